@@ -1,0 +1,52 @@
+#include "base/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+static atomic_bool pending;
+
+static void remember(int signal_number)
+{
+    (void)signal_number;
+    atomic_store(&pending, true);
+}
+
+static void ignore(int signal_number)
+{
+    (void)signal_number;
+}
+
+void interrupt_install(void)
+{
+    struct sigaction action = {.sa_handler = remember, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    /* Under nohup, an overnight sweep must outlive its terminal. */
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
+
+    /* A handler, since child processes would inherit SIG_IGN. */
+    action.sa_handler = ignore;
+    sigaction(SIGPIPE, &action, NULL);
+    sigaction(SIGXFSZ, &action, NULL);
+}
+
+bool interrupt_pending(void)
+{
+    return atomic_load(&pending);
+}
+
+bool interrupt_check(GError **error)
+{
+    if (!interrupt_pending())
+        return true;
+    g_set_error_literal(error, error_quark(), STATUS_INTERRUPTED, "interrupted");
+    return false;
+}
+
+void interrupt_clear(void)
+{
+    atomic_store(&pending, false);
+}

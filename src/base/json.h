@@ -1,0 +1,40 @@
+/* Jansson, as the rest of the program uses it: freed by g_autoptr, with null for the unknown. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <math.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* null for NULL. Bytes that are not UTF-8, which servers and hosts may send, are replaced. */
+static inline json_t *json_text(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+/* null for NAN. */
+static inline json_t *json_figure(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+/* NULL unless the member is a string. */
+static inline const char *json_get_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* NAN unless the member is a number. */
+static inline double json_get_figure(const json_t *object, const char *key)
+{
+    const json_t *member = json_object_get(object, key);
+    return json_is_number(member) ? json_number_value(member) : (double)NAN;
+}
+
+/* 0 unless the member is an integer. */
+static inline json_int_t json_get_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}

@@ -1,0 +1,16 @@
+/* What the user is told on stderr while work goes on: notes, warnings and one progress bar.
+ * Results never come this way. For the main thread only. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+void notice_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void notice_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Whether stderr is a terminal, the only place where the bar is drawn. */
+bool notice_has_bar(void);
+
+/* Draws the bar over the last one. `done` runs from 0 to 1. */
+void notice_progress(double done, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void notice_progress_end(void);

@@ -1,0 +1,29 @@
+/* Running another program to its end: hooks, a server's shell, a benchmarked command. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const char *const *argv;
+    const char *const *environment; /* NAME=VALUE on top of ours, NULL-terminated; may be NULL */
+    uint64_t timeout_ns;
+    const char *name;           /* what messages call it, such as "--restart" */
+    GSpawnChildSetupFunc setup; /* runs in the child before exec; may be NULL */
+    void *setup_data;
+} Process;
+
+typedef struct {
+    char *out; /* the last 16 MiB of each */
+    char *err;
+    uint64_t elapsed_ns;
+} ProcessOutput;
+
+void process_output_clear(ProcessOutput *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessOutput, process_output_clear)
+
+/* Runs it in its own process group, which is killed on a time-out or Ctrl-C. A daemon that it
+ * leaves behind is neither waited for nor killed. Any exit but 0 is an error that shows the end of
+ * what it printed. `output` may be NULL. */
+bool process_run(const Process *process, ProcessOutput *output, GError **error);

@@ -1,0 +1,46 @@
+#include "base/request.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Every integer that is sent as text comes through here, and snprintf costs ten times as much. */
+static const char *integer_to_text(int64_t integer, char scratch[VALUE_DIGITS], size_t *length)
+{
+    char *end = scratch + VALUE_DIGITS - 1;
+    char *first = end;
+    *end = '\0';
+    uint64_t rest = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (integer < 0)
+        *--first = '-';
+    *length = (size_t)(end - first);
+    return first;
+}
+
+const char *value_to_text(const Value *value, char scratch[VALUE_DIGITS], size_t *length)
+{
+    const char *text = "NULL";
+    switch (value->type) {
+    case VALUE_TEXT:
+        *length = value->length;
+        return value->text;
+    case VALUE_INT:
+        return integer_to_text(value->integer, scratch, length);
+    case VALUE_DOUBLE:
+        snprintf(scratch, VALUE_DIGITS, "%.15g", value->real);
+        if (strtod(scratch, NULL) != value->real)
+            snprintf(scratch, VALUE_DIGITS, "%.17g", value->real);
+        text = scratch;
+        break;
+    case VALUE_BOOL:
+        text = value->truth ? "true" : "false";
+        break;
+    case VALUE_NULL:
+        break;
+    }
+    *length = strlen(text);
+    return text;
+}
