@@ -1,0 +1,38 @@
+/* One blocking connection, for everything but load. It drives a driver's link with poll(), so each
+ * call ends by its deadline or on Ctrl-C. A client stays on one thread. After a lost connection or
+ * a missed deadline, the next call connects again. Errors name the server. */
+#pragma once
+
+#include "endpoint.h"
+
+#define CLIENT_USUAL_TIMEOUT_NS UINT64_C(10000000000)
+
+/* Connects to the first of the endpoint's hosts that answers. The endpoint, resolved, outlives the
+ * client. `pipeline` is 1 unless client_queue() will be used. The error says what to do. */
+Client *client_open(const Endpoint *endpoint, uint32_t pipeline, uint64_t timeout_ns,
+                    GError **error);
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+/* How long each later call may wait. */
+void client_set_timeout(Client *client, uint64_t timeout_ns);
+
+const Endpoint *client_endpoint(const Client *client);
+const char *client_name(const Client *client);
+
+/* For a driver's blocking half. Its `rows` and `fault` tell of the last call. */
+Link *client_link(Client *client);
+
+/* Waits for READY_ flags on the link's socket, for work that a driver does on it directly. */
+bool client_wait(Client *client, unsigned ready, GError **error);
+
+bool client_run(Client *client, const Request *request, GError **error);
+
+/* Sends without waiting unless the pipeline is full. The values are free again on return. */
+bool client_queue(Client *client, const Request *request, GError **error);
+bool client_drain(Client *client, GError **error);
+
+/* These two return the rows, each a GStrv in which SQL's NULL is "". */
+GPtrArray *client_query(Client *client, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+GPtrArray *client_command(Client *client, const char *const *words, GError **error);

@@ -1,0 +1,39 @@
+/* A server's URL, taken apart: SCHEME://[USER[:PASSWORD]@]HOST[:PORT][,HOST...][/DATABASE][?...] */
+#pragma once
+
+#include "driver.h"
+
+typedef struct {
+    char *name;    /* as written, for messages and for checking a certificate */
+    char *address; /* numeric; set by endpoint_resolve() */
+    uint16_t port;
+} EndpointHost;
+
+struct Endpoint {
+    const Driver *driver;
+    char *scheme;
+    char *user; /* this and the next three are NULL when not given */
+    char *password;
+    char *database;
+    char *socket;
+    EndpointHost *hosts; /* at least one, also with a socket */
+    size_t host_count;
+    GHashTable *options; /* name to text */
+};
+
+/* Touches no network. No error shows the password. */
+Endpoint *endpoint_parse(const char *url, GError **error);
+void endpoint_free(Endpoint *endpoint);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
+
+/* Looks the names up once, since the client libraries would block a loop to do it. */
+bool endpoint_resolve(Endpoint *endpoint, GError **error);
+
+/* "db1:3306", "db1:3306,db2:3306" or the socket's path: for messages, and to tell servers apart. */
+char *endpoint_name(const Endpoint *endpoint);
+
+/* The URL again. Only one without secrets may be stored or printed. */
+char *endpoint_url(const Endpoint *endpoint, bool with_secrets);
+
+/* Any text that may be a URL, well formed or not, with whatever may be a password hidden. */
+char *endpoint_redact(const char *text);

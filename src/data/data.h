@@ -1,0 +1,44 @@
+/* A scenario's data on a server: making it, checking it, reading it into the pool, removing it.
+ * Endpoints are resolved. */
+#pragma once
+
+#include "client.h"
+#include "scenario/scenario.h"
+
+typedef enum { DATA_CREATING, DATA_LOADING, DATA_FINISHING, DATA_KEPT, DATA_DROPPING } DataStage;
+
+typedef struct {
+    uint32_t threads; /* 0 for the CPUs allowed */
+    uint64_t seed;
+    bool replace; /* load the scenario's own tables again, even those that are whole */
+
+    /* This machine takes the tables whose number leaves `part` when divided by `parts`. With
+     * `parts` above 1 it leaves out the once-only sections, which `only_section` then runs. */
+    uint32_t part;
+    uint32_t parts;
+
+    /* Told of each table's stages, on the calling thread. NULL for a progress bar and notes. */
+    void (*on_stage)(void *data, DataStage stage, const DataTable *table);
+    void *data;
+} DataJob;
+
+/* Loads what is missing or was left unfinished. Never touches a table that holds something else. */
+bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJob *job,
+                  GError **error);
+
+/* Drops the scenario's own tables or keys, and nothing else. */
+bool data_cleanup(const Endpoint *endpoint, const Program *program, const DataJob *job,
+                  GError **error);
+
+/* By index probes. Missing, unfinished or too small tables are an error that says what is there
+ * and what to do. More than was asked for adds a text to `notes`, a JSON array that may be NULL. */
+bool data_check(Client *client, const Program *program, json_t *notes, uint64_t *largest_id,
+                GError **error);
+
+/* What the tables and their indexes take. A table that several programs share counts once. */
+bool data_size(Client *client, const Program *const *programs, size_t count, uint64_t *bytes,
+               GError **error);
+
+/* Reads tables and indexes in parallel, until the pool is full or holds them all. */
+bool data_prewarm(const Endpoint *endpoint, const Program *const *programs, size_t count,
+                  GError **error);

@@ -1,0 +1,30 @@
+/* Facts about a Linux host, read by one plain sh script, here or through a command such as ssh.
+ * In each function `shell` is that command as the user typed it, or NULL for this host. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+#include <stdint.h>
+
+/* An object with hostname, kernel, boot_id, cmdline, vulnerabilities (file name to its text),
+ * cpu_model, cpus, microcode, smt, governor, transparent_hugepages, clocksource, hypervisor and
+ * memory_bytes. Each is null where the host does not tell.
+ *
+ * Others add emulated_patch (a sandbox's or a probe's tax) and cves (an imported checker report:
+ * CVE id to "vulnerable", "mitigated", "not affected" or "unknown"). */
+json_t *host_facts(const char *shell, GError **error);
+
+/* Running totals over all CPUs. Interrupt time counts as system, and waiting for I/O as idle. */
+typedef struct {
+    double user_s;
+    double system_s;
+    double idle_s;
+    double steal_s;
+    uint64_t context_switches;
+} HostCounters;
+
+bool host_counters(const char *shell, uint64_t timeout_ns, HostCounters *counters, GError **error);
+
+/* Runs a script there and returns what it printed. */
+char *host_run(const char *shell, const char *script, uint64_t timeout_ns, GError **error);

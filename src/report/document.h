@@ -1,0 +1,47 @@
+/* What a command prints, apart from its format: headings, paragraphs and tables. Each renderer
+ * escapes for its own format, so users' text stays text. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_MARKDOWN,
+    FORMAT_CSV, /* the tables alone, as one: a command gives CSV a single flat table */
+    FORMAT_JSON,
+    FORMAT_JUNIT,
+    FORMAT_HGRM,
+    FORMAT_HTML, /* a fragment for the report's page */
+} Format;
+
+typedef struct Document Document;
+typedef struct Table Table;
+
+Document *document_new(void);
+void document_free(Document *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
+
+void document_heading(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Lines that follow each other make one block. */
+void document_line(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The document owns the table. Give it its columns, then its fields row by row. */
+Table *document_table(Document *document);
+
+typedef enum { ALIGN_LEFT, ALIGN_RIGHT } Align;
+
+/* A column in which every field is empty is left out, except in CSV. */
+void table_column(Table *table, Align align, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void table_text(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Empty for NAN. CSV gets every digit. */
+void table_number(Table *table, double value, int decimals);
+
+/* As text, Markdown, CSV or HTML. */
+void document_render(const Document *document, Format format, GString *out);
+
+/* To stdout. */
+void document_print(const Document *document, Format format);
+void document_print_json(const json_t *json);

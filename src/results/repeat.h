@@ -1,0 +1,144 @@
+/* One measurement of one cell. */
+#pragma once
+
+#include "base/error.h"
+#include "base/histogram.h"
+#include "base/json.h"
+
+typedef enum {
+    COUNT_TRANSACTIONS, /* that succeeded inside the window */
+    COUNT_READS,        /* this and the next two: the queries of those transactions */
+    COUNT_WRITES,
+    COUNT_OTHERS,
+    COUNT_HITS,         /* those of their reads, updates and deletes that found a row */
+    COUNT_MISSES,       /* and those that found none */
+    COUNT_ERRORS,       /* failed attempts */
+    COUNT_FAILED,       /* transactions given up */
+    COUNT_LOST_REPLIES, /* those of the failed that the server may have committed */
+    COUNT_RECONNECTS,
+    COUNT_LATE,       /* open when the window ended, and succeeded within the drain */
+    COUNT_UNFINISHED, /* still open after it */
+    COUNT_MISSED,     /* scheduled by a rate and never started */
+    COUNTS,
+} Count;
+
+/* As in JSON: "transactions", "reads" and so on. */
+extern const char *const count_names[COUNTS];
+
+static inline uint64_t count_queries(const uint64_t counts[COUNTS])
+{
+    return counts[COUNT_READS] + counts[COUNT_WRITES] + counts[COUNT_OTHERS];
+}
+
+typedef enum {
+    WARNING_CLIENT_BOUND,
+    WARNING_ERRORS,
+    WARNING_NO_ROWS,
+    WARNING_RATE_MISSED,
+    WARNING_UNSTEADY,
+    WARNING_UNFINISHED,
+    WARNINGS,
+} Warning;
+
+extern const char *const warning_names[WARNINGS];
+
+typedef enum {
+    LATENCY_MIN,
+    LATENCY_MEAN,
+    LATENCY_P50,
+    LATENCY_P90,
+    LATENCY_P95,
+    LATENCY_P99,
+    LATENCY_P999,
+    LATENCY_MAX,
+    LATENCIES,
+} LatencyFigure;
+
+/* "min", "mean", "p50" ... "p99.9", "max". */
+extern const char *const latency_names[LATENCIES];
+
+/* Late transactions are in it, so that a stall at the window's end is not hidden. */
+typedef struct {
+    double ms[LATENCIES];
+    GBytes *histogram; /* packed; NULL when imported, or when loaded without detail */
+} Latency;
+
+/* All unknown. */
+void latency_init(Latency *latency);
+void latency_clear(Latency *latency);
+
+/* Replaces the figures and the packed histogram. */
+void latency_set(Latency *latency, const Histogram *histogram);
+
+/* Adds the other's histogram exactly, and works the figures out again. */
+void latency_merge(Latency *latency, const Latency *other);
+
+typedef struct {
+    char *name;
+    uint64_t transactions;
+    Latency latency;
+} KindResult;
+
+/* A point of the per-second series. */
+typedef struct {
+    double end_s; /* from the window's start; the point began where the last one ended */
+    double tps;
+    double qps;
+    double errors_per_s;
+    double p50_ms;
+    double p95_ms;
+    double p99_ms;
+    double max_ms;
+} SeriesPoint;
+
+typedef struct {
+    double start_s; /* from the window's start */
+    double seconds;
+    bool ended; /* false if the window ended first */
+} Outage;
+
+/* What the server and the client spent over the window. */
+typedef enum {
+    USAGE_POOL_BYTES, /* as read back */
+    USAGE_POOL_REQUESTS,
+    USAGE_POOL_MISSES,
+    USAGE_DISK_READS,
+    USAGE_CPU_USER_S, /* this and the next four: the server's whole host */
+    USAGE_CPU_SYSTEM_S,
+    USAGE_CPU_IDLE_S,
+    USAGE_CPU_STEAL_S,
+    USAGE_CONTEXT_SWITCHES,
+    USAGE_CLIENT_CPU_S, /* all loops together */
+    USAGE_CLIENT_BUSY,  /* the busiest loop's share of the window */
+    USAGE_WARMUP_S,
+    USAGES,
+} Usage;
+
+extern const char *const usage_names[USAGES];
+
+typedef struct {
+    uint32_t index; /* from 0 */
+    double value;   /* in the cell's unit */
+    double seconds;
+    bool has_counts; /* false for a figure that came without any */
+    uint64_t counts[COUNTS];
+    unsigned warnings; /* a bit for each Warning */
+    double usage[USAGES];
+    Latency latency;
+
+    /* Detail, which a store loads only when asked. */
+    Latency service;     /* with a rate: from the first send, not the scheduled start */
+    GArray *kinds;       /* of KindResult */
+    GArray *series;      /* of SeriesPoint */
+    GArray *outages;     /* of Outage */
+    json_t *error_codes; /* code to count */
+} Repeat;
+
+/* With everything unknown or empty. */
+Repeat *repeat_new(uint32_t index, double value);
+void repeat_free(Repeat *repeat);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repeat, repeat_free)
+
+/* The whole repeat without loss, to send to another process. */
+GBytes *repeat_pack(const Repeat *repeat);
+Repeat *repeat_unpack(GBytes *packed, GError **error);

@@ -1,0 +1,46 @@
+/* The SQLite file of runs. Each write is one transaction, so a kill or a full disk loses at most
+ * that write, and several processes may share a store. */
+#pragma once
+
+#include "results/run.h"
+
+typedef struct Store Store;
+
+typedef enum {
+    STORE_READ, /* a missing file reads as an empty store and is not created */
+    STORE_WRITE,
+} StoreAccess;
+
+/* A file that is no store, or one of a newer version, is a usage error and is left as it was. */
+Store *store_open(const char *path, StoreAccess access, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* Stores a new run with whatever cells and repeats it has, and sets its id. */
+bool store_add_run(Store *store, Run *run, GError **error);
+
+/* Writes the run's own fields again, not its cells. */
+bool store_update_run(Store *store, const Run *run, GError **error);
+
+/* Adds the cell too if it is new to the run. A repeat that is already there is an error. */
+bool store_add_repeat(Store *store, const Run *run, const Cell *cell, const Repeat *repeat,
+                      GError **error);
+
+bool store_delete_run(Store *store, int64_t id, GError **error);
+
+typedef enum {
+    STORE_HEADS,   /* runs without cells */
+    STORE_FIGURES, /* and cells and repeats, without histograms or other detail */
+    STORE_DETAIL,
+} StoreDepth;
+
+Run *store_load(Store *store, int64_t id, StoreDepth depth, GError **error);
+
+/* The runs, oldest first, that a RUN names: an id or `latest`, complete or not, or every complete
+ * run of a label or kernel:PREFIX. With `incomplete`, those two match unfinished runs as well. No
+ * match is a usage error that says what there is. NULL names every run, and may give none. */
+GPtrArray *store_select(Store *store, const char *selector, bool incomplete, StoreDepth depth,
+                        GError **error);
+
+/* A usage error for a label that store_select() would take for something else. */
+bool store_check_label(const char *label, GError **error);

@@ -1,0 +1,36 @@
+/* A real server in a temporary folder, on a free loopback port, that lasts no longer than we do:
+ * sandbox:DRIVER[?cpus=LIST&syscall-tax=N] */
+#pragma once
+
+#include "endpoint.h"
+
+typedef struct Sandbox Sandbox;
+
+bool sandbox_is_url(const char *url);
+
+/* Checks the URL and starts nothing. */
+Sandbox *sandbox_new(const char *url, GError **error);
+
+/* Stops the server and removes its folder. */
+void sandbox_free(Sandbox *sandbox);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
+
+const Driver *sandbox_driver(const Sandbox *sandbox);
+
+/* "syscall-tax=3", or NULL when no patch is emulated. */
+const char *sandbox_emulated_patch(const Sandbox *sandbox);
+
+typedef struct {
+    uint64_t pool_bytes;  /* 0 for the sandbox's usual size */
+    uint64_t connections; /* the server's limits are set to allow these two; 0 for the usual */
+    uint64_t prepared;
+} SandboxNeeds;
+
+/* The level of that tax, or 0. */
+unsigned sandbox_syscall_tax(const Sandbox *sandbox);
+
+/* Returns when the server answers. Called again, it restarts it on the same data and port. */
+bool sandbox_start(Sandbox *sandbox, const SandboxNeeds *needs, GError **error);
+
+/* Resolved, and valid from the first start on. */
+const Endpoint *sandbox_endpoint(const Sandbox *sandbox);
