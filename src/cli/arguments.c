@@ -1,0 +1,250 @@
+#include "cli/arguments.h"
+
+#include "base/text.h"
+
+#include <getopt.h>
+#include <string.h>
+
+enum { FIRST_LONG_CODE = 256, CONFIG_LIMIT_BYTES = 1 << 20 };
+
+static const Option format_option = {"format", "NAME", "how to print the result [text]", 0, false};
+static const Option common_options[] = {
+    {"store", "FILE", "the result store [$LOADLINE_STORE, else ./loadline.db]", 0, false},
+    {"help", NULL, "show this help", 'h', false},
+    {0},
+};
+
+static const char *const format_names[] = {
+    [FORMAT_TEXT] = "text",
+    [FORMAT_MARKDOWN] = "markdown",
+    [FORMAT_CSV] = "csv",
+    [FORMAT_JSON] = "json",
+    [FORMAT_JUNIT] = "junit",
+    [FORMAT_HGRM] = "hgrm",
+    NULL,
+};
+
+static void add_options(GPtrArray *options, const Option *table)
+{
+    for (; table->name; table++)
+        g_ptr_array_add(options, (void *)table);
+}
+
+GPtrArray *arguments_options(const Command *command)
+{
+    GPtrArray *options = g_ptr_array_new();
+    for (size_t i = 0; i < COMMAND_TABLES && command->options[i]; i++)
+        add_options(options, command->options[i]);
+    if (command->formats)
+        g_ptr_array_add(options, (void *)&format_option);
+    add_options(options, common_options);
+    return options;
+}
+
+GStrv arguments_formats(const Command *command)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (unsigned i = 0; format_names[i]; i++)
+        if (command->formats & 1U << i)
+            g_strv_builder_add(names, format_names[i]);
+    return g_strv_builder_end(names);
+}
+
+static const Option *find_option(const GPtrArray *options, const char *name, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (guint i = 0; i < options->len; i++) {
+        const Option *option = options->pdata[i];
+        if (g_str_equal(option->name, name))
+            return option;
+        g_autofree char *flag = g_strconcat("--", option->name, NULL);
+        g_strv_builder_add(builder, flag);
+    }
+    g_auto(GStrv) known = g_strv_builder_end(builder);
+    g_autofree char *flag = g_strconcat("--", name, NULL);
+    text_unknown(error, "flag", flag, (const char *const *)known);
+    return NULL;
+}
+
+static bool set_flag(json_t *flags, const Option *option, const char *value, GError **error)
+{
+    if (!option->value)
+        json_object_set_new(flags, option->name, json_true());
+    else if (!g_utf8_validate(value, -1, NULL))
+        return error_usage(error, "--%s: the value is not UTF-8 text", option->name);
+    else if (option->repeatable)
+        flags_add(flags, option->name, "%s", value);
+    else
+        flags_set(flags, option->name, "%s", value);
+    return true;
+}
+
+static const Option *option_of_code(const GPtrArray *options, int code)
+{
+    for (guint i = 0; i < options->len; i++) {
+        const Option *option = options->pdata[i];
+        if (code == FIRST_LONG_CODE + (int)i || (code && code == option->letter))
+            return option;
+    }
+    return NULL;
+}
+
+/* getopt takes any unique prefix of a name. That is refused here: a script that relied on one would
+ * break when a later release added a flag. */
+static bool take_flag(const GPtrArray *options, int code, const char *word, json_t *flags,
+                      GError **error)
+{
+    if (g_str_has_prefix(word, "--")) {
+        g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+        if (!find_option(options, name, error))
+            return false;
+    }
+    const Option *option = option_of_code(options, code == '?' || code == ':' ? optopt : code);
+    if (!option)
+        return error_usage(error, "unknown flag '-%c'", optopt);
+    if (code == ':')
+        return error_usage(error, "--%s needs a value: %s", option->name, option->value);
+    if (code == '?')
+        return error_usage(error, "--%s takes no value", option->name);
+    return set_flag(flags, option, optarg, error);
+}
+
+static bool parse_words(const GPtrArray *options, char **words, Arguments *arguments,
+                        GError **error)
+{
+    g_autofree struct option *longs = g_new0(struct option, options->len + 1);
+    g_autoptr(GString) letters = g_string_new("-:");
+    for (guint i = 0; i < options->len; i++) {
+        const Option *option = options->pdata[i];
+        longs[i] = (struct option){option->name, option->value ? required_argument : no_argument,
+                                   NULL, FIRST_LONG_CODE + (int)i};
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
+    }
+
+    /* getopt skips a program's name. */
+    int argc = (int)g_strv_length(words) + 1;
+    g_autofree char **argv = g_new0(char *, (size_t)argc + 1);
+    memcpy(argv + 1, words, (size_t)argc * sizeof *argv);
+    optind = 0;
+    for (int at = 1, code; (code = getopt_long(argc, argv, letters->str, longs, NULL)) != -1;
+         at = optind) {
+        if (code == 1)
+            arguments->words[arguments->word_count++] = g_strdup(optarg);
+        else if (!take_flag(options, code, argv[at], arguments->flags, error))
+            return false;
+    }
+    while (optind < argc)
+        arguments->words[arguments->word_count++] = g_strdup(argv[optind++]);
+    return true;
+}
+
+static bool take_key(const GPtrArray *options, const char *group, const char *key,
+                     const char *value, json_t *flags, GError **error)
+{
+    if (g_ascii_strcasecmp(group, "define") == 0) {
+        flags_add(flags, "define", "%s=%s", key, value);
+        return true;
+    }
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(key + strspn(key, "-"), -1), "_", '-');
+    const Option *option = find_option(options, name, error);
+    if (!option)
+        return false;
+    if (option->value)
+        return set_flag(flags, option, value, error);
+
+    static const char *const truths[] = {"no", "yes", "off", "on", "false", "true", "0", "1", NULL};
+    g_autoptr(json_t) one = json_pack("{ss}", name, value);
+    int truth = 0;
+    return flags_choice(one, name, truths, &truth, error) &&
+           (truth % 2 == 0 || set_flag(flags, option, NULL, error));
+}
+
+static bool read_config(const GPtrArray *options, const char *path, json_t *flags, GError **error)
+{
+    g_autofree char *text = text_read_file(path, CONFIG_LIMIT_BYTES, error);
+    if (!text)
+        return false;
+    /* GKeyFile wants a section first, and takes only # for a comment. */
+    g_autoptr(GString) ini = g_string_new("[run]\n");
+    g_string_replace(g_string_append(ini, text), "\n;", "\n#", 0);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autoptr(GError) problem = NULL;
+    if (!g_key_file_load_from_data(file, ini->str, ini->len, G_KEY_FILE_NONE, &problem))
+        return error_usage(error, "%s: %s", path, problem->message);
+
+    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+    for (char **group = groups; *group; group++) {
+        g_auto(GStrv) keys = g_key_file_get_keys(file, *group, NULL, NULL);
+        for (char **key = keys; *key; key++) {
+            g_autofree char *value = g_key_file_get_value(file, *group, *key, NULL);
+            if (!take_key(options, *group, *key, g_strstrip(value), flags, error)) {
+                g_prefix_error(error, "%s: ", path);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool check_words(const Command *command, const Arguments *arguments, GError **error)
+{
+    if (arguments->word_count < command->least_words || arguments->word_count > command->most_words)
+        return error_usage(error, "too %s arguments\nusage: loadline %s %s [FLAGS]",
+                           arguments->word_count < command->least_words ? "few" : "many",
+                           command->name, command->words);
+    g_auto(GStrv) formats = arguments_formats(command);
+    int format;
+    return flags_choice(arguments->flags, "format", (const char *const *)formats, &format, error);
+}
+
+bool arguments_parse(const Command *command, char **words, Arguments *arguments, GError **error)
+{
+    arguments->flags = json_object();
+    if (command->parses_itself) {
+        arguments->words = g_strdupv(words);
+        arguments->word_count = g_strv_length(words);
+        return true;
+    }
+    arguments->words = g_new0(char *, g_strv_length(words) + 1);
+    g_autoptr(GPtrArray) options = arguments_options(command);
+    if (!parse_words(options, words, arguments, error))
+        return false;
+    if (flags_has(arguments->flags, "help"))
+        return true;
+
+    const char *config = flags_text(arguments->flags, "config");
+    if (config) {
+        g_autoptr(json_t) from_file = json_object();
+        if (!read_config(options, config, from_file, error))
+            return false;
+        flags_lay_under(arguments->flags, from_file);
+    }
+    return check_words(command, arguments, error);
+}
+
+void arguments_clear(Arguments *arguments)
+{
+    json_decref(arguments->flags);
+    g_strfreev(arguments->words);
+}
+
+Format command_format(const Arguments *arguments)
+{
+    int format = FORMAT_TEXT;
+    flags_choice(arguments->flags, "format", format_names, &format, NULL);
+    return (Format)format;
+}
+
+const char *command_store_path(const Arguments *arguments)
+{
+    const char *path = flags_text(arguments->flags, "store");
+    if (!path)
+        path = g_getenv("LOADLINE_STORE");
+    return path && *path ? path : "loadline.db";
+}
+
+Store *command_open_store(const Arguments *arguments, StoreAccess access, GError **error)
+{
+    return store_open(command_store_path(arguments), access, error);
+}

@@ -1,0 +1,16 @@
+/* A command line, or an INI file, read by a command's option tables. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Every option of the command, the common ones included. The array owns none of them. */
+GPtrArray *arguments_options(const Command *command);
+
+/* The names that its --format takes. */
+GStrv arguments_formats(const Command *command);
+
+/* A `config` flag names a file whose keys are laid under the other flags. */
+bool arguments_parse(const Command *command, char **words, Arguments *arguments, GError **error);
+
+void arguments_clear(Arguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)

@@ -1,0 +1,52 @@
+/* A command and its flags. One table gives parsing, --help and shell completion. */
+#pragma once
+
+#include "base/flags.h"
+#include "report/document.h"
+#include "results/store.h"
+
+typedef struct {
+    const char *name;  /* NULL ends a table */
+    const char *value; /* such as "N"; NULL for a switch */
+    const char *help;  /* with the default in brackets */
+    char letter;
+    bool repeatable;
+} Option;
+
+typedef struct {
+    json_t *flags; /* as base/flags.h describes */
+    char **words;  /* the rest, NULL-terminated */
+    size_t word_count;
+} Arguments;
+
+enum { COMMAND_MANY = 1000000, COMMAND_TABLES = 6 };
+
+typedef struct {
+    const char *name;
+    const char *words; /* such as "REFERENCE RUN..." */
+    const char *summary;
+    const char *example;
+    size_t least_words;
+    size_t most_words;
+    const Option *options[COMMAND_TABLES]; /* beside --store and --help, which all take */
+    unsigned formats;   /* a bit for each Format of --format; 0 for no such flag */
+    bool parses_itself; /* gets its whole command line as words */
+
+    /* When it sets *error, that decides the exit status and the result is ignored. */
+    Status (*run)(const Arguments *arguments, GError **error);
+} Command;
+
+#define COMMAND_FORMATS                                                                            \
+    (1U << FORMAT_TEXT | 1U << FORMAT_MARKDOWN | 1U << FORMAT_CSV | 1U << FORMAT_JSON)
+
+extern const Command command_prepare, command_cleanup, command_run, command_list, command_show,
+    command_delete, command_compare, command_check, command_history, command_report, command_import,
+    command_export, command_host, command_probe, command_scenarios, command_sysbench,
+    command_mysqlslap;
+
+/* What --format asked for, which has been checked. */
+Format command_format(const Arguments *arguments);
+
+/* --store, else $LOADLINE_STORE, else ./loadline.db. */
+const char *command_store_path(const Arguments *arguments);
+Store *command_open_store(const Arguments *arguments, StoreAccess access, GError **error);

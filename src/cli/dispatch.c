@@ -1,0 +1,89 @@
+#include "cli/dispatch.h"
+
+#include "base/interrupt.h"
+#include "base/notice.h"
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "config.h"
+#include "endpoint.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static const Command *const commands[] = {
+    &command_prepare,  &command_run,       &command_cleanup,
+    &command_list,     &command_show,      &command_delete,
+    &command_compare,  &command_check,     &command_history,
+    &command_report,   &command_import,    &command_export,
+    &command_host,     &command_probe,     &command_scenarios,
+    &command_sysbench, &command_mysqlslap, NULL,
+};
+
+static const Command *find_command(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands)] = {0};
+    for (size_t i = 0; commands[i]; i++) {
+        if (g_str_equal(commands[i]->name, name))
+            return commands[i];
+        names[i] = commands[i]->name;
+    }
+    g_autofree char *safe = endpoint_redact(name);
+    text_unknown(error, "command", safe, names);
+    return NULL;
+}
+
+static Status run_command(const Command *command, char **words, GError **error)
+{
+    g_auto(Arguments) arguments = {0};
+    if (!arguments_parse(command, words, &arguments, error))
+        return STATUS_USAGE;
+    if (!flags_has(arguments.flags, "help"))
+        return command->run(&arguments, error);
+    help_print_command(command);
+    return STATUS_OK;
+}
+
+static Status run_words(char **argv, GError **error)
+{
+    /* A link named after another tool stands in for it. */
+    g_autofree char *called_as = g_path_get_basename(argv[0]);
+    const Command *command = find_command(called_as, NULL);
+    if (command && command->parses_itself)
+        return run_command(command, argv + 1, error);
+
+    static const char *const help_words[] = {"help", "--help", "-h", NULL};
+    bool wants_help = argv[1] && g_strv_contains(help_words, argv[1]);
+    if (!argv[1] || (wants_help && !argv[2])) {
+        help_print_overview(commands, wants_help ? stdout : stderr);
+        return wants_help ? STATUS_OK : STATUS_USAGE;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        help_print_version();
+        return STATUS_OK;
+    }
+    if (g_str_equal(argv[1], "--bash-completion")) {
+        help_print_completion(commands);
+        return STATUS_OK;
+    }
+    command = find_command(argv[wants_help ? 2 : 1], error);
+    if (!command)
+        return STATUS_USAGE;
+    char help_flag[] = "--help";
+    return run_command(command, wants_help ? (char *[]){help_flag, NULL} : argv + 2, error);
+}
+
+Status dispatch(int argc, char **argv)
+{
+    if (argc < 1)
+        return STATUS_USAGE;
+    interrupt_install();
+    g_autoptr(GError) error = NULL;
+    Status status = run_words(argv, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !error)
+        error_failed(&error, "cannot write the results: %s", g_strerror(errno));
+    if (!error)
+        return status;
+    notice_say("%s: %s", PACKAGE, error->message);
+    return error_status(error);
+}

@@ -1,0 +1,6 @@
+/* From a command line to an exit status: finds the command, runs it and prints its error. */
+#pragma once
+
+#include "base/error.h"
+
+Status dispatch(int argc, char **argv);

@@ -1,0 +1,6 @@
+#include "cli/dispatch.h"
+
+int main(int argc, char **argv)
+{
+    return (int)dispatch(argc, argv);
+}
