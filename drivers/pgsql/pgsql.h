@@ -1,0 +1,22 @@
+/* PostgreSQL, through libpq: what the files of this driver share. */
+#pragma once
+
+#include "driver.h"
+
+#include <libpq-fe.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+extern const Driver pgsql_driver;
+extern const DriverLinks pgsql_links;
+extern const DriverAdmin pgsql_admin;
+extern const DriverTables pgsql_tables;
+extern const DriverSandbox pgsql_sandbox;
+
+/* The link's non-blocking connection, or NULL while it is closed. Whoever uses it directly leaves
+ * it idle, or closes the link. */
+PGconn *pgsql_connection(Link *link);
+
+/* Fills in link->fault from a failed result or, given NULL, from the connection. Returns
+ * STEP_FAILED. */
+Step pgsql_fail(Link *link, const PGresult *result);

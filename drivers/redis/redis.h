@@ -1,0 +1,19 @@
+/* Redis and Valkey, alone or as a cluster, through hiredis: what the files of this driver share. */
+#pragma once
+
+#include "driver.h"
+
+extern const Driver redis_driver;
+extern const DriverLinks redis_links;
+extern const DriverAdmin redis_admin;
+extern const DriverTables redis_tables;
+extern const DriverSandbox redis_sandbox;
+
+/* Whether the open link leads to a cluster, where the keys of one command must share a slot. */
+bool redis_is_cluster(const Link *link);
+
+typedef bool (*RedisVisit)(Client *client, void *data, GError **error);
+
+/* Calls `visit` once for each master of a cluster, or once for a single server. During a call,
+ * commands without a key, such as SCAN and INFO, go to that master. */
+bool redis_each_master(Client *client, RedisVisit visit, void *data, GError **error);
