@@ -15,15 +15,18 @@ typedef struct {
 } Process;
 
 typedef struct {
-    char *out; /* the last 16 MiB of each */
+    char *out; /* the last 16 MiB of each, made valid UTF-8 */
     char *err;
-    uint64_t elapsed_ns;
+    uint64_t elapsed_ns; /* from its exec to its exit */
 } ProcessOutput;
 
 void process_output_clear(ProcessOutput *output);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessOutput, process_output_clear)
 
-/* Runs it in its own process group, which is killed on a time-out or Ctrl-C. A daemon that it
- * leaves behind is neither waited for nor killed. Any exit but 0 is an error that shows the end of
- * what it printed. `output` may be NULL. */
+/* The end of both streams, to close a message: "; it printed:" and the lines, or nothing. */
+char *process_output_tail(const ProcessOutput *output);
+
+/* Runs it with no input, in its own process group, which is killed on a time-out or Ctrl-C. A
+ * daemon that it leaves behind is neither waited for nor killed. Any exit but 0 is an error that
+ * shows the end of what it printed. `output` may be NULL. */
 bool process_run(const Process *process, ProcessOutput *output, GError **error);

@@ -1,0 +1,238 @@
+#include "base/process.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    KEPT_BYTES = 16 << 20,
+    SHOWN_BYTES = 2000,
+    BLOCK_BYTES = 65536,
+    LARGEST_PIPE_BYTES = 1 << 20,
+    GRACE_MS = 1000,
+};
+enum { WATCH_OUT, WATCH_ERR, WATCH_END, WATCHES, STREAMS = WATCH_END };
+
+/* In memory that the child shares until its exec, so that it can start the clock itself and the
+ * cost of forking this program is not charged to it. */
+typedef struct {
+    const Process *process;
+    GPid pid;
+    int status;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    int end_fd;
+    struct pollfd watches[WATCHES];
+    GString *texts[STREAMS];
+} Child;
+
+void process_output_clear(ProcessOutput *output)
+{
+    g_clear_pointer(&output->out, g_free);
+    g_clear_pointer(&output->err, g_free);
+}
+
+static void enter_child(void *data)
+{
+    Child *child = data;
+    setpgid(0, 0);
+    if (child->process->setup)
+        child->process->setup(child->process->setup_data);
+    child->start_ns = clock_now_ns();
+}
+
+static bool wants_terminal(int status)
+{
+    return WIFSTOPPED(status) && (WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU);
+}
+
+/* A thread sees the end at once on any kernel: those worth comparing may be older than pidfd. */
+static void *await_end(void *data)
+{
+    Child *child = data;
+    for (bool waits = true; waits;)
+        waits = waitpid(child->pid, &child->status, WUNTRACED) < 0
+                    ? errno == EINTR
+                    : WIFSTOPPED(child->status) && !wants_terminal(child->status);
+    child->end_ns = clock_now_ns();
+    eventfd_write(child->end_fd, 1);
+    return NULL;
+}
+
+static bool spawn(Child *child, GError **error)
+{
+    const Process *process = child->process;
+    g_auto(GStrv) environment = g_get_environ();
+    for (const char *const *entry = process->environment; entry && *entry; entry++) {
+        g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+    g_autoptr(GError) problem = NULL;
+    if (!g_spawn_async_with_pipes(NULL, (char **)process->argv, environment,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, enter_child,
+                                  child, &child->pid, NULL, &child->watches[WATCH_OUT].fd,
+                                  &child->watches[WATCH_ERR].fd, &problem))
+        return error_failed(error, "%s could not start: %s", process->name, problem->message);
+
+    child->watches[WATCH_END].fd = child->end_fd;
+    for (int i = 0; i < WATCHES; i++)
+        child->watches[i].events = POLLIN;
+    for (int i = 0; i < STREAMS; i++) {
+        child->texts[i] = g_string_new(NULL);
+        g_unix_set_fd_nonblocking(child->watches[i].fd, TRUE, NULL);
+    }
+    return true;
+}
+
+/* Takes what is there, but no more than a pipe holds, as the writer may never pause. */
+static void read_stream(int *fd, GString *text)
+{
+    char block[BLOCK_BYTES];
+    for (int i = 0; *fd >= 0 && i <= LARGEST_PIPE_BYTES / BLOCK_BYTES; i++) {
+        ssize_t got = read(*fd, block, sizeof block);
+        if (got < 0)
+            break;
+        if (got == 0) {
+            close(*fd);
+            *fd = -1;
+        }
+        g_string_append_len(text, block, got);
+    }
+    if (text->len > 2 * KEPT_BYTES)
+        g_string_erase(text, 0, (gssize)(text->len - KEPT_BYTES));
+}
+
+/* Collects output until the child ends, which gives true, or the time is up. */
+static bool follow(Child *child, uint64_t from_ns, uint64_t limit_ns, bool heeds_interrupt)
+{
+    for (uint64_t spent_ns; (spent_ns = clock_now_ns() - from_ns) < limit_ns;) {
+        int wait_ms = (int)MIN((limit_ns - spent_ns) / NS_PER_MS + 1, INTERRUPT_POLL_MS);
+        bool has_news = poll(child->watches, WATCHES, wait_ms) > 0;
+        for (int i = 0; i < STREAMS; i++)
+            read_stream(&child->watches[i].fd, child->texts[i]);
+        if (has_news && child->watches[WATCH_END].revents)
+            return true;
+        if (heeds_interrupt && interrupt_pending())
+            break;
+    }
+    return false;
+}
+
+static void leave_session(void *data)
+{
+    (void)data;
+    setsid();
+}
+
+/* A daemon that still holds the pipe would die of SIGPIPE at its next line of log. It gets a reader
+ * that ends when it does. */
+static void hand_over(int fd)
+{
+    char cat[] = "cat";
+    g_spawn_async_with_fds("/", (char *[]){cat, NULL}, NULL,
+                           G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
+                               G_SPAWN_STDERR_TO_DEV_NULL,
+                           leave_session, NULL, NULL, fd, -1, -1, NULL);
+}
+
+static char *finish_stream(Child *child, int stream, bool was_killed)
+{
+    int *fd = &child->watches[stream].fd;
+    GString *text = child->texts[stream];
+    read_stream(fd, text);
+    if (*fd >= 0) {
+        if (!was_killed && g_unix_set_fd_nonblocking(*fd, FALSE, NULL))
+            hand_over(*fd);
+        close(*fd);
+    }
+    size_t kept = MIN(text->len, KEPT_BYTES);
+    char *valid = g_utf8_make_valid(text->str + text->len - kept, (gssize)kept);
+    g_string_free(text, TRUE);
+    return valid;
+}
+
+char *process_output_tail(const ProcessOutput *output)
+{
+    GString *tail = g_string_new(NULL);
+    const char *texts[] = {output->out, output->err};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        size_t length = strlen(texts[i]);
+        g_autofree char *end = g_utf8_make_valid(texts[i] + length - MIN(length, SHOWN_BYTES), -1);
+        if (*g_strstrip(end))
+            g_string_append_printf(tail, "%s\n%s", tail->len ? "" : "; it printed:", end);
+    }
+    return g_string_free(tail, FALSE);
+}
+
+static bool judge(const Child *child, bool has_ended, const ProcessOutput *output, GError **error)
+{
+    const char *name = child->process->name;
+    if (has_ended && child->status == 0)
+        return true;
+    if (!interrupt_check(error))
+        return false;
+    g_autofree char *tail = process_output_tail(output);
+    if (!has_ended)
+        return error_failed(error, "%s timed out after %s%s", name,
+                            units_duration(child->process->timeout_ns).text, tail);
+    if (wants_terminal(child->status))
+        return error_failed(error, "%s asked a question on the terminal: make it run unattended%s",
+                            name, tail);
+    if (WIFSIGNALED(child->status))
+        return error_failed(error, "%s was killed by signal %d (%s)%s", name,
+                            WTERMSIG(child->status), g_strsignal(WTERMSIG(child->status)), tail);
+    return error_failed(error, "%s failed with exit status %d%s", name, WEXITSTATUS(child->status),
+                        tail);
+}
+
+static bool supervise(Child *child, ProcessOutput *output, GError **error)
+{
+    GThread *waiter = g_thread_new("waiter", await_end, child);
+    bool has_ended = follow(child, child->start_ns, child->process->timeout_ns, true);
+    if (!has_ended) {
+        kill(-child->pid, SIGTERM);
+        if (!follow(child, clock_now_ns(), GRACE_MS * NS_PER_MS, false))
+            kill(child->pid, SIGKILL);
+    }
+    g_thread_join(waiter);
+    bool is_killed = !has_ended || wants_terminal(child->status);
+    if (is_killed)
+        kill(-child->pid, SIGKILL);
+    if (wants_terminal(child->status))
+        waitpid(child->pid, NULL, 0);
+
+    output->out = finish_stream(child, WATCH_OUT, is_killed);
+    output->err = finish_stream(child, WATCH_ERR, is_killed);
+    output->elapsed_ns = child->end_ns - child->start_ns;
+    return judge(child, has_ended, output, error);
+}
+
+bool process_run(const Process *process, ProcessOutput *output, GError **error)
+{
+    Child *child =
+        mmap(NULL, sizeof *child, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (child == MAP_FAILED)
+        return error_failed(error, "%s could not start: %s", process->name, g_strerror(errno));
+    child->process = process;
+    child->end_fd = eventfd(0, EFD_CLOEXEC);
+
+    g_auto(ProcessOutput) unwanted = {0};
+    bool ok = child->end_fd < 0
+                  ? error_failed(error, "%s could not start: %s", process->name, g_strerror(errno))
+                  : spawn(child, error) && supervise(child, output ? output : &unwanted, error);
+    if (child->end_fd >= 0)
+        close(child->end_fd);
+    munmap(child, sizeof *child);
+    return ok;
+}

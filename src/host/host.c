@@ -1,0 +1,172 @@
+#include "host/host.h"
+
+#include "base/clock.h"
+#include "base/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FACTS_TIMEOUT_NS (30 * NS_PER_S)
+#define CPU "/sys/devices/system/cpu/"
+#define VULNERABILITIES CPU "vulnerabilities/"
+
+/* Each line comes as SOURCE:TEXT, which is how grep prints several files. */
+static const char facts_script[] =
+    "echo \"hostname:$(uname -n)\"; echo \"kernel:$(uname -r)\"; "
+    "grep -s . /proc/sys/kernel/random/boot_id /proc/cmdline /proc/cpuinfo /proc/meminfo " CPU
+    "smt/control " CPU "cpu0/cpufreq/scaling_governor /sys/kernel/mm/transparent_hugepage/enabled "
+    "/sys/devices/system/clocksource/clocksource0/current_clocksource /sys/hypervisor/type "
+    "/sys/class/dmi/id/sys_vendor; "
+    "(cd " VULNERABILITIES " && grep -s . /dev/null ./*); true";
+
+/* What finds each fact in the script's output. Of several for one fact, the first to match wins. */
+static const struct {
+    const char *key;
+    const char *pattern;
+} text_facts[] = {
+    {"hostname", "^hostname:(.+)"},
+    {"kernel", "^kernel:(.+)"},
+    {"boot_id", "^\\S*/boot_id:(.+)"},
+    {"cmdline", "^\\S*/cmdline:(.+)"},
+    {"cpu_model", "^\\S*/cpuinfo:(?:model name|cpu|uarch)\\h*: (.+)"},
+    {"cpu_model", "^\\S*/cpuinfo:(CPU part.+)"},
+    {"microcode", "^\\S*/cpuinfo:microcode\\h*: (.+)"},
+    {"smt", "^\\S*/smt/control:(.+)"},
+    {"governor", "^\\S*/scaling_governor:(.+)"},
+    {"transparent_hugepages", "^\\S*/transparent_hugepage/enabled:.*\\[(.+)\\]"},
+    {"clocksource", "^\\S*/current_clocksource:(.+)"},
+    {"hypervisor", "^\\S*/hypervisor/type:(.+)"},
+};
+
+static char *find(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(regex, text, 0, &match))
+        return NULL;
+    return g_strstrip(g_strdelimit(g_match_info_fetch(match, 1), "\t", ' '));
+}
+
+/* Only x86 says whether it is a guest. The firmware's vendor is the nearest thing to a name. */
+static json_t *guess_hypervisor(const char *text)
+{
+    g_autofree char *flags = find("^\\S*/cpuinfo:flags\\h*:(.+)", text);
+    if (!flags)
+        return json_null();
+    if (!strstr(flags, "hypervisor"))
+        return json_string("none");
+    g_autofree char *vendor = find("^\\S*/sys_vendor:(.+)", text);
+    return json_text(vendor ? vendor : "unnamed");
+}
+
+static json_t *parse_facts(const char *text)
+{
+    json_t *facts = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(text_facts); i++) {
+        g_autofree char *value = find(text_facts[i].pattern, text);
+        if (!json_get_text(facts, text_facts[i].key))
+            json_object_set_new(facts, text_facts[i].key, json_text(value));
+    }
+    if (!json_get_text(facts, "hypervisor"))
+        json_object_set_new(facts, "hypervisor", guess_hypervisor(text));
+
+    g_autoptr(json_t) vulnerabilities = json_object();
+    json_int_t cpus = 0;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        cpus += strstr(*line, "/cpuinfo:processor") != NULL;
+        g_auto(GStrv) parts = g_strsplit(*line, ":", 2);
+        if (g_str_has_prefix(*line, "./") && parts[1])
+            json_object_set_new(vulnerabilities, parts[0] + 2, json_text(parts[1]));
+    }
+    g_autofree char *memory_kb = find("^\\S*/meminfo:MemTotal:\\h*(\\d{1,15}) kB", text);
+    json_object_set_new(facts, "cpus", cpus ? json_integer(cpus) : json_null());
+    json_object_set_new(facts, "memory_bytes",
+                        memory_kb ? json_integer(strtoll(memory_kb, NULL, 10) * 1024)
+                                  : json_null());
+    json_object_set(facts, "vulnerabilities",
+                    json_object_size(vulnerabilities) ? vulnerabilities : json_null());
+    return facts;
+}
+
+json_t *host_facts(const char *shell, GError **error)
+{
+    g_autofree char *text = host_run(shell, facts_script, FACTS_TIMEOUT_NS, error);
+    return text ? parse_facts(text) : NULL;
+}
+
+static bool parse_counters(const char *text, double ticks_per_s, HostCounters *counters,
+                           GError **error)
+{
+    enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, FIELDS };
+    g_autofree char *cpu = find("^cpu (.+)", text);
+    g_autofree char *switches = find("^ctxt (\\d+)", text);
+    if (!cpu || !switches)
+        return error_failed(error, "the host's /proc/stat has no CPU counters");
+    double seconds[FIELDS];
+    char *next = cpu;
+    for (int i = 0; i < FIELDS; i++)
+        seconds[i] = g_ascii_strtod(next, &next) / ticks_per_s;
+    *counters = (HostCounters){
+        .user_s = seconds[USER] + seconds[NICE],
+        .system_s = seconds[SYSTEM] + seconds[IRQ] + seconds[SOFTIRQ],
+        .idle_s = seconds[IDLE] + seconds[IOWAIT],
+        .steal_s = seconds[STEAL],
+        .context_switches = g_ascii_strtoull(switches, NULL, 10),
+    };
+    return true;
+}
+
+bool host_counters(const char *shell, uint64_t timeout_ns, HostCounters *counters, GError **error)
+{
+    g_autofree char *text = NULL;
+    if (shell)
+        text = host_run(shell, "grep -e '^cpu ' -e '^ctxt ' /proc/stat", timeout_ns, error);
+    else
+        g_file_get_contents("/proc/stat", &text, NULL, error);
+    /* The tick of /proc is part of Linux's ABI, so ours is the other host's too. */
+    return text && parse_counters(text, (double)sysconf(_SC_CLK_TCK), counters, error);
+}
+
+char *host_run(const char *shell, const char *script, uint64_t timeout_ns, GError **error)
+{
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) problem = NULL;
+    if (!g_shell_parse_argv(shell ? shell : "/bin/sh -c", NULL, &words, &problem)) {
+        (void)error_usage(error, "--server-shell is no command, such as 'ssh db1': %s",
+                          problem->code == G_SHELL_ERROR_EMPTY_STRING ? "it is empty"
+                                                                      : "a quote is left open");
+        return NULL;
+    }
+    /* Marks set the answer apart from what a login shell prints. They are not in the script's own
+     * text, which a shell may echo. */
+    static const char begin[] = "<loadline>", end[] = "</loadline>";
+    g_autofree char *marked =
+        g_strdup_printf("printf '<%%s>' loadline; (%s) && printf '</%%s>' loadline", script);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)words);
+    g_strv_builder_add(builder, marked);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    Process process = {.argv = (const char *const *)argv,
+                       .timeout_ns = timeout_ns,
+                       .name = shell ? "--server-shell" : "sh"};
+    g_auto(ProcessOutput) output = {0};
+    if (!process_run(&process, &output, error))
+        return NULL;
+    const char *from = strstr(output.out, begin);
+    const char *to = from ? g_strrstr(from, end) : NULL;
+    if (!to) {
+        g_autofree char *tail = process_output_tail(&output);
+        (void)error_failed(error,
+                           "%s did not run the script that it got as its last argument: use a "
+                           "command such as 'ssh db1' or 'docker exec db sh -c'%s",
+                           process.name, tail);
+        return NULL;
+    }
+    from += strlen(begin);
+    GString *answer = g_string_new_len(from, to - from);
+    g_string_replace(answer, "\r\n", "\n", 0); /* from ssh -tt */
+    return g_string_free(answer, FALSE);
+}
