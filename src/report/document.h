@@ -39,6 +39,12 @@ void table_text(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Empty for NAN. CSV gets every digit. */
 void table_number(Table *table, double value, int decimals);
 
+/* Decimals that give a figure of any size at least four digits, and two decimals at the least. */
+int table_decimals(double value);
+
+/* Escapes for FORMAT_TEXT, MARKDOWN, CSV (one field) or HTML (which serves XML too). */
+void document_escape(GString *out, Format format, const char *text);
+
 /* As text, Markdown, CSV or HTML. */
 void document_render(const Document *document, Format format, GString *out);
 

@@ -73,11 +73,17 @@ void latency_set(Latency *latency, const Histogram *histogram);
 /* Adds the other's histogram exactly, and works the figures out again. */
 void latency_merge(Latency *latency, const Latency *other);
 
+/* The figures by name, null where unknown. */
+json_t *latency_json(const Latency *latency);
+
 typedef struct {
     char *name;
     uint64_t transactions;
     Latency latency;
 } KindResult;
+
+/* An array that owns what its KindResults point to. */
+GArray *kind_results_new(void);
 
 /* A point of the per-second series. */
 typedef struct {
@@ -122,7 +128,8 @@ typedef struct {
     double seconds;
     bool has_counts; /* false for a figure that came without any */
     uint64_t counts[COUNTS];
-    unsigned warnings; /* a bit for each Warning */
+    unsigned unknown_counts; /* a bit for each Count that a source with counts did not tell */
+    unsigned warnings;       /* a bit for each Warning */
     double usage[USAGES];
     Latency latency;
 
@@ -138,6 +145,15 @@ typedef struct {
 Repeat *repeat_new(uint32_t index, double value);
 void repeat_free(Repeat *repeat);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repeat, repeat_free)
+
+static inline bool repeat_knows(const Repeat *repeat, Count count)
+{
+    return repeat->has_counts && !(repeat->unknown_counts & 1U << count);
+}
+
+/* The detail and the histograms, in the form that stores keep. */
+json_t *repeat_detail(const Repeat *repeat);
+void repeat_read_detail(Repeat *repeat, const json_t *detail);
 
 /* The whole repeat without loss, to send to another process. */
 GBytes *repeat_pack(const Repeat *repeat);

@@ -36,6 +36,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cell, cell_free)
 /* A text that is the same exactly when the same was asked for. Stores and seeds rest on it. */
 char *cell_key(const Cell *cell);
 
+/* What was asked for, with unit and direction, as the JSON members that every command prints. */
+json_t *cell_json(const Cell *cell);
+
+/* The reverse, without repeats. NULL if the object names no workload. */
+Cell *cell_from_json(const json_t *json);
+
 typedef struct {
     int64_t id; /* in its store; 0 until it is stored */
     char *uuid; /* the same in every store */
@@ -52,6 +58,7 @@ typedef struct {
     json_t *notes;    /* an array of texts */
     json_t *local;    /* hooks and what --resume must undo: never shown, exported or imported */
     GPtrArray *cells; /* in the order in which they were first stored */
+    GHashTable *cells_by_key; /* import_repeat()'s own */
 } Run;
 
 /* With a fresh uuid, the present time, our version, and all else empty. */
@@ -61,3 +68,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* The kernel of the host that was measured, hosts.server, or NULL. */
 const char *run_kernel(const Run *run);
+
+/* Adds a note, unless the run has it already. */
+void run_note(Run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,26 @@
+/* Telling cells apart in a table or a sentence: by pool size, workload, threads and rate, and then
+ * by whatever else varies among the cells of one workload. */
+#pragma once
+
+#include "report/document.h"
+#include "results/run.h"
+
+typedef struct Identity Identity;
+
+/* For this array of Cell, which it does not keep. */
+Identity *identity_new(const GPtrArray *cells);
+void identity_free(Identity *identity);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Identity, identity_free)
+
+/* Adds bp, workload, threads, rate and the rest. Without `with_pool`, bp stays empty. */
+void identity_columns(const Identity *identity, Table *table);
+void identity_fields(const Identity *identity, Table *table, const Cell *cell, bool with_pool);
+
+/* Such as "oltp_read_only, 8 threads, bp 100G, tables 32". */
+char *identity_name(const Identity *identity, const Cell *cell);
+
+/* All that was asked for and is known, as an object of texts under the columns' names. */
+json_t *identity_facets(const Cell *cell);
+
+/* A JSON value as people read it: a string bare, and "" for null. */
+char *identity_value_text(const json_t *value);
