@@ -1,0 +1,151 @@
+/* mysqlslap's report, as text or as --csv. It gives the mean over its iterations and not their
+ * number, so each report is one repeat. */
+#include "results/import_mysqlslap.h"
+
+#include "results/transcript.h"
+
+#include <string.h>
+
+#define AVERAGE_LINE "Average number of seconds to run all queries: # seconds"
+#define ENGINE_LINE "Running for engine "
+
+enum { CSV_ENGINE, CSV_LOAD, CSV_AVERAGE, CSV_MIN, CSV_MAX, CSV_CLIENTS, CSV_QUERIES, CSV_COLUMNS };
+
+typedef struct {
+    unsigned line; /* where it begins; 0 between reports */
+    char engine[64];
+    double seconds;
+    double clients;
+    double queries_each;
+} Report;
+
+static char *workload_of(const char *load)
+{
+    static const char *const loads[] = {"read", "write", "key", "update", "mixed"};
+    for (size_t i = 0; load && i < G_N_ELEMENTS(loads); i++)
+        if (g_ascii_strcasecmp(load, loads[i]) == 0)
+            return g_strconcat("slap_", loads[i], NULL);
+    return NULL;
+}
+
+static bool add_report(const ImportSource *source, Run *run, const Report *report, const char *load,
+                       GError **error)
+{
+    double queries = report->clients * report->queries_each;
+    if (isnan(report->seconds) || isnan(queries))
+        return transcript_cut_off(source, "mysqlslap", report->line, error);
+    if (report->clients < 1 || report->clients > UINT32_MAX || queries >= 0x1p63)
+        return error_usage(error, "%s:%u: mysqlslap cannot have run %.0f queries on %.0f clients",
+                           source->path, report->line, queries, report->clients);
+
+    g_autofree char *workload = workload_of(load);
+    g_autoptr(Cell) cell =
+        transcript_cell(source, run, "mysqlslap", "mysql", workload, (uint32_t)report->clients);
+    import_mysqlslap_cell(cell, report->engine, (uint64_t)queries);
+    import_repeat(run, cell, report->seconds)->seconds = report->seconds;
+    return true;
+}
+
+void import_mysqlslap_cell(Cell *cell, const char *engine, uint64_t queries)
+{
+    g_free(cell->unit);
+    cell->unit = g_strdup("seconds");
+    cell->higher_is_better = false;
+    if (*engine) {
+        g_autofree char *lower = g_ascii_strdown(engine, -1);
+        json_object_set_new(cell->params, "engine", json_text(lower));
+    }
+    /* 0 stands for one pass over statements that the report does not count. */
+    if (queries)
+        json_object_set_new(cell->params, "queries", json_integer((json_int_t)queries));
+}
+
+/* The fields of a --csv line, also as a spreadsheet saves it again, or NULL. */
+static GStrv split_csv(const char *line, Report *report)
+{
+    g_auto(GStrv) fields = g_strsplit(line, strchr(line, ';') ? ";" : ",", -1);
+    if (g_strv_length(fields) < CSV_COLUMNS)
+        return NULL;
+    double numbers[CSV_COLUMNS];
+    for (size_t i = 0; fields[i]; i++) {
+        g_strstrip(g_strdelimit(g_strdelimit(fields[i], ",", '.'), "\"", ' '));
+        if (i >= CSV_COLUMNS ? *fields[i]
+                             : i >= CSV_AVERAGE && !transcript_match(fields[i], "#", &numbers[i]))
+            return NULL;
+    }
+    g_autofree char *workload = workload_of(fields[CSV_LOAD]);
+    if ((!workload && !g_str_equal(fields[CSV_LOAD], "query")) ||
+        numbers[CSV_MIN] > numbers[CSV_AVERAGE] || numbers[CSV_AVERAGE] > numbers[CSV_MAX])
+        return NULL;
+    g_strlcpy(report->engine, fields[CSV_ENGINE], sizeof report->engine);
+    report->seconds = numbers[CSV_AVERAGE];
+    report->clients = numbers[CSV_CLIENTS];
+    report->queries_each = numbers[CSV_QUERIES];
+    return g_steal_pointer(&fields);
+}
+
+static bool recognises(const char *text)
+{
+    for (Transcript transcript = {.rest = text}; transcript_next(&transcript);) {
+        g_auto(GStrv) fields = split_csv(transcript.line, &(Report){0});
+        if (fields || transcript_match(transcript.line, AVERAGE_LINE, NULL))
+            return true;
+    }
+    return false;
+}
+
+static bool read_csv_line(const ImportSource *source, Run *run, const Transcript *transcript,
+                          GError **error)
+{
+    Report report = {.line = transcript->number};
+    g_auto(GStrv) fields = split_csv(transcript->line, &report);
+    if (fields) {
+        /* mysqlslap writes "mixed" for a user's own --query too. */
+        bool is_default = g_ascii_strcasecmp(fields[CSV_LOAD], "mixed") == 0;
+        return add_report(source, run, &report,
+                          is_default && source->workload ? NULL : fields[CSV_LOAD], error);
+    }
+    if (g_regex_match_simple("^\"?\\w*\"?[,;] ?\"?(read|write|key|update|mixed|query)\"?[,;]",
+                             transcript->line, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return error_usage(error,
+                           "%s:%u: this line of mysqlslap's CSV is cut off or damaged: it should "
+                           "hold engine, load, average, minimum, maximum, clients and queries",
+                           source->path, transcript->number);
+    return true;
+}
+
+static bool read_log(const ImportSource *source, Run *run, GError **error)
+{
+    g_autofree char *load = NULL;
+    Report report = {0};
+    for (Transcript transcript = {.rest = source->text}; transcript_next(&transcript);) {
+        const char *line = transcript.line;
+        bool is_title = g_ascii_strcasecmp(line, "Benchmark") == 0;
+        bool is_engine = g_ascii_strncasecmp(line, ENGINE_LINE, strlen(ENGINE_LINE)) == 0;
+        bool is_average = transcript_match(line, AVERAGE_LINE, NULL);
+        if ((is_title || is_engine || is_average) && report.line && !isnan(report.seconds))
+            return transcript_cut_off(source, "mysqlslap", report.line, error);
+        if (is_title || ((is_engine || is_average) && !report.line))
+            report = (Report){transcript.number, "", NAN, NAN, NAN};
+
+        if (strstr(line, "mysqlslap ") || strstr(line, "mariadb-slap ")) {
+            g_free(load);
+            load = transcript_capture(line, "load[-_]type[= ]['\"]?(\\w+)");
+        } else if (is_engine) {
+            g_strlcpy(report.engine, line + strlen(ENGINE_LINE), sizeof report.engine);
+        } else if (report.line && transcript_match(line, "Average number of queries per client: #",
+                                                   &report.queries_each)) {
+            if (!add_report(source, run, &report, load, error))
+                return false;
+            report.line = 0;
+        } else if (!transcript_match(line, AVERAGE_LINE, &report.seconds) &&
+                   !transcript_match(line, "Number of clients running queries: #",
+                                     &report.clients) &&
+                   !read_csv_line(source, run, &transcript, error)) {
+            return false;
+        }
+    }
+    return !report.line || transcript_cut_off(source, "mysqlslap", report.line, error);
+}
+
+const Importer importer_mysqlslap = {"mysqlslap", recognises, read_log};
