@@ -1,5 +1,5 @@
 /* A real server in a temporary folder, on a free loopback port, that lasts no longer than we do:
- * sandbox:DRIVER[?cpus=LIST&syscall-tax=N] */
+ * sandbox:DRIVER[?cpus=LIST&syscall-tax=N&settings=FILE] */
 #pragma once
 
 #include "endpoint.h"
@@ -29,8 +29,13 @@ typedef struct {
 /* The level of that tax, or 0. */
 unsigned sandbox_syscall_tax(const Sandbox *sandbox);
 
-/* Returns when the server answers. Called again, it restarts it on the same data and port. */
+/* Returns when the server answers. Called again, it restarts it on the same data and port. For the
+ * main thread only, as the server ends with the thread that started it. */
 bool sandbox_start(Sandbox *sandbox, const SandboxNeeds *needs, GError **error);
 
 /* Resolved, and valid from the first start on. */
 const Endpoint *sandbox_endpoint(const Sandbox *sandbox);
+
+/* Of a sandbox that has started. The folder holds server.log and the Unix socket. */
+const char *sandbox_folder(const Sandbox *sandbox);
+GPid sandbox_pid(const Sandbox *sandbox);

@@ -1,0 +1,96 @@
+/* MariaDB or MySQL as a sandbox. */
+#include "sandbox_recipe.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define USUAL_POOL_BYTES (UINT64_C(256) << 20)
+
+/* Each server skips the loose- settings that only the other knows. */
+static const char FIXED_SETTINGS[] =
+    "bind_address = " SANDBOX_ADDRESS "\n"
+    "skip_name_resolve\n"
+    "skip_log_bin\n"
+    "loose-mysqlx = OFF\n"
+    "back_log = 4096\n"
+    "table_open_cache = 8000\n"
+    /* Past the page cache, so that a page which the pool lacks costs a real read. */
+    "innodb_flush_method = O_DIRECT\n"
+    /* A commit survives the server's death but waits for no disk, whose noise would hide all. */
+    "innodb_flush_log_at_trx_commit = 2\n"
+    "innodb_doublewrite = 0\n"
+    "innodb_buffer_pool_dump_at_shutdown = OFF\n"
+    "innodb_buffer_pool_load_at_startup = OFF\n"
+    /* MySQL resizes in steps of the product of these two. */
+    "loose-innodb_buffer_pool_chunk_size = 8M\n"
+    "loose-innodb_buffer_pool_instances = 1\n"
+    "loose-innodb_redo_log_capacity = 512M\n"
+    "loose-innodb_log_file_size = 512M\n";
+
+static char *config(const SandboxSetup *setup)
+{
+    uint64_t pool_bytes = setup->pool_bytes ? setup->pool_bytes : USUAL_POOL_BYTES;
+    uint64_t memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return g_strdup_printf("[mysqld]\n%s%s"
+                           "datadir = \"%s/data\"\n"
+                           "tmpdir = \"%s\"\n"
+                           "socket = \"%s/socket\"\n"
+                           "port = %u\n"
+                           "max_connections = %" PRIu64 "\n"
+                           "max_prepared_stmt_count = %" PRIu64 "\n"
+                           "innodb_buffer_pool_size = %" PRIu64 "\n"
+                           "loose-innodb_buffer_pool_size_max = %" PRIu64 "\n",
+                           FIXED_SETTINGS, geteuid() == 0 ? "user = root\n" : "", setup->folder,
+                           setup->folder, setup->folder, setup->port, setup->connections,
+                           setup->prepared, pool_bytes, MAX(pool_bytes, memory_bytes));
+}
+
+static char *secret(const SandboxSetup *setup)
+{
+    return g_strdup_printf("CREATE DATABASE IF NOT EXISTS sbtest;\n"
+                           "CREATE USER IF NOT EXISTS " SANDBOX_USER " IDENTIFIED BY '%s';\n"
+                           "GRANT ALL ON *.* TO " SANDBOX_USER " WITH GRANT OPTION;\n"
+                           "ALTER USER root@localhost ACCOUNT LOCK;\n",
+                           setup->password);
+}
+
+static void install(const SandboxSetup *setup, GStrvBuilder *command)
+{
+    if (!g_str_has_suffix(setup->program, "mariadbd")) {
+        g_strv_builder_add_many(command, setup->program, "--defaults-file=" SANDBOX_CONFIG_FILE,
+                                "--initialize-insecure", NULL);
+        return;
+    }
+    /* The script splits its arguments at spaces, so they hold no path of the folder. */
+    g_autofree char *programs = g_path_get_dirname(setup->program);
+    g_autofree char *in_bin = g_strconcat(programs, "/../bin/mariadb-install-db", NULL);
+    g_autofree char *in_scripts = g_strconcat(programs, "/../scripts/mariadb-install-db", NULL);
+    g_strv_builder_add_many(command, access(in_scripts, X_OK) == 0 ? in_scripts : in_bin,
+                            "--no-defaults", "--datadir=./data", "--skip-test-db",
+                            "--skip-name-resolve", "--tmpdir=.", "--debug-no-sync",
+                            "--innodb-flush-method=nosync", "--innodb-log-file-size=4M", NULL);
+}
+
+static void serve(const SandboxSetup *setup, GStrvBuilder *command)
+{
+    g_autofree char *accounts =
+        g_strdup_printf("--init-file=%s/" SANDBOX_SECRET_FILE, setup->folder);
+    g_strv_builder_add_many(command, setup->program, "--defaults-file=" SANDBOX_CONFIG_FILE,
+                            accounts, NULL);
+}
+
+const DriverSandbox mysql_sandbox = {
+    .programs = (const char *const[]){"mariadbd", "mysqld", NULL},
+    .places = "/usr/{local/mysql/bin,local/sbin,libexec,sbin}",
+    .package = "mariadb-server",
+    .user = SANDBOX_USER,
+    .url_tail = "/sbtest",
+    .ready_log = "ready for connections",
+    .stop_signal = SIGTERM,
+    .kill_signal = SIGKILL,
+    .config = config,
+    .secret = secret,
+    .install = install,
+    .serve = serve,
+};

@@ -1,0 +1,67 @@
+/* PostgreSQL as a sandbox. */
+#include "sandbox_recipe.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#define USUAL_POOL_BYTES (UINT64_C(256) << 20)
+
+static const char FIXED_SETTINGS[] =
+    "listen_addresses = '" SANDBOX_ADDRESS "'\n"
+    "lc_messages = 'C'\n"
+    /* A commit survives the server's death but waits for no disk, whose noise would hide all. */
+    "fsync = off\n"
+    "full_page_writes = off\n"
+    "max_wal_size = 2GB\n"
+    "checkpoint_timeout = 30min\n"
+    /* In the folder, so that a killed server leaves nothing in /dev/shm. */
+    "dynamic_shared_memory_type = mmap\n"
+    /* A load that runs into conflicts would otherwise fill the log. */
+    "log_min_messages = log\n";
+
+static char *config(const SandboxSetup *setup)
+{
+    return g_strdup_printf("%s"
+                           "unix_socket_directories = '\"%s\"'\n"
+                           "port = %u\n"
+                           "max_connections = %" PRIu64 "\n"
+                           "shared_buffers = %" PRIu64 "kB\n",
+                           FIXED_SETTINGS, setup->folder, setup->port, setup->connections,
+                           (setup->pool_bytes ? setup->pool_bytes : USUAL_POOL_BYTES) / 1024);
+}
+
+static char *secret(const SandboxSetup *setup)
+{
+    return g_strconcat(setup->password, "\n", NULL);
+}
+
+static void install(const SandboxSetup *setup, GStrvBuilder *command)
+{
+    g_autofree char *programs = g_path_get_dirname(setup->program);
+    g_autofree char *initdb = g_build_filename(programs, "initdb", NULL);
+    g_strv_builder_add_many(command, initdb, "--pgdata=data", "--no-sync", "--no-locale",
+                            "--encoding=UTF8", "--auth=scram-sha-256", "--username=" SANDBOX_USER,
+                            "--pwfile=" SANDBOX_SECRET_FILE, NULL);
+}
+
+static void serve(const SandboxSetup *setup, GStrvBuilder *command)
+{
+    g_strv_builder_add_many(command, setup->program, "-D", "data",
+                            "--config-file=" SANDBOX_CONFIG_FILE, NULL);
+}
+
+const DriverSandbox pgsql_sandbox = {
+    .programs = (const char *const[]){"postgres", NULL},
+    .places = "/usr/{local/pgsql,pgsql-*,lib/postgresql/*}/bin",
+    .package = "postgresql",
+    .refuses_root = true,
+    .user = SANDBOX_USER,
+    .url_tail = "/postgres?sslmode=disable", /* whatever PGSSLMODE says */
+    .ready_log = "ready to accept connections",
+    .stop_signal = SIGINT,
+    .kill_signal = SIGQUIT,
+    .config = config,
+    .secret = secret,
+    .install = install,
+    .serve = serve,
+};

@@ -1,0 +1,50 @@
+/* Redis or Valkey as a sandbox. */
+#include "sandbox_recipe.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+enum { USUAL_CLIENTS = 10000 };
+
+static const char FIXED_SETTINGS[] =
+    "bind " SANDBOX_ADDRESS "\n"
+    "tcp-backlog 4096\n"
+    "include " SANDBOX_SECRET_FILE "\n"
+    /* A save point that never comes: no snapshot disturbs a run, yet stopping writes one. */
+    "save 2000000000 2000000000\n"
+    "rdbcompression no\n"
+    "maxmemory-policy noeviction\n";
+
+static char *config(const SandboxSetup *setup)
+{
+    return g_strdup_printf("%s"
+                           "unixsocket \"%s/socket\"\n"
+                           "port %u\n"
+                           "maxclients %" PRIu64 "\n"
+                           "maxmemory %" PRIu64 "\n",
+                           FIXED_SETTINGS, setup->folder, setup->port,
+                           MAX(setup->connections, USUAL_CLIENTS), setup->pool_bytes);
+}
+
+static char *secret(const SandboxSetup *setup)
+{
+    return g_strdup_printf("requirepass %s\n", setup->password);
+}
+
+static void serve(const SandboxSetup *setup, GStrvBuilder *command)
+{
+    g_strv_builder_add_many(command, setup->program, SANDBOX_CONFIG_FILE, NULL);
+}
+
+const DriverSandbox redis_sandbox = {
+    .programs = (const char *const[]){"redis-server", "valkey-server", NULL},
+    .places = "/usr/{local/bin,bin}",
+    .package = "redis-server",
+    .url_tail = "",
+    .ready_log = "ready to accept connections",
+    .stop_signal = SIGTERM,
+    .kill_signal = SIGKILL,
+    .config = config,
+    .secret = secret,
+    .serve = serve,
+};

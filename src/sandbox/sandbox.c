@@ -1,0 +1,267 @@
+#include "sandbox/sandbox.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "sandbox/child.h"
+#include "sandbox/options.h"
+#include "sandbox_recipe.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <unistd.h>
+
+/* Generous, as a large pool is slow to write out and a large snapshot to read in. */
+#define PATIENCE_NS (600 * NS_PER_S)
+#define LOOK_EVERY_NS (10 * NS_PER_MS)
+
+enum {
+    USUAL_CONNECTIONS = 300,
+    SPARE_CONNECTIONS = 64, /* for loading, counters and the server's reserve */
+    USUAL_PREPARED = 100000,
+    LOG_TAIL_BYTES = 16384,
+    SHOWN_LOG_LINES = 12,
+};
+
+struct Sandbox {
+    SandboxOptions options;
+    const DriverSandbox *recipe;
+    char *emulated_patch;
+
+    char *program;
+    char *password;
+    Folder *folder;
+    int port_fd;
+    uint16_t port;
+    Endpoint *endpoint;
+    bool is_installed;
+
+    Child child;
+    int log_fd; /* of the last child */
+};
+
+bool sandbox_is_url(const char *url)
+{
+    return g_ascii_strncasecmp(url, SANDBOX_SCHEME, strlen(SANDBOX_SCHEME)) == 0;
+}
+
+Sandbox *sandbox_new(const char *url, GError **error)
+{
+    g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
+    sandbox->port_fd = sandbox->log_fd = -1;
+    if (!sandbox_options_parse(&sandbox->options, url, error))
+        return NULL;
+    sandbox->recipe = sandbox->options.driver->sandbox;
+    if (sandbox->options.syscall_tax)
+        sandbox->emulated_patch = g_strdup_printf("syscall-tax=%u", sandbox->options.syscall_tax);
+    return g_steal_pointer(&sandbox);
+}
+
+static void replace_fd(int *fd, int replacement)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = replacement;
+}
+
+void sandbox_free(Sandbox *sandbox)
+{
+    if (!sandbox)
+        return;
+    if (sandbox->folder) {
+        child_kill(&sandbox->child, sandbox->recipe->kill_signal);
+        folder_free(sandbox->folder);
+    }
+    replace_fd(&sandbox->port_fd, -1);
+    replace_fd(&sandbox->log_fd, -1);
+    g_clear_pointer(&sandbox->endpoint, endpoint_free);
+    sandbox_options_clear(&sandbox->options);
+    g_free(sandbox->emulated_patch);
+    g_free(sandbox->program);
+    g_free(sandbox->password);
+    g_free(sandbox);
+}
+
+const Driver *sandbox_driver(const Sandbox *sandbox)
+{
+    return sandbox->options.driver;
+}
+
+const char *sandbox_emulated_patch(const Sandbox *sandbox)
+{
+    return sandbox->emulated_patch;
+}
+
+unsigned sandbox_syscall_tax(const Sandbox *sandbox)
+{
+    return sandbox->options.syscall_tax;
+}
+
+const Endpoint *sandbox_endpoint(const Sandbox *sandbox)
+{
+    return sandbox->endpoint;
+}
+
+const char *sandbox_folder(const Sandbox *sandbox)
+{
+    return sandbox->folder->path;
+}
+
+GPid sandbox_pid(const Sandbox *sandbox)
+{
+    return sandbox->child.pid;
+}
+
+/* The socket stays bound and never listens. Linux then gives its port to nobody who asks for a free
+ * one, not even while the server restarts, and still lets the server bind it. */
+static bool reserve_port(Sandbox *sandbox, GError **error)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = inet_addr(SANDBOX_ADDRESS)};
+    socklen_t length = sizeof address;
+    int fd = sandbox->port_fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) != 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &length) != 0)
+        return error_failed(error, "no free port on " SANDBOX_ADDRESS ": %s", g_strerror(errno));
+    sandbox->port = ntohs(address.sin_port);
+    return true;
+}
+
+static bool make_password(Sandbox *sandbox, GError **error)
+{
+    guchar entropy[32];
+    if (getentropy(entropy, sizeof entropy) != 0)
+        return error_failed(error, "no random password: %s", g_strerror(errno));
+    sandbox->password = g_compute_checksum_for_data(G_CHECKSUM_SHA1, entropy, sizeof entropy);
+    return true;
+}
+
+static bool make_endpoint(Sandbox *sandbox, GError **error)
+{
+    const DriverSandbox *recipe = sandbox->recipe;
+    g_autofree char *url = g_strdup_printf(
+        "%s://%s:%s@" SANDBOX_ADDRESS ":%u%s", sandbox->options.driver->schemes[0],
+        recipe->user ? recipe->user : "", sandbox->password, sandbox->port, recipe->url_tail);
+    sandbox->endpoint = endpoint_parse(url, error);
+    return sandbox->endpoint && endpoint_resolve(sandbox->endpoint, error);
+}
+
+static bool make_home(Sandbox *sandbox, GError **error)
+{
+    return (sandbox->program = sandbox_options_find_server(&sandbox->options, error)) &&
+           reserve_port(sandbox, error) && make_password(sandbox, error) &&
+           make_endpoint(sandbox, error) &&
+           (sandbox->folder = folder_new(sandbox->recipe->refuses_root, error));
+}
+
+static char *read_log_tail(const Sandbox *sandbox)
+{
+    char *tail = g_malloc0(LOG_TAIL_BYTES + 1);
+    off_t size = lseek(sandbox->log_fd, 0, SEEK_END);
+    if (pread(sandbox->log_fd, tail, LOG_TAIL_BYTES, MAX(0, size - LOG_TAIL_BYTES)) < 0)
+        tail[0] = '\0';
+    return tail;
+}
+
+static bool fail_with_log(const Sandbox *sandbox, const char *what, GError **error)
+{
+    g_autofree char *tail = read_log_tail(sandbox);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(tail), "\n", 0);
+    guint count = g_strv_length(lines);
+    g_autoptr(GString) shown = g_string_new(NULL);
+    for (guint i = count - MIN(count, SHOWN_LOG_LINES); i < count; i++)
+        g_string_append_printf(shown, "\n    %s", lines[i]);
+    g_string_replace(shown, sandbox->password, "***", 0);
+    return error_failed(error, "%s %s%s%s", sandbox->program, what, count ? ":" : "", shown->str);
+}
+
+static bool log_holds(const Sandbox *sandbox, const char *text)
+{
+    g_autofree char *tail = read_log_tail(sandbox);
+    return strcasestr(tail, text) != NULL;
+}
+
+/* Until the child prints `ready_log` or, where that is NULL, has ended well. */
+static bool await(Sandbox *sandbox, const char *ready_log, const char *failure, GError **error)
+{
+    uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+    while (!child_wait(&sandbox->child, LOOK_EVERY_NS)) {
+        if (ready_log && log_holds(sandbox, ready_log))
+            return true;
+        if (!interrupt_check(error))
+            return false;
+        if (clock_now_ns() > deadline_ns)
+            return fail_with_log(sandbox, failure, error);
+    }
+    return (!ready_log && sandbox->child.status == 0) || fail_with_log(sandbox, failure, error);
+}
+
+static bool launch(Sandbox *sandbox, GStrvBuilder *command, ChildSetup setup, GError **error)
+{
+    g_auto(GStrv) argv = g_strv_builder_end(command);
+    replace_fd(&sandbox->log_fd, folder_create(sandbox->folder, "server.log", error));
+    setup.argv = argv;
+    setup.folder = sandbox->folder;
+    setup.log_fd = sandbox->log_fd;
+    setup.kill_signal = sandbox->recipe->kill_signal;
+    return sandbox->log_fd >= 0 && child_start(&sandbox->child, &setup, error);
+}
+
+static bool write_files(const Sandbox *sandbox, const SandboxSetup *setup, GError **error)
+{
+    g_autofree char *ours = sandbox->recipe->config(setup);
+    g_autofree char *config = g_strconcat(ours, sandbox->options.settings, "\n", NULL);
+    g_autofree char *secret = sandbox->recipe->secret(setup);
+    return folder_write(sandbox->folder, SANDBOX_CONFIG_FILE, config, error) &&
+           folder_write(sandbox->folder, SANDBOX_SECRET_FILE, secret, error);
+}
+
+static bool install(Sandbox *sandbox, const SandboxSetup *setup, GError **error)
+{
+    if (sandbox->is_installed || !sandbox->recipe->install)
+        return true;
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    sandbox->recipe->install(setup, command);
+    sandbox->is_installed = launch(sandbox, command, (ChildSetup){0}, error) &&
+                            await(sandbox, NULL, "could not be set up", error);
+    return sandbox->is_installed;
+}
+
+static bool serve(Sandbox *sandbox, const SandboxSetup *setup, GError **error)
+{
+    const SandboxOptions *options = &sandbox->options;
+    ChildSetup child = {.cpus = options->is_pinned ? &options->cpus : NULL,
+                        .syscall_tax = options->syscall_tax};
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    sandbox->recipe->serve(setup, command);
+    return launch(sandbox, command, child, error) &&
+           await(sandbox, sandbox->recipe->ready_log, "did not start", error);
+}
+
+static bool stop(Sandbox *sandbox, GError **error)
+{
+    if (child_wait(&sandbox->child, 0))
+        return true;
+    child_signal(&sandbox->child, sandbox->recipe->stop_signal);
+    return await(sandbox, NULL, "did not shut down cleanly", error);
+}
+
+bool sandbox_start(Sandbox *sandbox, const SandboxNeeds *needs, GError **error)
+{
+    bool started = sandbox->folder ? stop(sandbox, error) : make_home(sandbox, error);
+    if (started) {
+        SandboxSetup setup = {
+            .program = sandbox->program,
+            .folder = sandbox->folder->path,
+            .password = sandbox->password,
+            .port = sandbox->port,
+            .pool_bytes = needs->pool_bytes,
+            .connections = MAX(USUAL_CONNECTIONS, needs->connections + SPARE_CONNECTIONS),
+            .prepared = USUAL_PREPARED + needs->prepared,
+        };
+        started = write_files(sandbox, &setup, error) && install(sandbox, &setup, error) &&
+                  serve(sandbox, &setup, error);
+    }
+    if (!started && !interrupt_pending())
+        g_prefix_error(error, SANDBOX_SCHEME "%s: ", sandbox->options.name);
+    return started;
+}
