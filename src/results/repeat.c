@@ -37,6 +37,25 @@ static const struct {
     {"max_ms", offsetof(SeriesPoint, max_ms)},
 };
 
+char *warnings_text(unsigned warnings)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; i < WARNINGS; i++)
+        if (warnings & 1U << i)
+            g_string_append_printf(text, "%s%s", text->len ? " " : "", warning_names[i]);
+    return g_string_free(text, FALSE);
+}
+
+unsigned warnings_parse(const char *text)
+{
+    unsigned warnings = 0;
+    g_auto(GStrv) names = text ? g_strsplit(text, " ", -1) : NULL;
+    for (unsigned i = 0; i < WARNINGS && names; i++)
+        if (g_strv_contains((const char *const *)names, warning_names[i]))
+            warnings |= 1U << i;
+    return warnings;
+}
+
 void latency_init(Latency *latency)
 {
     for (size_t i = 0; i < LATENCIES; i++)
@@ -163,6 +182,15 @@ void repeat_free(Repeat *repeat)
     g_free(repeat);
 }
 
+void repeat_tell(Repeat *repeat, Count count, uint64_t number)
+{
+    if (!repeat->has_counts)
+        repeat->unknown_counts = (1U << COUNTS) - 1;
+    repeat->has_counts = true;
+    repeat->unknown_counts &= ~(1U << count);
+    repeat->counts[count] = number;
+}
+
 /* An array for each field, so that the names are not repeated every second. */
 static json_t *series_json(const GArray *series)
 {
@@ -264,15 +292,9 @@ Repeat *repeat_unpack(GBytes *packed, GError **error)
         repeat_new((uint32_t)json_get_integer(json, "index"), json_get_figure(json, "value"));
     repeat->seconds = json_get_figure(json, "seconds");
     repeat->warnings = (unsigned)json_get_integer(json, "warnings");
-    for (Count i = 0; i < COUNTS; i++) {
-        repeat->counts[i] = (uint64_t)json_get_integer(json, count_names[i]);
+    for (Count i = 0; i < COUNTS; i++)
         if (json_object_get(json, count_names[i]))
-            repeat->has_counts = true;
-        else
-            repeat->unknown_counts |= 1U << i;
-    }
-    if (!repeat->has_counts)
-        repeat->unknown_counts = 0;
+            repeat_tell(repeat, i, (uint64_t)json_get_integer(json, count_names[i]));
     read_figures(repeat->usage, usage_names, USAGES, json_object_get(json, "usage"));
     repeat_read_detail(repeat, json_object_get(json, "detail"));
     return repeat;

@@ -42,6 +42,10 @@ typedef enum {
 
 extern const char *const warning_names[WARNINGS];
 
+/* Between a bit for each Warning and their names with spaces between. */
+char *warnings_text(unsigned warnings);
+unsigned warnings_parse(const char *text);
+
 typedef enum {
     LATENCY_MIN,
     LATENCY_MEAN,
@@ -150,6 +154,9 @@ static inline bool repeat_knows(const Repeat *repeat, Count count)
 {
     return repeat->has_counts && !(repeat->unknown_counts & 1U << count);
 }
+
+/* Sets one count. If it is the first, the others are unknown. */
+void repeat_tell(Repeat *repeat, Count count, uint64_t number);
 
 /* The detail and the histograms, in the form that stores keep. */
 json_t *repeat_detail(const Repeat *repeat);

@@ -152,6 +152,24 @@ const char *run_kernel(const Run *run)
     return json_get_text(json_object_get(run->hosts, "server"), "kernel");
 }
 
+bool run_take_facts(Run *run, json_t *facts)
+{
+    const char *kernel = json_get_text(facts, "kernel");
+    if (kernel && run_kernel(run) && !g_str_equal(kernel, run_kernel(run)))
+        return false;
+    if (json_object_size(facts) > 0 && !json_is_object(json_object_get(run->hosts, "server")))
+        json_object_set_new(run->hosts, "server", json_object());
+    json_t *own = json_object_get(run->hosts, "server");
+    const char *name;
+    json_t *fact;
+    json_object_foreach (facts, name, fact) {
+        const json_t *known = json_object_get(own, name);
+        if (!known || json_is_null(known))
+            json_object_set(own, name, fact);
+    }
+    return true;
+}
+
 void run_note(Run *run, const char *format, ...)
 {
     va_list values;

@@ -46,7 +46,7 @@ typedef struct {
     int64_t id; /* in its store; 0 until it is stored */
     char *uuid; /* the same in every store */
     char *label;
-    char *origin;      /* "run", "probe" or "import" */
+    char *origin;      /* "run", "probe", "import", or "facts" for an import without cells */
     char *interleaved; /* shared by runs that took turns, whose repeats pair up by index */
     bool complete;
     int64_t started_us; /* Unix time; 0 where unknown */
@@ -68,6 +68,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* The kernel of the host that was measured, hosts.server, or NULL. */
 const char *run_kernel(const Run *run);
+
+/* Adds to hosts.server what it lacks of `facts`. False, with nothing added, if their kernels
+ * differ. */
+bool run_take_facts(Run *run, json_t *facts);
 
 /* Adds a note, unless the run has it already. */
 void run_note(Run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);

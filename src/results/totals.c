@@ -168,12 +168,3 @@ json_t *totals_warnings_json(unsigned warnings)
             json_array_append_new(names, json_string(warning_names[i]));
     return names;
 }
-
-char *totals_warnings_text(unsigned warnings)
-{
-    GString *text = g_string_new(NULL);
-    for (unsigned i = 0; i < WARNINGS; i++)
-        if (warnings & 1U << i)
-            g_string_append_printf(text, "%s%s", text->len ? " " : "", warning_names[i]);
-    return g_string_free(text, FALSE);
-}

@@ -35,6 +35,5 @@ GArray *totals_kinds(const Cell *cell);
 /* An object from each error code to its count over all repeats. */
 json_t *totals_error_codes(const Cell *cell);
 
-/* Names of the bits that are set, as an array, and as one text with spaces between. */
+/* An array of the names of the bits that are set. */
 json_t *totals_warnings_json(unsigned warnings);
-char *totals_warnings_text(unsigned warnings);
