@@ -90,3 +90,19 @@ const Run *pool_spokesman(const Pool *pool)
     }
     return chosen;
 }
+
+json_t *pool_notes(const Pool *pool)
+{
+    json_t *notes = json_array();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < pool->runs->len; i++) {
+        const Run *run = pool->runs->pdata[i];
+        size_t at;
+        json_t *note;
+        json_array_foreach (run->notes, at, note) {
+            if (json_is_string(note) && g_hash_table_add(seen, (void *)json_string_value(note)))
+                json_array_append(notes, note);
+        }
+    }
+    return notes;
+}

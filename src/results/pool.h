@@ -19,3 +19,6 @@ const Run *pool_run_of(const Pool *pool, const Repeat *repeat);
 
 /* The run whose facts stand for all: the newest that knows its kernel, else the newest. */
 const Run *pool_spokesman(const Pool *pool);
+
+/* An array of the notes of all its runs, each once. */
+json_t *pool_notes(const Pool *pool);

@@ -155,6 +155,12 @@ static inline bool repeat_knows(const Repeat *repeat, Count count)
     return repeat->has_counts && !(repeat->unknown_counts & 1U << count);
 }
 
+/* NAN where unknown. */
+static inline double repeat_count(const Repeat *repeat, Count count)
+{
+    return repeat_knows(repeat, count) ? (double)repeat->counts[count] : (double)NAN;
+}
+
 /* Sets one count. If it is the first, the others are unknown. */
 void repeat_tell(Repeat *repeat, Count count, uint64_t number);
 

@@ -160,6 +160,8 @@ static bool catch_up(Store *store, Run *run, StoreMerge *outcome, GError **error
     }
     *outcome = STORE_UPDATED;
     run->complete |= ours->complete;
+    g_free(run->label);
+    run->label = g_strdup(ours->label);
     json_object_update(run->local, ours->local);
     return store_update_run(store, kept, error);
 }

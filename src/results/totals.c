@@ -2,11 +2,6 @@
 
 #include <stddef.h>
 
-static double count_of(const Repeat *repeat, Count count)
-{
-    return repeat_knows(repeat, count) ? (double)repeat->counts[count] : (double)NAN;
-}
-
 static bool merge_histograms(const GPtrArray *repeats, size_t offset, Latency *total)
 {
     g_autoptr(Histogram) sum = NULL;
@@ -55,7 +50,7 @@ static double usage_ratio(const GPtrArray *repeats, Usage usage, Usage per)
     double above = 0, below = 0;
     for (guint i = 0; i < repeats->len; i++) {
         const Repeat *repeat = repeats->pdata[i];
-        double base = per == USAGES ? count_of(repeat, COUNT_TRANSACTIONS) : repeat->usage[per];
+        double base = per == USAGES ? repeat_count(repeat, COUNT_TRANSACTIONS) : repeat->usage[per];
         if (!isnan(base) && !isnan(repeat->usage[usage])) {
             above += repeat->usage[usage];
             below += base;
@@ -84,7 +79,7 @@ Totals totals_of(const Cell *cell)
         totals.seconds += repeat->seconds;
         totals.warnings |= repeat->warnings;
         for (Count count = 0; count < COUNTS; count++)
-            totals.counts[count] += count_of(repeat, count);
+            totals.counts[count] += repeat_count(repeat, count);
         if (!isnan(repeat->usage[USAGE_POOL_BYTES]))
             totals.pool_bytes = repeat->usage[USAGE_POOL_BYTES];
     }

@@ -1,0 +1,170 @@
+#include "cli/show.h"
+
+#include "base/units.h"
+#include "report/distribution.h"
+#include "report/identity.h"
+#include "report/run_json.h"
+#include "report/run_tables.h"
+
+#include <stdio.h>
+
+enum { MOST_LISTED = 12 };
+
+const Option show_options[] = {
+    {"histogram", NULL, "draw each cell's latency distribution", 0, false},
+    {"cpu", NULL, "show the server's CPU time and disk reads per transaction", 0, false},
+    {0},
+};
+
+static const Option filter_options[] = {
+    {"workload", "NAME", "only the cells of this workload", 0, false},
+    {"threads", "N", "only the cells with this many threads", 0, false},
+    {"buffer-pool", "SIZE", "only the cells of this pool size", 0, false},
+    {"rate", "N", "only the cells with this offered rate", 0, false},
+    {"define", "NAME=VALUE", "only the cells with this value of a parameter or column", 'D', true},
+    {0},
+};
+
+static char *name_cells(const GPtrArray *cells)
+{
+    g_autoptr(Identity) identity = identity_new(cells);
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(cells->len, MOST_LISTED); i++) {
+        g_autofree char *name = identity_name(identity, cells->pdata[i]);
+        document_escape(g_string_append(list, "\n  "), FORMAT_TEXT, name);
+    }
+    if (cells->len > MOST_LISTED)
+        g_string_append_printf(list, "\n  and %u more", cells->len - MOST_LISTED);
+    return g_string_free(list, FALSE);
+}
+
+static bool print_hgrm(const Pool *pool, GError **error)
+{
+    if (pool->cells->len > 1) {
+        g_autofree char *cells = name_cells(pool->cells);
+        return error_usage(error,
+                           "an hgrm file holds one cell, and there are %u: pick one with "
+                           "--workload, --threads, --buffer-pool, --rate or -D%s",
+                           pool->cells->len, cells);
+    }
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (pool->cells->len == 0 || !distribution_hgrm(pool->cells->pdata[0], out))
+        return error_failed(error,
+                            "no histogram is stored: only load that loadline measured has one");
+    fputs(out->str, stdout);
+    return true;
+}
+
+static bool show_pool(const Arguments *arguments, const Pool *pool, GError **error)
+{
+    Format format = command_format(arguments);
+    bool histograms = flags_has(arguments->flags, "histogram");
+    if (format == FORMAT_HGRM)
+        return print_hgrm(pool, error);
+    if (format == FORMAT_JSON) {
+        g_autoptr(json_t) json = run_json(pool, histograms);
+        document_print_json(json);
+        return true;
+    }
+    g_autoptr(Document) document = document_new();
+    if (format == FORMAT_CSV) {
+        if (histograms)
+            return error_usage(error, "--histogram has no place in CSV: use --format hgrm or json");
+        run_tables_flat(document, pool);
+    } else {
+        run_tables_header(document, pool);
+        run_tables_add(document, pool,
+                       (histograms ? RUN_TABLES_HISTOGRAMS : 0U) |
+                           (flags_has(arguments->flags, "cpu") ? RUN_TABLES_CPU : 0U));
+    }
+    document_print(document, format);
+    return true;
+}
+
+bool show_runs(const Arguments *arguments, GPtrArray *runs, GError **error)
+{
+    g_autoptr(Pool) pool = pool_new(runs, error);
+    return pool && show_pool(arguments, pool, error);
+}
+
+/* The facets that the flags ask for. */
+static json_t *read_filter(const json_t *flags, GError **error)
+{
+    g_autoptr(json_t) wanted = json_object();
+    json_object_set(wanted, "workload", json_object_get(flags, "workload"));
+    json_object_set(wanted, "threads", json_object_get(flags, "threads"));
+    json_object_set(wanted, "rate", json_object_get(flags, "rate"));
+    json_object_set(wanted, "bp", json_object_get(flags, "buffer-pool"));
+    size_t i;
+    json_t *definition;
+    json_array_foreach (json_object_get(flags, "define"), i, definition) {
+        g_auto(GStrv) parts = g_strsplit(json_string_value(definition), "=", 2);
+        if (g_strv_length(parts) < 2) {
+            error_usage(error, "-D: '%s' is not NAME=VALUE", json_string_value(definition));
+            return NULL;
+        }
+        flags_set(wanted, parts[0], "%s", parts[1]);
+    }
+    return g_steal_pointer(&wanted);
+}
+
+static bool facet_matches(const char *name, const char *own, const char *wanted)
+{
+    if (g_str_equal(own, wanted))
+        return true;
+    if (g_str_equal(name, "workload"))
+        return g_str_has_prefix(own, "oltp_") && g_str_equal(own + strlen("oltp_"), wanted);
+    uint64_t bytes;
+    if (g_str_equal(name, "bp"))
+        return units_parse_size(wanted, &bytes, NULL) && g_str_equal(own, units_size(bytes).text);
+    double a, b;
+    return units_parse_number(own, &a, NULL) && units_parse_number(wanted, &b, NULL) && a == b;
+}
+
+static bool cell_matches(const Cell *cell, json_t *wanted)
+{
+    g_autoptr(json_t) facets = identity_facets(cell);
+    const char *name;
+    json_t *value;
+    json_object_foreach (wanted, name, value) {
+        const char *own = json_get_text(facets, name);
+        if (!own || !facet_matches(name, own, json_string_value(value)))
+            return false;
+    }
+    return true;
+}
+
+static bool filter_cells(const json_t *flags, GPtrArray *cells, GError **error)
+{
+    g_autoptr(json_t) wanted = read_filter(flags, error);
+    if (!wanted || json_object_size(wanted) == 0)
+        return wanted != NULL;
+    g_autofree char *all = name_cells(cells);
+    for (guint i = cells->len; i-- > 0;)
+        if (!cell_matches(cells->pdata[i], wanted))
+            g_ptr_array_remove_index(cells, i);
+    return cells->len > 0 || error_usage(error, "no cell matches; the run has:%s", all);
+}
+
+static Status run_show(const Arguments *arguments, GError **error)
+{
+    g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
+    const char *selector = arguments->word_count ? arguments->words[0] : "latest";
+    g_autoptr(GPtrArray) runs =
+        store ? store_select(store, selector, false, STORE_DETAIL, error) : NULL;
+    g_autoptr(Pool) pool = runs ? pool_new(runs, error) : NULL;
+    bool ok = pool && filter_cells(arguments->flags, pool->cells, error) &&
+              show_pool(arguments, pool, error);
+    return ok ? STATUS_OK : STATUS_FAILED;
+}
+
+const Command command_show = {
+    .name = "show",
+    .words = "[RUN]",
+    .summary = "print a stored run, or a label's runs pooled",
+    .example = "loadline show no-fix --histogram --threads 64",
+    .most_words = 1,
+    .options = {show_options, filter_options},
+    .formats = COMMAND_FORMATS | 1U << FORMAT_HGRM,
+    .run = run_show,
+};

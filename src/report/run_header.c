@@ -1,0 +1,121 @@
+#include "report/identity.h"
+#include "report/run_tables.h"
+
+#include <inttypes.h>
+
+enum { MOST_IDS = 8 };
+
+char *run_started_text(const Run *run)
+{
+    g_autoptr(GDateTime) time =
+        run->started_us ? g_date_time_new_from_unix_utc(run->started_us / G_USEC_PER_SEC) : NULL;
+    return time ? g_date_time_format_iso8601(time) : NULL;
+}
+
+static void add_title(Document *document, const Pool *pool)
+{
+    const Run *run = pool_spokesman(pool);
+    guint count = pool->runs->len;
+    g_autoptr(GString) title = g_string_new(count > 1 ? "Runs" : "Run");
+    for (guint i = 0; i < MIN(count, MOST_IDS); i++) {
+        const Run *each = pool->runs->pdata[i];
+        if (each->id)
+            g_string_append_printf(title, "%s %" PRId64, i ? "," : "", each->id);
+    }
+    if (count > MOST_IDS)
+        g_string_append_printf(title, " and %u more", count - MOST_IDS);
+    if (run->label)
+        g_string_append_printf(title, ": %s", run->label);
+    g_autofree char *started = run_started_text(run);
+    if (count > 1)
+        g_string_append(title, " (pooled)");
+    else if (started)
+        g_string_append_printf(title, " (%s)", started);
+    document_heading(document, "%s", title->str);
+}
+
+static void append_fact(GString *line, const char *before, const json_t *facts, const char *name)
+{
+    g_autofree char *text = identity_value_text(json_object_get(facts, name));
+    if (*text)
+        g_string_append_printf(line, "%s%s", line->len ? before : "", text);
+}
+
+static void add_host(Document *document, const Run *run)
+{
+    json_t *host = json_object_get(run->hosts, "server");
+    g_autoptr(GString) line = g_string_new(run_kernel(run) ? run_kernel(run) : "unknown");
+    append_fact(line, " on ", host, "hostname");
+    append_fact(line, ", ", host, "cpu_model");
+    document_line(document, "Kernel: %s", line->str);
+    g_autofree char *patch = identity_value_text(json_object_get(host, "emulated_patch"));
+    if (*patch)
+        document_line(document, "Emulated patch: %s (an imitation, not a change of kernel)", patch);
+    const char *cve;
+    json_t *status;
+    json_object_foreach (json_object_get(host, "cves"), cve, status) {
+        g_autofree char *text = identity_value_text(status);
+        document_line(document, "%s: %s", cve, text);
+    }
+}
+
+static void add_server(Document *document, const Run *run)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    append_fact(line, "", run->server, "product");
+    append_fact(line, " ", run->server, "version");
+    append_fact(line, " at ", run->server, "url");
+    if (line->len)
+        document_line(document, "Server: %s", line->str);
+    const char *transport = json_get_text(run->server, "transport");
+    const char *cipher = json_get_text(run->server, "cipher");
+    if (transport)
+        document_line(document, "Transport: %s, %s%s", transport, cipher ? "TLS with " : "no TLS",
+                      cipher ? cipher : "");
+}
+
+/* What no column shows, since every cell that has it agrees. */
+static void add_common_facets(Document *document, const Pool *pool)
+{
+    g_autoptr(json_t) common = json_object();
+    const char *name;
+    json_t *value;
+    for (guint i = 0; i < pool->cells->len; i++) {
+        g_autoptr(json_t) facets = identity_facets(pool->cells->pdata[i]);
+        json_object_foreach (facets, name, value) {
+            const json_t *known = json_object_get(common, name);
+            json_object_set(common, name, !known || json_equal(known, value) ? value : json_null());
+        }
+    }
+    static const char *const hidden[] = {"bp",       "workload", "threads", "rate",
+                                         "scenario", "driver",   NULL};
+    if (g_strcmp0(json_get_text(common, "pipeline"), "1") == 0)
+        json_object_del(common, "pipeline");
+    g_autoptr(GString) line = g_string_new(NULL);
+    json_object_foreach (common, name, value) {
+        if (json_string_length(value) > 0 && !g_strv_contains(hidden, name))
+            g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", name,
+                                   json_string_value(value));
+    }
+    if (line->len)
+        document_line(document, "Load: %s", line->str);
+}
+
+void run_tables_header(Document *document, const Pool *pool)
+{
+    add_title(document, pool);
+    add_host(document, pool_spokesman(pool));
+    add_server(document, pool_spokesman(pool));
+    add_common_facets(document, pool);
+    g_autoptr(json_t) notes = pool_notes(pool);
+    size_t at;
+    json_t *note;
+    json_array_foreach (notes, at, note)
+        document_line(document, "Note: %s", json_string_value(note));
+    for (guint i = 0; i < pool->runs->len; i++) {
+        const Run *run = pool->runs->pdata[i];
+        if (!run->complete)
+            document_line(document, "Incomplete: run %" PRId64 " lacks some of its planned repeats",
+                          run->id);
+    }
+}

@@ -1,0 +1,106 @@
+#include "report/run_json.h"
+
+#include "report/distribution.h"
+#include "report/run_tables.h"
+#include "results/totals.h"
+
+static json_t *count_json(double count)
+{
+    return count >= 0 && count < 0x1p63 ? json_integer((json_int_t)count) : json_null();
+}
+
+static json_t *latency_or_null(const Latency *latency)
+{
+    return isnan(latency->ms[LATENCY_MEAN]) ? json_null() : latency_json(latency);
+}
+
+json_t *run_json_head(const Run *run)
+{
+    g_autofree char *started = run_started_text(run);
+    return json_pack("{sI so sb so so so so so}", "id", (json_int_t)run->id, "label",
+                     json_text(run->label), "complete", run->complete, "uuid", json_text(run->uuid),
+                     "origin", json_text(run->origin), "started", json_text(started), "kernel",
+                     json_text(run_kernel(run)), "interleaved", json_text(run->interleaved));
+}
+
+static json_t *repeat_json(const Pool *pool, const Repeat *repeat)
+{
+    json_t *json =
+        json_pack("{so so sI sI}", "value", json_figure(repeat->value), "seconds",
+                  json_figure(repeat->seconds), "run", (json_int_t)pool_run_of(pool, repeat)->id,
+                  "index", (json_int_t)repeat->index);
+    for (Count i = 0; i < COUNTS; i++)
+        json_object_set_new(json, count_names[i], count_json(repeat_count(repeat, i)));
+    json_object_set_new(json, "latency_ms", latency_json(&repeat->latency));
+    json_object_set_new(json, "service_ms", latency_or_null(&repeat->service));
+    json_object_set_new(json, "warnings", totals_warnings_json(repeat->warnings));
+    json_t *usage = json_object();
+    for (size_t i = 0; i < USAGES; i++)
+        json_object_set_new(usage, usage_names[i], json_figure(repeat->usage[i]));
+    json_object_set_new(json, "usage", usage);
+
+    g_autoptr(json_t) detail = repeat_detail(repeat);
+    static const char *const copied[] = {"error_codes", "outages", "series"};
+    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
+        json_object_set(json, copied[i], json_object_get(detail, copied[i]));
+    return json;
+}
+
+static json_t *kinds_json(const Cell *cell, bool with_histograms)
+{
+    json_t *json = json_array();
+    g_autoptr(GArray) kinds = totals_kinds(cell);
+    for (guint i = 0; i < kinds->len; i++) {
+        const KindResult *kind = &g_array_index(kinds, KindResult, i);
+        json_t *item =
+            json_pack("{so sI so}", "name", json_text(kind->name), "transactions",
+                      (json_int_t)kind->transactions, "latency_ms", latency_json(&kind->latency));
+        if (with_histograms)
+            json_object_set_new(item, "histogram", distribution_json(&kind->latency));
+        json_array_append_new(json, item);
+    }
+    return json;
+}
+
+static json_t *result_json(const Pool *pool, const Cell *cell, bool with_histograms)
+{
+    g_auto(Totals) totals = totals_of(cell);
+    json_t *json = cell_json(cell);
+    json_object_set_new(json, "value", json_figure(totals.value));
+    json_object_set_new(json, "spread_pct", json_figure(totals.spread * 100));
+    json_object_set_new(json, "queries", count_json(totals.queries));
+    for (size_t i = 0; i < COUNTS; i++)
+        json_object_set_new(json, count_names[i], count_json(totals.counts[i]));
+    json_object_set_new(json, "latency_ms", latency_json(&totals.latency));
+    json_object_set_new(json, "latency_averaged", json_boolean(totals.latency_averaged));
+    json_object_set_new(json, "service_ms", latency_or_null(&totals.service));
+    json_object_set_new(json, "warnings", totals_warnings_json(totals.warnings));
+    json_object_set_new(json, "error_codes", totals_error_codes(cell));
+    json_object_set_new(json, "buffer_pool_actual_bytes", count_json(totals.pool_bytes));
+    json_object_set_new(json, "hit_rate", json_figure(totals.hit_rate));
+    json_object_set_new(json, "per_transaction",
+                        json_pack("{so so so}", "cpu_user_us", json_figure(totals.cpu_user_us),
+                                  "cpu_system_us", json_figure(totals.cpu_system_us), "disk_reads",
+                                  json_figure(totals.disk_reads)));
+    json_object_set_new(json, "kinds", kinds_json(cell, with_histograms));
+    if (with_histograms)
+        json_object_set_new(json, "histogram", distribution_json(&totals.latency));
+    json_t *repeats = json_array();
+    for (guint i = 0; i < cell->repeats->len; i++)
+        json_array_append_new(repeats, repeat_json(pool, cell->repeats->pdata[i]));
+    json_object_set_new(json, "repeats", repeats);
+    return json;
+}
+
+json_t *run_json(const Pool *pool, bool with_histograms)
+{
+    const Run *run = pool_spokesman(pool);
+    json_t *runs = json_array(), *cells = json_array();
+    for (guint i = 0; i < pool->runs->len; i++)
+        json_array_append_new(runs, run_json_head(pool->runs->pdata[i]));
+    for (guint i = 0; i < pool->cells->len; i++)
+        json_array_append_new(cells, result_json(pool, pool->cells->pdata[i], with_histograms));
+    return json_pack("{so so sO sO sO sO so so}", "run", run_json_head(run), "runs", runs, "hosts",
+                     run->hosts, "server", run->server, "versions", run->versions, "plan",
+                     run->plan, "notes", pool_notes(pool), "cells", cells);
+}

@@ -1,0 +1,282 @@
+#include "report/run_tables.h"
+
+#include "base/units.h"
+#include "report/distribution.h"
+#include "report/identity.h"
+#include "results/totals.h"
+
+#include <inttypes.h>
+
+static const char *const warning_meanings[WARNINGS] = {
+    [WARNING_CLIENT_BOUND] = "a client loop was over 90% busy, so the figure measures the client: "
+                             "give it more CPUs and --loops, or a machine of its own",
+    [WARNING_ERRORS] = "some attempts failed; they are counted apart and are not in the rate",
+    [WARNING_NO_ROWS] = "most reads or updates found no row, so the server did little real work",
+    [WARNING_RATE_MISSED] = "the offered rate was not held; `missed` transactions never started",
+    [WARNING_UNSTEADY] =
+        "the rate or the disk reads still had a trend when warm-up reached its cap",
+    [WARNING_UNFINISHED] = "transactions were still open a second after the end, and their "
+                           "latency is not in the figures",
+};
+
+static const LatencyFigure shown_latencies[] = {LATENCY_P50, LATENCY_P95, LATENCY_P99, LATENCY_MAX};
+
+/* The cells of one pool size, with their totals. */
+typedef struct {
+    Document *document;
+    const Pool *pool;
+    const Identity *identity;
+    unsigned flags;
+    const GPtrArray *cells;
+    Totals *totals;
+    const char *unit; /* NULL where the cells differ in unit or direction */
+    bool has_errors;
+} Group;
+
+static void latency_columns(Table *table)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(shown_latencies); i++)
+        table_column(table, ALIGN_RIGHT, "%s ms", latency_names[shown_latencies[i]]);
+}
+
+static void table_ms(Table *table, double ms)
+{
+    table_number(table, ms, ms < 1 ? 3 : 2);
+}
+
+static void latency_fields(Table *table, const Latency *latency)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(shown_latencies); i++)
+        table_ms(table, latency->ms[shown_latencies[i]]);
+}
+
+static void table_percent(Table *table, double share, int decimals)
+{
+    if (isfinite(share))
+        table_text(table, "%.*f%%", decimals, share * 100);
+    else
+        table_text(table, "%s", "");
+}
+
+static double only_if(bool condition, double value)
+{
+    return condition ? value : (double)NAN;
+}
+
+static void figure_columns(const Group *group, Table *table)
+{
+    static const char *const after_latency[] = {
+        "service p50", "service p99", "missed",   "errors",     "failed",       "reconnects",
+        "hits",        "misses",      "hit rate", "user µs/tx", "system µs/tx", "disk reads/tx",
+    };
+    identity_columns(group->identity, table);
+    table_column(table, ALIGN_RIGHT, "%s", group->unit ? group->unit : "value");
+    table_column(table, ALIGN_LEFT, "unit");
+    table_column(table, ALIGN_RIGHT, "spread");
+    table_column(table, ALIGN_RIGHT, "repeats");
+    table_column(table, ALIGN_RIGHT, "mean ms");
+    latency_columns(table);
+    for (size_t i = 0; i < G_N_ELEMENTS(after_latency); i++)
+        table_column(table, ALIGN_RIGHT, "%s", after_latency[i]);
+    table_column(table, ALIGN_LEFT, "warnings");
+}
+
+static void figure_fields(const Group *group, Table *table, const Cell *cell, const Totals *totals)
+{
+    const double *counts = totals->counts;
+    identity_fields(group->identity, table, cell, false);
+    table_number(table, totals->value, table_decimals(totals->value));
+    table_text(table, "%s%s", group->unit ? "" : cell->unit,
+               group->unit || cell->higher_is_better ? "" : " (lower is better)");
+    table_percent(table, totals->spread, 1);
+    table_number(table, cell->repeats->len, 0);
+    /* Other tools' logs often give the mean in place of the median. */
+    const double *ms = totals->latency.ms;
+    table_ms(table, only_if(isnan(ms[LATENCY_P50]), ms[LATENCY_MEAN]));
+    latency_fields(table, &totals->latency);
+    table_ms(table, only_if(cell->rate > 0, totals->service.ms[LATENCY_P50]));
+    table_ms(table, only_if(cell->rate > 0, totals->service.ms[LATENCY_P99]));
+    table_number(table, only_if(cell->rate > 0, counts[COUNT_MISSED]), 0);
+    table_number(table, only_if(group->has_errors, counts[COUNT_ERRORS]), 0);
+    table_number(table, only_if(group->has_errors, counts[COUNT_FAILED]), 0);
+    table_number(table, only_if(counts[COUNT_RECONNECTS] > 0, counts[COUNT_RECONNECTS]), 0);
+    bool is_cache =
+        g_strcmp0(cell->driver, "redis") == 0 && counts[COUNT_HITS] + counts[COUNT_MISSES] > 0;
+    table_number(table, only_if(is_cache, counts[COUNT_HITS]), 0);
+    table_number(table, only_if(is_cache, counts[COUNT_MISSES]), 0);
+    table_percent(table, totals->hit_rate, 2);
+    bool cpu = group->flags & RUN_TABLES_CPU;
+    table_number(table, only_if(cpu, totals->cpu_user_us), 1);
+    table_number(table, only_if(cpu, totals->cpu_system_us), 1);
+    table_number(table, only_if(cpu, totals->disk_reads), 3);
+    g_autofree char *warnings = warnings_text(totals->warnings);
+    table_text(table, "%s", warnings);
+}
+
+static void add_pool_heading(const Group *group, const char *size)
+{
+    const Cell *first = group->cells->pdata[0];
+    g_autoptr(GString) heading = g_string_new(size);
+    if (first->pool_share > 0)
+        g_string_append(heading, " of the data");
+    g_autoptr(json_t) seen = json_object();
+    for (guint i = 0; i < group->cells->len; i++) {
+        double bytes = group->totals[i].pool_bytes;
+        if (!(bytes > 0 && bytes < 0x1p63))
+            continue;
+        UnitsText read_back = units_size((uint64_t)bytes);
+        if (!json_object_get(seen, read_back.text))
+            g_string_append_printf(heading, "%s%s",
+                                   json_object_size(seen) ? ", " : " (read back: ", read_back.text);
+        json_object_set_new(seen, read_back.text, json_true());
+    }
+    document_heading(group->document, "Buffer pool %s%s", heading->str,
+                     json_object_size(seen) ? ")" : "");
+}
+
+static void add_kinds(const Group *group)
+{
+    Table *table = NULL;
+    for (guint i = 0; i < group->cells->len; i++) {
+        const Totals *totals = &group->totals[i];
+        g_autoptr(GArray) kinds = totals_kinds(group->cells->pdata[i]);
+        if (kinds->len < 2)
+            continue;
+        if (!table) {
+            identity_columns(group->identity, table = document_table(group->document));
+            table_column(table, ALIGN_LEFT, "transaction");
+            table_column(table, ALIGN_RIGHT, "share");
+            table_column(table, ALIGN_RIGHT, "tps");
+            latency_columns(table);
+        }
+        for (guint j = 0; j < kinds->len; j++) {
+            const KindResult *kind = &g_array_index(kinds, KindResult, j);
+            double share = (double)kind->transactions / totals->counts[COUNT_TRANSACTIONS];
+            identity_fields(group->identity, table, group->cells->pdata[i], false);
+            table_text(table, "%s", kind->name);
+            table_percent(table, share, 1);
+            table_number(table, share * totals->value, 2);
+            latency_fields(table, &kind->latency);
+        }
+    }
+}
+
+static void add_troubles(const Group *group, const Cell *cell, const Totals *totals)
+{
+    g_autofree char *name = identity_name(group->identity, cell);
+    g_autoptr(json_t) codes = totals_error_codes(cell);
+    g_autoptr(GString) line = g_string_new(NULL);
+    const char *code;
+    json_t *count;
+    json_object_foreach (codes, code, count)
+        g_string_append_printf(line, "%s%lld of code %s", line->len ? ", " : "",
+                               json_integer_value(count), code);
+    if (line->len)
+        document_line(group->document, "Errors in %s: %s", name, line->str);
+    if (totals->counts[COUNT_LOST_REPLIES] > 0)
+        document_line(group->document,
+                      "Lost replies in %s: the server may have committed %.0f of the failed", name,
+                      totals->counts[COUNT_LOST_REPLIES]);
+    for (guint i = 0; i < cell->repeats->len; i++) {
+        const Repeat *repeat = cell->repeats->pdata[i];
+        for (guint j = 0; j < repeat->outages->len; j++) {
+            const Outage *outage = &g_array_index(repeat->outages, Outage, j);
+            document_line(group->document,
+                          "Outage in %s, run %" PRId64 ", repeat %u: from %.2f s for %.2f s%s",
+                          name, pool_run_of(group->pool, repeat)->id, repeat->index + 1,
+                          outage->start_s, outage->seconds,
+                          outage->ended ? "" : ", and not over at the end");
+        }
+    }
+}
+
+static void survey(Group *group)
+{
+    const Cell *first = group->cells->pdata[0];
+    group->unit = first->unit;
+    for (guint i = 0; i < group->cells->len; i++) {
+        const Cell *cell = group->cells->pdata[i];
+        const Totals *totals = &group->totals[i];
+        if (!g_str_equal(cell->unit, first->unit) || !*cell->unit ||
+            cell->higher_is_better != first->higher_is_better)
+            group->unit = NULL;
+        group->has_errors |= totals->counts[COUNT_ERRORS] > 0 || totals->counts[COUNT_FAILED] > 0;
+    }
+}
+
+static void add_group(Group group, const char *size)
+{
+    survey(&group);
+    Cell *const *cells = (Cell *const *)group.cells->pdata;
+    if (*size)
+        add_pool_heading(&group, size);
+    Table *table = document_table(group.document);
+    figure_columns(&group, table);
+    for (guint i = 0; i < group.cells->len; i++)
+        figure_fields(&group, table, cells[i], &group.totals[i]);
+    if (group.unit && !cells[0]->higher_is_better)
+        document_line(group.document, "Lower is better.");
+    add_kinds(&group);
+    for (guint i = 0; i < group.cells->len; i++)
+        add_troubles(&group, cells[i], &group.totals[i]);
+}
+
+/* The cells by the text of their pool size, which `sizes` gets in order. */
+static GHashTable *group_cells(const Pool *pool, GPtrArray *sizes)
+{
+    GHashTable *groups =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < pool->cells->len; i++) {
+        g_autoptr(json_t) facets = identity_facets(pool->cells->pdata[i]);
+        g_autofree char *size = identity_value_text(json_object_get(facets, "bp"));
+        GPtrArray *cells = g_hash_table_lookup(groups, size);
+        if (!cells) {
+            /* Cells without a size have no heading, so they must not follow another's. */
+            g_ptr_array_insert(sizes, *size ? -1 : 0, size);
+            g_hash_table_insert(groups, g_steal_pointer(&size), cells = g_ptr_array_new());
+        }
+        g_ptr_array_add(cells, pool->cells->pdata[i]);
+    }
+    return groups;
+}
+
+void run_tables_add(Document *document, const Pool *pool, unsigned flags)
+{
+    g_autoptr(Identity) identity = identity_new(pool->cells);
+    g_autoptr(GPtrArray) sizes = g_ptr_array_new();
+    g_autoptr(GHashTable) groups = group_cells(pool, sizes);
+    unsigned warnings = 0;
+    bool averaged = false, knows_cpu = false;
+    for (guint i = 0; i < sizes->len; i++) {
+        const GPtrArray *cells = g_hash_table_lookup(groups, sizes->pdata[i]);
+        g_autofree Totals *totals = g_new(Totals, cells->len);
+        for (guint j = 0; j < cells->len; j++) {
+            totals[j] = totals_of(cells->pdata[j]);
+            warnings |= totals[j].warnings;
+            averaged |= totals[j].latency_averaged;
+            knows_cpu |= !isnan(totals[j].cpu_user_us);
+        }
+        add_group((Group){document, pool, identity, flags, cells, totals, NULL, false},
+                  sizes->pdata[i]);
+        for (guint j = 0; j < cells->len; j++)
+            totals_clear(&totals[j]);
+    }
+    for (unsigned i = 0; i < WARNINGS; i++)
+        if (warnings & 1U << i)
+            document_line(document, "%s: %s.", warning_names[i], warning_meanings[i]);
+    if (averaged)
+        document_line(document,
+                      "Without histograms, a percentile is the mean of the repeats' own.");
+    if (flags & RUN_TABLES_CPU)
+        document_line(
+            document,
+            knows_cpu
+                ? "CPU time is that of the server's whole host, with a client that runs there."
+                : "The server's CPU time is unknown: it takes a sandbox, a socket or "
+                  "--server-shell.");
+    for (guint i = 0; i < pool->cells->len && flags & RUN_TABLES_HISTOGRAMS; i++) {
+        g_autofree char *name = identity_name(identity, pool->cells->pdata[i]);
+        document_heading(document, "Latency of %s", name);
+        distribution_draw(document, pool->cells->pdata[i]);
+    }
+}
