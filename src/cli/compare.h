@@ -1,7 +1,33 @@
-/* Printing a comparison, for each command that ends with one. */
+/* Making and printing comparisons, for each command that ends with one. */
 #pragma once
 
+#include "analysis/comparison.h"
 #include "cli/command.h"
+#include "report/comparison_tables.h"
+
+extern const Option compare_criteria_options[]; /* --tolerance and --metric */
+extern const Option compare_column_options[];   /* --kept and --server-cpu */
 
 /* The first of `runs` is the reference, and each other a candidate. */
 bool compare_runs(const Arguments *arguments, GPtrArray *runs, GError **error);
+
+bool compare_criteria(const Arguments *arguments, Criteria *criteria, GError **error);
+ComparisonColumns compare_columns(const Arguments *arguments);
+
+/* The runs that a RUN names, under their label if it names one by id. */
+bool compare_load_side(Store *store, const char *selector, StoreDepth depth, Side *side,
+                       GError **error);
+
+/* A side of one run, which it borrows. */
+Side compare_side_of_run(Run *run);
+
+/* A Comparison of each other side with the first. A run that both name is taken out of the one that
+ * has others, and sides of one name are told apart. */
+GPtrArray *compare_sides(Side *sides, size_t count, Criteria criteria, GError **error);
+
+/* The same for the sides that `selectors` name. */
+GPtrArray *compare_stored(Store *store, char *const *selectors, size_t count, StoreDepth depth,
+                          Criteria criteria, GError **error);
+
+/* A gate's output opens with the verdict. Otherwise it opens with what differs. */
+void compare_print(const Arguments *arguments, const GPtrArray *comparisons, bool verdict_first);

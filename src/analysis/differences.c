@@ -1,0 +1,198 @@
+#include "analysis/differences.h"
+
+#include "base/units.h"
+#include "host/vulnerability.h"
+#include "report/identity.h"
+
+/* Kernels reserve different amounts, so one machine's total moves a little with each. */
+#define SAME_MEMORY_SHARE 0.03
+
+const char *const difference_kind_names[] = {"kernel", "setup", "load"};
+
+static void difference_free(void *data)
+{
+    Difference *difference = data;
+    g_free(difference->name);
+    g_free(difference->before);
+    g_free(difference->after);
+    g_free(difference);
+}
+
+static void add_texts(GPtrArray *list, DifferenceKind kind, const char *name, const char *before,
+                      const char *after)
+{
+    if (!before || !after || g_str_equal(before, after))
+        return;
+    for (guint i = 0; i < list->len; i++)
+        if (g_str_equal(((Difference *)list->pdata[i])->name, name))
+            return;
+    Difference difference = {kind, g_strdup(name), g_strdup(before), g_strdup(after)};
+    g_ptr_array_add(list, g_memdup2(&difference, sizeof difference));
+}
+
+static char *text_of(const json_t *object, const char *key, const char *if_absent)
+{
+    const json_t *value = json_object_get(object, key);
+    return value && !json_is_null(value) ? identity_value_text(value) : g_strdup(if_absent);
+}
+
+/* The same object of each run. */
+typedef struct {
+    json_t *before;
+    json_t *after;
+} Pair;
+
+static Pair member(Pair pair, const char *key)
+{
+    return (Pair){json_object_get(pair.before, key), json_object_get(pair.after, key)};
+}
+
+static bool both_have(Pair pair, const char *key)
+{
+    return json_get_text(pair.before, key) && json_get_text(pair.after, key);
+}
+
+/* `if_absent` is what it means for the key to be missing, or NULL where that means unknown. */
+static void add_member(GPtrArray *list, DifferenceKind kind, const char *name, Pair pair,
+                       const char *key, const char *if_absent)
+{
+    g_autofree char *before = text_of(pair.before, key, if_absent);
+    g_autofree char *after = text_of(pair.after, key, if_absent);
+    add_texts(list, kind, name, before, after);
+}
+
+/* `alias` gives another name for a key, or NULL; it may be NULL itself. */
+static void add_members(GPtrArray *list, DifferenceKind kind, Pair pair, const char *if_absent,
+                        const char *(*alias)(const char *key))
+{
+    g_autoptr(json_t) all = json_object();
+    json_object_update(all, pair.before);
+    json_object_update(all, pair.after);
+    const char *key;
+    json_t *unused;
+    json_object_foreach (all, key, unused) {
+        const char *other = alias ? alias(key) : NULL;
+        g_autofree char *name = other ? g_strdup_printf("%s (%s)", key, other) : g_strdup(key);
+        add_member(list, kind, name, pair, key, if_absent);
+    }
+}
+
+/* The words that the other line lacks, but for those that only name the kernel's files. */
+static char *own_words(const char *line, const char *other_line)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    g_auto(GStrv) others = g_strsplit(other_line, " ", -1);
+    GString *own = g_string_new(NULL);
+    for (char **word = words; *word; word++)
+        if (!g_strv_contains((const char *const *)others, *word) &&
+            !g_str_has_prefix(*word, "BOOT_IMAGE=") && !g_str_has_prefix(*word, "initrd="))
+            g_string_append_printf(own, "%s%s", own->len ? " " : "", *word);
+    return g_string_free(own->len ? own : g_string_append(own, "(without)"), false);
+}
+
+static void add_kernel(GPtrArray *list, Pair host)
+{
+    add_member(list, DIFFERENCE_KERNEL, "kernel", host, "kernel", NULL);
+    add_member(list, DIFFERENCE_KERNEL, "emulated patch", host, "emulated_patch",
+               both_have(host, "kernel") ? "none" : NULL);
+
+    /* A kernel from before a flaw was known has no file for it, which is the news. */
+    add_members(list, DIFFERENCE_KERNEL, member(host, "vulnerabilities"),
+                both_have(host, "boot_id") ? "(not reported)" : NULL, vulnerability_cves);
+    add_members(list, DIFFERENCE_KERNEL, member(host, "cves"), NULL, vulnerability_of_cve);
+    if (both_have(host, "cmdline")) {
+        const char *before = json_get_text(host.before, "cmdline");
+        const char *after = json_get_text(host.after, "cmdline");
+        g_autofree char *lost = own_words(before, after);
+        g_autofree char *gained = own_words(after, before);
+        add_texts(list, DIFFERENCE_KERNEL, "kernel command line", lost, gained);
+    }
+}
+
+typedef struct {
+    const char *key; /* NULL ends a table */
+    const char *name;
+} Fact;
+
+static const Fact host_table[] = {
+    {"hostname", "host name"},
+    {"cpu_model", "CPU"},
+    {"cpus", "CPU count"},
+    {"microcode", "microcode"},
+    {"smt", "SMT"},
+    {"governor", "CPU governor"},
+    {"transparent_hugepages", "transparent huge pages"},
+    {"clocksource", "clock source"},
+    {"hypervisor", "hypervisor"},
+    {0},
+};
+static const Fact server_table[] = {
+    {"product", "server"}, {"version", "server version"}, {"transport", "transport"}, {0}};
+static const Fact client_table[] = {
+    {"hostname", "client host"}, {"kernel", "client kernel"}, {"cpu_model", "client CPU"}, {0}};
+static const Fact version_table[] = {
+    {"loadline", "loadline version"}, {"library", "client library"}, {0}};
+static const Fact flag_table[] = {
+    {"time", "--time"}, {"events", "--events"}, {"warmup", "--warmup"}, {"loops", "--loops"}, {0}};
+
+static void add_facts(GPtrArray *list, Pair pair, const Fact *table)
+{
+    for (; table->key; table++)
+        add_member(list, DIFFERENCE_SETUP, table->name, pair, table->key, NULL);
+}
+
+static void add_memory(GPtrArray *list, Pair host)
+{
+    double before = json_get_figure(host.before, "memory_bytes");
+    double after = json_get_figure(host.after, "memory_bytes");
+    if (before > 0 && after > 0 && fabs(after - before) > SAME_MEMORY_SHARE * before)
+        add_texts(list, DIFFERENCE_SETUP, "memory", units_size((uint64_t)before).text,
+                  units_size((uint64_t)after).text);
+}
+
+static bool is_one_host(const json_t *hosts)
+{
+    const char *boot = json_get_text(json_object_get(hosts, "client"), "boot_id");
+    return boot && g_strcmp0(boot, json_get_text(json_object_get(hosts, "server"), "boot_id")) == 0;
+}
+
+GPtrArray *differences_of_runs(const Run *before, const Run *after)
+{
+    GPtrArray *list = g_ptr_array_new_with_free_func(difference_free);
+    Pair hosts = {before->hosts, after->hosts}, server = {before->server, after->server};
+    add_kernel(list, member(hosts, "server"));
+    add_facts(list, member(hosts, "server"), host_table);
+    add_memory(list, member(hosts, "server"));
+    add_facts(list, server, server_table);
+    add_member(list, DIFFERENCE_SETUP, "cipher", server, "cipher",
+               both_have(server, "transport") ? "none" : NULL);
+    add_members(list, DIFFERENCE_SETUP, member(server, "settings"), NULL, NULL);
+    if (!is_one_host(before->hosts) || !is_one_host(after->hosts))
+        add_facts(list, member(hosts, "client"), client_table);
+    add_facts(list, (Pair){before->versions, after->versions}, version_table);
+    add_facts(list, member((Pair){before->plan, after->plan}, "flags"), flag_table);
+    return list;
+}
+
+void differences_add_cells(GPtrArray *differences, const Cell *before, const Cell *after)
+{
+    g_autoptr(json_t) ours = identity_facets(before);
+    g_autoptr(json_t) theirs = identity_facets(after);
+    add_members(differences, DIFFERENCE_LOAD, (Pair){ours, theirs}, NULL, NULL);
+
+    /* A cell that we measured lists only the modes that are not at their default. */
+    if (before->scenario_digest && after->scenario_digest)
+        add_members(differences, DIFFERENCE_LOAD, (Pair){before->modes, after->modes}, "(default)",
+                    NULL);
+}
+
+char *differences_names(const GPtrArray *differences, DifferenceKind kind)
+{
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = differences->pdata[i];
+        if (difference->kind == kind)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", difference->name);
+    }
+    return g_string_free(names, false);
+}

@@ -1,0 +1,29 @@
+/* What differs between two runs besides their figures. What either does not know is no difference.
+ */
+#pragma once
+
+#include "results/run.h"
+
+typedef enum {
+    DIFFERENCE_KERNEL, /* what a comparison is meant to show the cost of */
+    DIFFERENCE_SETUP,  /* hardware, server, client: these confound it */
+    DIFFERENCE_LOAD,   /* the sides did different work */
+} DifferenceKind;
+
+extern const char *const difference_kind_names[];
+
+typedef struct {
+    DifferenceKind kind;
+    char *name;
+    char *before;
+    char *after;
+} Difference;
+
+/* Of Difference, the kernel's first. */
+GPtrArray *differences_of_runs(const Run *before, const Run *after);
+
+/* Adds how two matched cells differ, under names that are not there yet. */
+void differences_add_cells(GPtrArray *differences, const Cell *before, const Cell *after);
+
+/* The names of those of one kind, joined by commas; "" if there is none. */
+char *differences_names(const GPtrArray *differences, DifferenceKind kind);

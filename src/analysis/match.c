@@ -1,0 +1,95 @@
+#include "analysis/match.h"
+
+#include "base/flags.h"
+#include "report/identity.h"
+
+static const char *const family_drivers[] = {
+    [FAMILY_PROBE] = "probe",
+    [FAMILY_UNIXBENCH] = "unixbench",
+    [FAMILY_COMMAND] = "command",
+};
+
+Family match_family(const Cell *cell)
+{
+    for (Family family = FAMILY_PROBE; family < G_N_ELEMENTS(family_drivers); family++)
+        if (g_strcmp0(cell->driver, family_drivers[family]) == 0)
+            return family;
+    return FAMILY_DATABASE;
+}
+
+static char *group_of(const Cell *cell)
+{
+    return g_strdup_printf("%d %d %s\n%s", match_family(cell), cell->higher_is_better, cell->unit,
+                           cell->workload);
+}
+
+static void add_unlike(json_t *axes, json_t *facets, const json_t *other)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (facets, name, value) {
+        if (!json_equal(value, json_object_get(other, name)))
+            json_object_set_new(axes, name, json_true());
+    }
+}
+
+/* Adds to each group's axes what varies among `cells`. Returns each group's first facets. */
+static json_t *find_axes(const GPtrArray *cells, json_t *axes_of_group)
+{
+    json_t *firsts = json_object();
+    for (guint i = 0; i < cells->len; i++) {
+        g_autofree char *group = group_of(cells->pdata[i]);
+        g_autoptr(json_t) facets = identity_facets(cells->pdata[i]);
+        if (!flags_has(firsts, group))
+            json_object_set(firsts, group, facets);
+        if (!flags_has(axes_of_group, group))
+            json_object_set_new(axes_of_group, group, json_pack("{sb}", "rate", true));
+        json_t *axes = json_object_get(axes_of_group, group);
+        add_unlike(axes, facets, json_object_get(firsts, group));
+        add_unlike(axes, json_object_get(firsts, group), facets);
+    }
+    return firsts;
+}
+
+static char *key_of(const Cell *cell, const json_t *axes_of_group)
+{
+    g_autofree char *group = group_of(cell);
+    g_autoptr(json_t) facets = identity_facets(cell);
+    GString *key = g_string_new(group);
+    const char *name;
+    json_t *unused;
+    json_object_foreach (json_object_get(axes_of_group, group), name, unused) {
+        const char *text = json_get_text(facets, name);
+        g_string_append_printf(key, "\n%s", text ? text : "");
+    }
+    return g_string_free(key, false);
+}
+
+GPtrArray *match_cells(const GPtrArray *cells, const GPtrArray *others, const json_t *swept)
+{
+    g_autoptr(json_t) axes_of_group = json_object();
+    g_autoptr(json_t) ours = find_axes(cells, axes_of_group);
+    g_autoptr(json_t) theirs = find_axes(others, axes_of_group);
+    g_autoptr(json_t) if_known = json_pack("[ss]", "bp", "threads");
+    json_array_extend(if_known, (json_t *)swept);
+    const char *group;
+    json_t *axes;
+    json_object_foreach (axes_of_group, group, axes) {
+        for (size_t i = 0; i < json_array_size(if_known); i++) {
+            const char *name = json_string_value(json_array_get(if_known, i));
+            if (flags_has(json_object_get(ours, group), name) &&
+                flags_has(json_object_get(theirs, group), name))
+                json_object_set_new(axes, name, json_true());
+        }
+    }
+
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < others->len; i++)
+        g_hash_table_insert(by_key, key_of(others->pdata[i], axes_of_group), others->pdata[i]);
+    GPtrArray *matches = g_ptr_array_sized_new(cells->len);
+    for (guint i = 0; i < cells->len; i++) {
+        g_autofree char *key = key_of(cells->pdata[i], axes_of_group);
+        g_ptr_array_add(matches, g_hash_table_lookup(by_key, key));
+    }
+    return matches;
+}

@@ -1,0 +1,15 @@
+/* Which cell of one side stands for which cell of the other. Cells match on workload, unit and the
+ * swept axes: threads, pool size, rate, and whatever varies within a side. What one side does not
+ * know is no difference, unless the other has several values of it. */
+#pragma once
+
+#include "results/run.h"
+
+/* Figures of different families never match, even under one name. */
+typedef enum { FAMILY_DATABASE, FAMILY_PROBE, FAMILY_UNIXBENCH, FAMILY_COMMAND } Family;
+
+Family match_family(const Cell *cell);
+
+/* For each Cell of `cells`, its match among `others` or NULL. `swept` is an array of further
+ * parameters' names, and may be NULL. */
+GPtrArray *match_cells(const GPtrArray *cells, const GPtrArray *others, const json_t *swept);

@@ -1,0 +1,38 @@
+#include "analysis/metric.h"
+
+#include "analysis/match.h"
+
+Metric metric_of_cell(Metric asked, const Cell *cell)
+{
+    if (match_family(cell) != FAMILY_DATABASE)
+        return METRIC_VALUE;
+    if (asked == METRIC_DEFAULT)
+        return cell->rate > 0 ? LATENCY_P95 : METRIC_VALUE;
+    return asked;
+}
+
+double metric_value(Metric metric, const Repeat *repeat)
+{
+    return metric == METRIC_VALUE ? repeat->value : repeat->latency.ms[metric];
+}
+
+bool metric_higher_is_better(Metric metric, const Cell *cell)
+{
+    return metric == METRIC_VALUE && cell->higher_is_better;
+}
+
+const char *metric_name(Metric metric)
+{
+    return metric == METRIC_VALUE ? "value" : latency_names[metric];
+}
+
+const char *metric_unit(Metric metric, const Cell *cell)
+{
+    return metric == METRIC_VALUE ? cell->unit : "ms";
+}
+
+char *metric_label(Metric metric, const Cell *cell)
+{
+    return metric == METRIC_VALUE ? g_strdup(cell->unit)
+                                  : g_strconcat(metric_name(metric), " ms", NULL);
+}

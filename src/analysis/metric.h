@@ -1,0 +1,24 @@
+/* Which figure of a repeat is judged. */
+#pragma once
+
+#include "results/run.h"
+
+/* A LatencyFigure, or one of these. */
+typedef int Metric;
+enum { METRIC_VALUE = LATENCIES, METRIC_DEFAULT };
+
+/* What `asked` comes to for a cell. By default a cell with a rate, whose tps is fixed, is judged on
+ * p95. A probe has no latency and keeps its own value. */
+Metric metric_of_cell(Metric asked, const Cell *cell);
+
+/* NAN if the repeat lacks it. */
+double metric_value(Metric metric, const Repeat *repeat);
+
+bool metric_higher_is_better(Metric metric, const Cell *cell);
+
+/* "value" or such as "p95". */
+const char *metric_name(Metric metric);
+const char *metric_unit(Metric metric, const Cell *cell);
+
+/* For a column or an axis: "tps", "p95 ms". */
+char *metric_label(Metric metric, const Cell *cell);

@@ -1,0 +1,165 @@
+#include "analysis/steps.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <stdbool.h>
+
+enum {
+    WEEK = 7,
+    NEAR_NIGHTS = 20,     /* on each side of a step, to size it by: too few for drift to add much */
+    LEAST_FOR_COMMON = 5, /* cells that it takes to tell what they all did from what one did */
+    OUTLIER_SIGMAS = 3,
+    STEP_SIGMAS = 4,
+};
+
+#define MEDIAN_ABSOLUTE_NORMAL 0.6745
+#define LEAST_NOISE 1e-6
+
+/* The known nights of a trend, without the gaps. */
+typedef struct {
+    double *levels;
+    guint *nights;
+    guint count;
+    double noise;
+} Series;
+
+static void series_clear(Series *series)
+{
+    g_free(series->levels);
+    g_free(series->nights);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
+
+/* From the differences between neighbours, which drift hardly touches, less the steps among them. */
+static double noise_of(const double *levels, guint count)
+{
+    if (count < 2)
+        return 0;
+    g_autofree double *gaps = g_new(double, count - 1);
+    for (guint i = 1; i < count; i++)
+        gaps[i - 1] = fabs(levels[i] - levels[i - 1]);
+    gsl_sort(gaps, 1, count - 1);
+    double most = OUTLIER_SIGMAS * gaps[(count - 2) / 2] / MEDIAN_ABSOLUTE_NORMAL;
+    double squares = 0;
+    guint kept = 0;
+    for (; kept < count - 1 && gaps[kept] <= most; kept++)
+        squares += gaps[kept] * gaps[kept];
+    return sqrt(squares / (2 * kept));
+}
+
+/* One bad night is not two steps. */
+static void flatten_spikes(Series *series)
+{
+    for (guint i = 1; i + 1 < series->count; i++) {
+        double *level = &series->levels[i];
+        double held = CLAMP(*level, fmin(level[-1], level[1]), fmax(level[-1], level[1]));
+        if (fabs(held - *level) > OUTLIER_SIGMAS * series->noise)
+            *level = held;
+    }
+}
+
+static Series series_of(const Trend *trend, guint nights, const double *common)
+{
+    Series series = {g_new(double, nights), g_new(guint, nights)};
+    for (guint n = 0; n < nights; n++) {
+        if (isnan(trend->levels[n]))
+            continue;
+        series.levels[series.count] = trend->levels[n] - (common ? common[n] : 0);
+        series.nights[series.count++] = n;
+    }
+    series.noise = fmax(noise_of(series.levels, series.count), trend->least_noise);
+    series.noise = fmax(series.noise, LEAST_NOISE);
+    flatten_spikes(&series);
+    return series;
+}
+
+/* The flat stretches with the least squared error, given a price for each (optimal partitioning).
+ * Returns 0, where each later one starts, and the count. The price grows with the number of places
+ * where chance could fake a step, and with the doubt about the noise of a short series. */
+static GArray *partition(const Series *series, guint cells)
+{
+    guint count = series->count;
+    double price = pow(series->noise, 2) * (2 * log((double)count * cells) + 8) * (1 + 8.0 / count);
+    g_autofree double *sums = g_new0(double, count + 1);
+    g_autofree double *gain = g_new0(double, count + 1);
+    g_autofree guint *start = g_new0(guint, count + 1);
+    for (guint end = 1; end <= count; end++) {
+        sums[end] = sums[end - 1] + series->levels[end - 1] - series->levels[0];
+        gain[end] = -INFINITY;
+        for (guint from = 0; from < end; from++) {
+            double sum = sums[end] - sums[from];
+            double total = gain[from] + sum * sum / (end - from) - price;
+            if (total > gain[end]) {
+                gain[end] = total;
+                start[end] = from;
+            }
+        }
+    }
+    GArray *bounds = g_array_new(false, false, sizeof(guint));
+    g_array_append_val(bounds, count);
+    for (guint end = count; end > 0; end = start[end])
+        g_array_prepend_val(bounds, start[end]);
+    return bounds;
+}
+
+static double mean_of(const Series *series, guint from, guint end)
+{
+    return gsl_stats_mean(series->levels + from, 1, end - from);
+}
+
+/* For each night, how far the cells together were from their stretches: that night's reboot. */
+static double *common_shifts(const Trend *trends, guint count, guint nights)
+{
+    g_autofree double *residuals = g_new(double, (size_t)count *nights);
+    g_autofree guint *known = g_new0(guint, nights);
+    for (guint c = 0; c < count; c++) {
+        g_auto(Series) series = series_of(&trends[c], nights, NULL);
+        g_autoptr(GArray) bounds = partition(&series, count);
+        for (const guint *at = &g_array_index(bounds, guint, 0); *at < series.count; at++) {
+            double mean = mean_of(&series, at[0], at[1]);
+            for (guint i = at[0]; i < at[1]; i++) {
+                guint n = series.nights[i];
+                residuals[(size_t)n * count + known[n]++] = trends[c].levels[n] - mean;
+            }
+        }
+    }
+    double *common = g_new0(double, nights);
+    for (guint n = 0; n < nights; n++)
+        if (known[n] >= LEAST_FOR_COMMON)
+            common[n] = gsl_stats_median(residuals + (size_t)n * count, 1, known[n]);
+    return common;
+}
+
+/* A slow drift is cut into stretches too. Only a step shows between the nights next to the cut. */
+static void keep_steps(Trend *trend, const Series *series, const GArray *bounds, double least)
+{
+    guint first_end = series->count, last_start = 0;
+    trend->steps = g_array_new(false, false, sizeof(Step));
+    for (const guint *at = &g_array_index(bounds, guint, 1); *at < series->count; at++) {
+        guint before = MIN(at[0] - at[-1], NEAR_NIGHTS), after = MIN(at[1] - at[0], NEAR_NIGHTS);
+        Step step = {series->nights[*at],
+                     mean_of(series, *at, *at + after) - mean_of(series, *at - before, *at)};
+        double error = series->noise * sqrt(1.0 / before + 1.0 / after);
+        if (fabs(step.change) < fmax(least, STEP_SIGMAS * error))
+            continue;
+        g_array_append_val(trend->steps, step);
+        first_end = MIN(first_end, *at);
+        last_start = *at;
+    }
+    trend->noise = series->noise;
+    trend->first = mean_of(series, 0, MIN(first_end, WEEK));
+    trend->last =
+        mean_of(series, series->count - MIN(series->count - last_start, WEEK), series->count);
+}
+
+void steps_find(Trend *trends, guint count, guint nights, double least_change)
+{
+    g_autofree double *common = common_shifts(trends, count, nights);
+    for (guint c = 0; c < count; c++) {
+        g_auto(Series) sharpened = series_of(&trends[c], nights, common);
+        g_auto(Series) series = series_of(&trends[c], nights, NULL);
+        g_autoptr(GArray) bounds = partition(&sharpened, count);
+        keep_steps(&trends[c], &series, bounds, least_change);
+    }
+}

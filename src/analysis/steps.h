@@ -1,0 +1,24 @@
+/* Where series of nightly levels step. Levels are as in verdict.h; NAN is a night without one. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    guint night;   /* the first at the new level */
+    double change; /* from the nights just before it to those just after */
+} Step;
+
+typedef struct {
+    const double *levels;
+    double least_noise; /* the standard error of one night's level, from its repeats; or 0 */
+
+    GArray *steps; /* of Step, set by steps_find() like the rest; the caller frees it */
+    double noise;  /* of one night's level, reboots included */
+    double first;  /* the level of the first week, up to any step */
+    double last;   /* and of the last week, since any step */
+} Trend;
+
+/* Takes all the cells of one host together, as a reboot moves them all and one cell's step shows
+ * more sharply against the others. Each has `nights` levels, at least one of them known. A change
+ * below `least_change` is no step. */
+void steps_find(Trend *trends, guint count, guint nights, double least_change);

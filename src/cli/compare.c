@@ -1,0 +1,253 @@
+#include "cli/compare.h"
+
+#include "base/notice.h"
+#include "report/comparison_json.h"
+#include "report/junit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const Option compare_criteria_options[] = {
+    {"tolerance", "PERCENT", "the loss that still passes [5%]"},
+    {"metric", "NAME", "tps, or a latency such as p99 [tps; p95 for a cell with a rate]"},
+    {0},
+};
+
+const Option compare_column_options[] = {
+    {"kept", NULL, "show the share of performance kept in place of the ratio"},
+    {"server-cpu", NULL, "show the server's CPU time per transaction and its hit rate"},
+    {0},
+};
+
+bool compare_criteria(const Arguments *arguments, Criteria *criteria, GError **error)
+{
+    const char *names[LATENCIES + 3] = {[LATENCIES] = "tps", "value"};
+    memcpy(names, latency_names, sizeof latency_names);
+    *criteria = (Criteria){VERDICT_TOLERANCE, METRIC_DEFAULT};
+    if (!flags_percent(arguments->flags, "tolerance", &criteria->tolerance, error) ||
+        !flags_choice(arguments->flags, "metric", names, &criteria->metric, error))
+        return false;
+    if (flags_has(arguments->flags, "metric"))
+        criteria->metric = MIN(criteria->metric, METRIC_VALUE);
+    if (criteria->tolerance >= 1 && criteria->metric >= METRIC_VALUE)
+        return error_usage(error, "--tolerance: '%s' would let any loss pass: give less than 100%%",
+                           flags_text(arguments->flags, "tolerance"));
+    return true;
+}
+
+ComparisonColumns compare_columns(const Arguments *arguments)
+{
+    return (ComparisonColumns){flags_has(arguments->flags, "kept"),
+                               flags_has(arguments->flags, "server-cpu")};
+}
+
+bool compare_load_side(Store *store, const char *selector, StoreDepth depth, Side *side,
+                       GError **error)
+{
+    side->runs = store_select(store, selector, false, depth, error);
+    if (!side->runs)
+        return false;
+    const Run *first = side->runs->pdata[0];
+    side->name = g_strdup(g_str_has_prefix(selector, "kernel:") ? selector : first->label);
+    return true;
+}
+
+Side compare_side_of_run(Run *run)
+{
+    Side side = {g_strdup(run->label), g_ptr_array_new()};
+    g_ptr_array_add(side.runs, run);
+    return side;
+}
+
+/* Unless that would leave it none. */
+static void drop_runs(Side *side, const Side *other)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < other->runs->len; i++)
+        g_hash_table_add(ids, &((Run *)other->runs->pdata[i])->id);
+    guint shared = 0;
+    for (guint i = 0; i < side->runs->len; i++)
+        shared += g_hash_table_contains(ids, &((Run *)side->runs->pdata[i])->id) ? 1 : 0;
+    if (shared == side->runs->len)
+        return;
+    for (guint i = side->runs->len; i-- > 0;)
+        if (g_hash_table_contains(ids, &((Run *)side->runs->pdata[i])->id))
+            g_ptr_array_remove_index(side->runs, i);
+}
+
+static void tell_apart(Side *sides, size_t count)
+{
+    g_autofree bool *clashes = g_new0(bool, count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < count; j++)
+            clashes[i] |= i != j && g_str_equal(sides[i].name, sides[j].name);
+    for (size_t i = 0; i < count; i++) {
+        if (!clashes[i] || sides[i].runs->len > 1)
+            continue;
+        g_autofree char *name = sides[i].name;
+        sides[i].name = g_strdup_printf("%s#%" PRId64, name, ((Run *)sides[i].runs->pdata[0])->id);
+    }
+}
+
+GPtrArray *compare_sides(Side *sides, size_t count, Criteria criteria, GError **error)
+{
+    for (size_t i = 1; i < count; i++) {
+        drop_runs(&sides[0], &sides[i]);
+        drop_runs(&sides[i], &sides[0]);
+    }
+    tell_apart(sides, count);
+    g_autoptr(GPtrArray) comparisons =
+        g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
+    for (size_t i = 1; i < count; i++) {
+        Comparison *comparison = comparison_new(&sides[0], &sides[i], criteria, error);
+        if (!comparison)
+            return NULL;
+        g_ptr_array_add(comparisons, comparison);
+    }
+    return g_steal_pointer(&comparisons);
+}
+
+static GArray *sides_new(size_t count)
+{
+    GArray *sides = g_array_new(false, true, sizeof(Side));
+    g_array_set_clear_func(sides, (GDestroyNotify)side_clear);
+    return g_array_set_size(sides, (guint)count);
+}
+
+GPtrArray *compare_stored(Store *store, char *const *selectors, size_t count, StoreDepth depth,
+                          Criteria criteria, GError **error)
+{
+    g_autoptr(GArray) sides = sides_new(count);
+    for (size_t i = 0; i < count; i++)
+        if (!compare_load_side(store, selectors[i], depth, &g_array_index(sides, Side, i), error))
+            return NULL;
+    return compare_sides(&g_array_index(sides, Side, 0), count, criteria, error);
+}
+
+static void add_verdict(Document *document, const Findings *findings)
+{
+    document_line(document, "%s", findings->headline);
+    comparison_add_lines(document, "", findings->reasons);
+}
+
+static void add_sections(Document *document, const Arguments *arguments, const GPtrArray *all,
+                         bool verdict_first)
+{
+    for (guint i = 0; i < all->len; i++) {
+        const Findings *findings = all->pdata[i];
+        if (verdict_first)
+            add_verdict(document, findings);
+        else
+            document_heading(document, "%s against %s", findings->sides[CANDIDATE],
+                             findings->sides[REFERENCE]);
+        comparison_add_differences(document, findings);
+        if (!flags_has(arguments->flags, "pairs"))
+            comparison_add_table(document, findings, compare_columns(arguments));
+        if (!verdict_first)
+            add_verdict(document, findings);
+        comparison_add_lines(document, "", findings->notes);
+    }
+}
+
+/* For a format that a program reads, so that whoever runs it still sees them. */
+static void warn_aside(const GPtrArray *all)
+{
+    for (guint i = 0; i < all->len; i++) {
+        const GPtrArray *warnings = ((const Findings *)all->pdata[i])->warnings;
+        for (guint j = 0; j < warnings->len; j++) {
+            g_autoptr(GString) text = g_string_new(NULL);
+            document_escape(text, FORMAT_TEXT, warnings->pdata[j]);
+            notice_warn("%s", text->str);
+        }
+    }
+}
+
+void compare_print(const Arguments *arguments, const GPtrArray *comparisons, bool verdict_first)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)findings_free);
+    for (guint i = 0; i < comparisons->len; i++)
+        g_ptr_array_add(all, findings_new(comparisons->pdata[i]));
+    Format format = command_format(arguments);
+    if (format != FORMAT_TEXT && format != FORMAT_MARKDOWN)
+        warn_aside(all);
+    if (format == FORMAT_JSON) {
+        g_autoptr(json_t) json = comparison_json(all);
+        document_print_json(json);
+        return;
+    }
+    if (format == FORMAT_JUNIT) {
+        g_autofree char *xml = junit_render(all->pdata[0]);
+        fputs(xml, stdout);
+        return;
+    }
+    g_autoptr(Document) document = document_new();
+    if (format == FORMAT_CSV) {
+        comparison_add_records(document, comparisons);
+    } else {
+        add_sections(document, arguments, all, verdict_first);
+        if (comparisons->len > 1 || flags_has(arguments->flags, "pairs")) {
+            document_heading(document, "Side by side");
+            comparison_add_overview(document, comparisons, compare_columns(arguments).kept);
+        }
+    }
+    document_print(document, format);
+}
+
+bool compare_runs(const Arguments *arguments, GPtrArray *runs, GError **error)
+{
+    Criteria criteria;
+    if (!compare_criteria(arguments, &criteria, error))
+        return false;
+    g_autoptr(GArray) sides = sides_new(runs->len);
+    for (guint i = 0; i < runs->len; i++)
+        g_array_index(sides, Side, i) = compare_side_of_run(runs->pdata[i]);
+    g_autoptr(GPtrArray) comparisons =
+        compare_sides(&g_array_index(sides, Side, 0), runs->len, criteria, error);
+    if (comparisons)
+        compare_print(arguments, comparisons, false);
+    return comparisons != NULL;
+}
+
+static Status run_compare(const Arguments *arguments, GError **error)
+{
+    size_t group = flags_has(arguments->flags, "pairs") ? SIDES : arguments->word_count;
+    if (arguments->word_count % group) {
+        error_usage(error, "--pairs takes each reference followed by its candidate, and '%s' has none",
+                    arguments->words[arguments->word_count - 1]);
+        return STATUS_USAGE;
+    }
+    Criteria criteria;
+    if (!compare_criteria(arguments, &criteria, error))
+        return STATUS_USAGE;
+    g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
+    if (!store)
+        return STATUS_FAILED;
+    g_autoptr(GPtrArray) comparisons =
+        g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
+    for (size_t i = 0; i < arguments->word_count; i += group) {
+        GPtrArray *more =
+            compare_stored(store, arguments->words + i, group, STORE_FIGURES, criteria, error);
+        if (!more)
+            return STATUS_FAILED;
+        g_ptr_array_extend_and_steal(comparisons, more);
+    }
+    compare_print(arguments, comparisons, false);
+    return STATUS_OK;
+}
+
+static const Option pairs_options[] = {
+    {"pairs", NULL, "take the runs as REFERENCE RUN REFERENCE RUN..., and print one table"},
+    {0},
+};
+
+const Command command_compare = {
+    .name = "compare",
+    .words = "REFERENCE RUN...",
+    .summary = "print the patched-against-unpatched table",
+    .example = "loadline compare no-fix fix",
+    .least_words = 2,
+    .most_words = COMMAND_MANY,
+    .options = {compare_criteria_options, compare_column_options, pairs_options},
+    .formats = COMMAND_FORMATS,
+    .run = run_compare,
+};

@@ -1,0 +1,119 @@
+#include "report/comparison_json.h"
+
+#include "analysis/differences.h"
+
+static json_t *texts_json(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, json_text(texts->pdata[i]));
+    return array;
+}
+
+json_t *comparison_differences_json(const GPtrArray *differences, const char *before_key,
+                                    const char *after_key)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = differences->pdata[i];
+        json_array_append_new(array, json_pack("{so ss so so}", "name", json_text(difference->name),
+                                               "kind", difference_kind_names[difference->kind],
+                                               before_key, json_text(difference->before), after_key,
+                                               json_text(difference->after)));
+    }
+    return array;
+}
+
+static json_t *finding_json(double ratio, Change change, Grade grade)
+{
+    bool has_interval = isfinite(change.low_pct) && isfinite(change.high_pct);
+    return json_pack("{so so so so ss}", "ratio", json_figure(ratio), "kept_pct",
+                     json_figure(100 / ratio), "change_pct", json_figure(change.pct),
+                     "interval_pct",
+                     has_interval ? json_pack("[ff]", change.low_pct, change.high_pct)
+                                  : json_null(),
+                     "verdict", grade_names[grade]);
+}
+
+static json_t *row_side_json(const Row *row, int side)
+{
+    const Totals *totals = &row->totals[side];
+    return json_pack("{sI so so so}", "repeats", (json_int_t)row->cells[side]->repeats->len,
+                     "hit_rate", json_figure(totals->hit_rate), "cpu_user_us",
+                     json_figure(totals->cpu_user_us), "cpu_system_us",
+                     json_figure(totals->cpu_system_us));
+}
+
+static json_t *row_json(const Row *row)
+{
+    const Cell *cell = row->cells[REFERENCE];
+    json_t *json = cell_json(cell);
+    json_object_update_new(
+        json, json_pack("{ss so sb so so}", "metric", metric_name(row->metric), "unit",
+                        json_text(metric_unit(row->metric, cell)), "higher_is_better",
+                        row->evidence.higher_is_better, "reference",
+                        json_figure(row->values[REFERENCE]), "candidate",
+                        json_figure(row->values[CANDIDATE])));
+    json_object_update_new(
+        json, finding_json(row->ratio, findings_row_change(row), row->evidence.finding.grade));
+    json_object_update_new(json, json_pack("{sb so s[oo]}", "derived", row->derived, "warnings",
+                                           findings_row_warnings(row), "sides",
+                                           row_side_json(row, REFERENCE),
+                                           row_side_json(row, CANDIDATE)));
+    return json;
+}
+
+static json_t *side_json(const Pool *pool)
+{
+    json_t *ids = json_array();
+    for (guint i = 0; i < pool->runs->len; i++)
+        json_array_append_new(ids, json_integer(((const Run *)pool->runs->pdata[i])->id));
+    return json_pack("{so so}", "runs", ids, "kernel", json_text(run_kernel(pool_spokesman(pool))));
+}
+
+static json_t *one_json(const Findings *findings)
+{
+    const Comparison *comparison = findings->comparison;
+    json_t *rows = json_array(), *missing = json_array();
+    for (guint i = 0; i < comparison->rows->len; i++)
+        json_array_append_new(rows, row_json(comparison->rows->pdata[i]));
+    for (guint i = 0; i < comparison->missing->len; i++)
+        json_array_append_new(missing, cell_json(comparison->missing->pdata[i]));
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"reference", json_text(comparison->names[REFERENCE])},
+        {"candidate", json_text(comparison->names[CANDIDATE])},
+        {"verdict", json_string(verdict_names[comparison->verdict])},
+        {"summary", json_text(findings->headline)},
+        {"geomean_ratio", json_figure(comparison->geomean_ratio)},
+        {"all_cells", finding_json(comparison->geomean_ratio, findings_all_change(comparison),
+                                   comparison->judgement.all.grade)},
+        {"tolerance_pct", json_real(100 * comparison->rule.tolerance)},
+        {"paired", json_boolean(comparison->rule.paired)},
+        {"sides", json_pack("[oo]", side_json(comparison->pools[REFERENCE]),
+                            side_json(comparison->pools[CANDIDATE]))},
+        {"differences",
+         comparison_differences_json(comparison->differences, "reference", "candidate")},
+        {"reasons", texts_json(findings->reasons)},
+        {"warnings", texts_json(findings->warnings)},
+        {"notes", texts_json(findings->notes)},
+        {"rows", rows},
+        {"missing", missing},
+    };
+    json_t *json = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(json, members[i].key, members[i].value);
+    return json;
+}
+
+json_t *comparison_json(const GPtrArray *all)
+{
+    json_t *comparisons = json_array();
+    for (guint i = 0; i < all->len; i++)
+        json_array_append_new(comparisons, one_json(all->pdata[i]));
+    return json_pack("{sO so}", "reference",
+                     json_object_get(json_array_get(comparisons, 0), "reference"), "comparisons",
+                     comparisons);
+}

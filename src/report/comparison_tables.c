@@ -1,0 +1,269 @@
+#include "report/comparison_tables.h"
+
+#include "analysis/differences.h"
+#include "analysis/match.h"
+
+void comparison_add_lines(Document *document, const char *prefix, const GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++)
+        document_line(document, "%s%s", prefix, (const char *)lines->pdata[i]);
+}
+
+void comparison_add_differences(Document *document, const Findings *findings)
+{
+    const Comparison *comparison = findings->comparison;
+    if (comparison->differences->len == 0) {
+        document_line(document, "No known fact differs between the sides.");
+    } else {
+        Table *table = document_table(document);
+        table_column(table, ALIGN_LEFT, "what differs");
+        table_column(table, ALIGN_LEFT, "%s", comparison->names[REFERENCE]);
+        table_column(table, ALIGN_LEFT, "%s", comparison->names[CANDIDATE]);
+        for (guint i = 0; i < comparison->differences->len; i++) {
+            const Difference *difference = comparison->differences->pdata[i];
+            table_text(table, "%s", difference->name);
+            table_text(table, "%s", difference->before);
+            table_text(table, "%s", difference->after);
+        }
+    }
+    comparison_add_lines(document, "Warning: ", findings->warnings);
+}
+
+static void add_blanks(Table *table, int count)
+{
+    while (count--)
+        table_text(table, "%s", "");
+}
+
+static void add_ratio(Table *table, double ratio, int decimals, bool kept)
+{
+    if (kept && isfinite(100 / ratio))
+        table_text(table, "%.1f%%", 100 / ratio);
+    else
+        table_number(table, kept ? (double)NAN : ratio, decimals);
+}
+
+static void add_change(Table *table, Change change)
+{
+    if (isfinite(change.pct))
+        table_text(table, "%+.1f%%", change.pct);
+    else
+        add_blanks(table, 1);
+    if (isfinite(change.low_pct) && isfinite(change.high_pct))
+        table_text(table, "%+.1f%% to %+.1f%%", change.low_pct, change.high_pct);
+    else
+        add_blanks(table, 1);
+}
+
+static const char *grade_text(const Row *row)
+{
+    return row->derived ? "derived" : grade_names[row->evidence.finding.grade];
+}
+
+static void add_warnings(Table *table, const Row *row)
+{
+    g_autoptr(json_t) names = findings_row_warnings(row);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        g_string_append_printf(text, "%s%s", i ? " " : "",
+                               json_string_value(json_array_get(names, i)));
+    table_text(table, "%s", text->str);
+}
+
+enum { SERVER_COLUMNS = 3 * SIDES };
+
+static void add_server_columns(Table *table, const char *const names[SIDES])
+{
+    static const char *const titles[] = {"user_us", "system_us", "hit_pct"};
+    for (int i = 0; i < SERVER_COLUMNS; i++)
+        table_column(table, ALIGN_RIGHT, "%s %s", titles[i / SIDES], names[i % SIDES]);
+}
+
+static void add_server_fields(Table *table, const Row *row)
+{
+    for (int i = 0; i < SERVER_COLUMNS; i++) {
+        const Totals *totals = &row->totals[i % SIDES];
+        double figures[] = {totals->cpu_user_us, totals->cpu_system_us, 100 * totals->hit_rate};
+        table_number(table, figures[i / SIDES], 2);
+    }
+}
+
+/* What all rows are measured in, or NULL if they differ in that or in direction. */
+static char *shared_label(const Comparison *comparison)
+{
+    const Row *first = comparison->rows->pdata[0];
+    g_autofree char *label = metric_label(first->metric, first->cells[REFERENCE]);
+    for (guint i = 1; i < comparison->rows->len; i++) {
+        const Row *row = comparison->rows->pdata[i];
+        g_autofree char *own = metric_label(row->metric, row->cells[REFERENCE]);
+        if (!g_str_equal(own, label) ||
+            row->evidence.higher_is_better != first->evidence.higher_is_better)
+            return NULL;
+    }
+    return g_steal_pointer(&label);
+}
+
+static void add_columns(Table *table, const Findings *findings, const char *label,
+                        ComparisonColumns columns)
+{
+    const Comparison *comparison = findings->comparison;
+    const char *const *names = (const char *const *)comparison->names;
+    identity_columns(findings->identity, table);
+    table_column(table, ALIGN_LEFT, "unit");
+    for (int side = 0; side < SIDES; side++)
+        table_column(table, ALIGN_RIGHT, "%s%s%s", label ? label : "", label ? " " : "",
+                     names[side]);
+    bool higher = ((const Row *)comparison->rows->pdata[0])->evidence.higher_is_better;
+    if (columns.kept || !label)
+        table_column(table, ALIGN_RIGHT, columns.kept ? "kept" : "ratio");
+    else
+        table_column(table, ALIGN_RIGHT, "ratio %s/%s", names[higher ? REFERENCE : CANDIDATE],
+                     names[higher ? CANDIDATE : REFERENCE]);
+    table_column(table, ALIGN_RIGHT, "change");
+    table_column(table, ALIGN_RIGHT, "90%% interval");
+    table_column(table, ALIGN_LEFT, "verdict");
+    if (columns.server_cpu)
+        add_server_columns(table, names);
+    table_column(table, ALIGN_LEFT, "warnings");
+}
+
+static void add_row(Table *table, const Findings *findings, const Row *row, bool with_unit,
+                    ComparisonColumns columns)
+{
+    identity_fields(findings->identity, table, row->cells[REFERENCE], true);
+    g_autofree char *label = metric_label(row->metric, row->cells[REFERENCE]);
+    table_text(table, "%s%s", with_unit ? label : "",
+               with_unit && !row->evidence.higher_is_better ? " (lower is better)" : "");
+    for (int side = 0; side < SIDES; side++)
+        table_number(table, row->values[side], table_decimals(row->values[side]));
+    add_ratio(table, row->ratio, 2, columns.kept);
+    add_change(table, findings_row_change(row));
+    table_text(table, "%s", grade_text(row));
+    if (columns.server_cpu)
+        add_server_fields(table, row);
+    add_warnings(table, row);
+}
+
+static void add_summary_name(Table *table, const Identity *identity, const char *name)
+{
+    g_autoptr(Cell) cell = cell_new(NULL, name, 0);
+    identity_fields(identity, table, cell, false);
+}
+
+void comparison_add_table(Document *document, const Findings *findings, ComparisonColumns columns)
+{
+    const Comparison *comparison = findings->comparison;
+    g_autofree char *label = shared_label(comparison);
+    Table *table = document_table(document);
+    add_columns(table, findings, label, columns);
+    for (guint i = 0; i < comparison->rows->len; i++)
+        add_row(table, findings, comparison->rows->pdata[i], !label, columns);
+    if (comparison->judged_rows < 2 && !comparison->judgement.judged_shift)
+        return;
+    add_summary_name(table, findings->identity, "all cells");
+    add_blanks(table, 1 + SIDES);
+    add_ratio(table, comparison->geomean_ratio, 3, columns.kept);
+    add_change(table, findings_all_change(comparison));
+    table_text(table, "%s", grade_names[comparison->judgement.all.grade]);
+    add_blanks(table, 1 + (columns.server_cpu ? SERVER_COLUMNS : 0));
+}
+
+/* The reference's cell of every row, each once. `rows_of` gets, for each comparison, a table from
+ * those cells to its rows. */
+static GPtrArray *line_up(const GPtrArray *comparisons, GPtrArray *rows_of)
+{
+    GPtrArray *all = g_ptr_array_new();
+    for (guint c = 0; c < comparisons->len; c++) {
+        const GPtrArray *rows = ((const Comparison *)comparisons->pdata[c])->rows;
+        g_autoptr(GPtrArray) cells = g_ptr_array_new();
+        for (guint i = 0; i < rows->len; i++)
+            g_ptr_array_add(cells, (void *)((const Row *)rows->pdata[i])->cells[REFERENCE]);
+        g_autoptr(GPtrArray) known = match_cells(cells, all, NULL);
+        GHashTable *row_of_cell = g_hash_table_new(NULL, NULL);
+        for (guint i = 0; i < rows->len; i++) {
+            if (!known->pdata[i])
+                g_ptr_array_add(all, known->pdata[i] = cells->pdata[i]);
+            g_hash_table_insert(row_of_cell, known->pdata[i], rows->pdata[i]);
+        }
+        g_ptr_array_add(rows_of, row_of_cell);
+    }
+    return all;
+}
+
+void comparison_add_overview(Document *document, const GPtrArray *comparisons, bool kept)
+{
+    g_autoptr(GPtrArray) rows_of =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GPtrArray) cells = line_up(comparisons, rows_of);
+    g_autoptr(Identity) identity = identity_new(cells);
+    Table *table = document_table(document);
+    identity_columns(identity, table);
+    for (guint c = 0; c < comparisons->len; c++) {
+        const Comparison *comparison = comparisons->pdata[c];
+        table_column(table, ALIGN_RIGHT, "%s %s to %s", kept ? "kept" : "ratio",
+                     comparison->names[REFERENCE], comparison->names[CANDIDATE]);
+        table_column(table, ALIGN_LEFT, "verdict");
+    }
+    for (guint i = 0; i < cells->len; i++) {
+        identity_fields(identity, table, cells->pdata[i], true);
+        for (guint c = 0; c < comparisons->len; c++) {
+            const Row *row = g_hash_table_lookup(rows_of->pdata[c], cells->pdata[i]);
+            add_ratio(table, row ? row->ratio : (double)NAN, 2, kept);
+            table_text(table, "%s", row ? grade_text(row) : "");
+        }
+    }
+    add_summary_name(table, identity, "all cells");
+    for (guint c = 0; c < comparisons->len; c++) {
+        const Comparison *comparison = comparisons->pdata[c];
+        add_ratio(table, comparison->geomean_ratio, 3, kept);
+        table_text(table, "%s", verdict_names[comparison->verdict]);
+    }
+}
+
+static void add_record(Table *table, const Identity *identity, const Comparison *comparison,
+                       const Row *row)
+{
+    identity_fields(identity, table, row->cells[REFERENCE], true);
+    Change change = findings_row_change(row);
+    double figures[] = {row->values[REFERENCE], row->values[CANDIDATE], row->ratio,
+                        change.pct,             change.low_pct,         change.high_pct};
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        table_number(table, figures[i], 0);
+    table_number(table, 100 / row->ratio, 0);
+    const char *texts[] = {grade_text(row),
+                           metric_name(row->metric),
+                           metric_unit(row->metric, row->cells[REFERENCE]),
+                           comparison->names[REFERENCE],
+                           comparison->names[CANDIDATE],
+                           verdict_names[comparison->verdict]};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        table_text(table, "%s", texts[i]);
+    add_server_fields(table, row);
+    add_warnings(table, row);
+}
+
+void comparison_add_records(Document *document, const GPtrArray *comparisons)
+{
+    static const char *const titles[] = {
+        "reference", "candidate", "ratio", "change_pct",      "low_pct",         "high_pct",
+        "kept_pct",  "verdict",   "metric", "unit",           "reference_label", "candidate_label",
+        "overall",
+    };
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    for (guint c = 0; c < comparisons->len; c++) {
+        const Comparison *comparison = comparisons->pdata[c];
+        g_ptr_array_extend(cells, comparison->pools[REFERENCE]->cells, NULL, NULL);
+    }
+    g_autoptr(Identity) identity = identity_new(cells);
+    Table *table = document_table(document);
+    identity_columns(identity, table);
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
+        table_column(table, ALIGN_LEFT, "%s", titles[i]);
+    add_server_columns(table, titles);
+    table_column(table, ALIGN_LEFT, "warnings");
+    for (guint c = 0; c < comparisons->len; c++) {
+        const Comparison *comparison = comparisons->pdata[c];
+        for (guint i = 0; i < comparison->rows->len; i++)
+            add_record(table, identity, comparison, comparison->rows->pdata[i]);
+    }
+}

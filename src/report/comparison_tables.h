@@ -1,0 +1,24 @@
+/* Comparisons as text, Markdown, CSV or HTML. */
+#pragma once
+
+#include "report/findings.h"
+
+typedef struct {
+    bool kept;       /* the share of performance kept, in place of the ratio */
+    bool server_cpu; /* for each transaction, and the pool's hit rate */
+} ComparisonColumns;
+
+/* What differs between the sides, and the warnings. */
+void comparison_add_differences(Document *document, const Findings *findings);
+
+/* A row for each cell, then the all-cells row. */
+void comparison_add_table(Document *document, const Findings *findings, ComparisonColumns columns);
+
+/* Each text of the array as a line. */
+void comparison_add_lines(Document *document, const char *prefix, const GPtrArray *lines);
+
+/* A column for each Comparison, each against its own reference. */
+void comparison_add_overview(Document *document, const GPtrArray *comparisons, bool kept);
+
+/* Every row of every Comparison as one flat table, for CSV. */
+void comparison_add_records(Document *document, const GPtrArray *comparisons);

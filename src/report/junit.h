@@ -1,0 +1,7 @@
+/* A verdict as JUnit XML, for CI servers: a test case for the verdict and one for each cell. */
+#pragma once
+
+#include "report/findings.h"
+
+/* A slower row is a failure, an unclear one is skipped, and an invalid verdict is an error. */
+char *junit_render(const Findings *findings);
