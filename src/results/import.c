@@ -15,3 +15,23 @@ Repeat *import_repeat(Run *run, const Cell *cell, double value)
     g_ptr_array_add(home->repeats, repeat);
     return repeat;
 }
+
+char *import_workload_name(const char *name)
+{
+    static const char *const tests[] = {
+        "oltp_delete",     "oltp_insert",       "oltp_point_select",     "oltp_read_only",
+        "oltp_read_write", "oltp_update_index", "oltp_update_non_index", "oltp_write_only",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
+        if (g_ascii_strcasecmp(name, tests[i]) == 0 ||
+            g_ascii_strcasecmp(name, tests[i] + strlen("oltp_")) == 0)
+            return g_strdup(tests[i]);
+    return g_strdup(name);
+}
+
+bool import_check_size(const Run *run, const char *path, GError **error)
+{
+    enum { MOST_CELLS = 100000 };
+    return run->cells->len <= MOST_CELLS ||
+           error_usage(error, "%s takes the run past the limit of %d cells", path, MOST_CELLS);
+}

@@ -134,6 +134,13 @@ bool store_is_database(const char *path)
     return got == sizeof start && memcmp(start, sqlite_magic, sizeof start) == 0;
 }
 
+bool store_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 /* SQLite takes a file of one byte for an empty database, and would write over it. */
 static bool check_one_byte(const char *path, GError **error)
 {

@@ -63,5 +63,8 @@ bool store_count(Store *store, int64_t id, int64_t *cells, int64_t *repeats, GEr
 /* Whether the path is a file that begins as SQLite's do. */
 bool store_is_database(const char *path);
 
+/* Whether both exist and are one file. */
+bool store_same_file(const char *path, const char *other);
+
 /* A usage error for a label that store_select() would take for something else. */
 bool store_check_label(const char *label, GError **error);
