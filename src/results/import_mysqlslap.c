@@ -9,7 +9,15 @@
 #define AVERAGE_LINE "Average number of seconds to run all queries: # seconds"
 #define ENGINE_LINE "Running for engine "
 
-enum { CSV_ENGINE, CSV_LOAD, CSV_AVERAGE, CSV_MIN, CSV_MAX, CSV_CLIENTS, CSV_QUERIES, CSV_COLUMNS };
+/* A --csv line has no header and seven fixed fields, so its shape is all that tells it from other
+ * text. A spreadsheet may have changed its separator, quotes and decimal mark. */
+#define CSV_GAP "\"? ?[,; ] ?\"?"
+#define CSV_SECONDS "(\\d{1,9}(?:[.,]\\d+)?)" CSV_GAP
+#define CSV_START                                                                                  \
+    "^\"?(?:([^\",; ]*)" CSV_GAP ")?(read|write|key|update|mixed|query)(?! \\D)" CSV_GAP
+#define CSV_REST CSV_SECONDS CSV_SECONDS CSV_SECONDS "(\\d{1,9})" CSV_GAP "(\\d{1,18})[\",; ]*$"
+
+enum { CSV_ENGINE = 1, CSV_LOAD, CSV_AVERAGE, CSV_MIN, CSV_MAX, CSV_CLIENTS, CSV_QUERIES };
 
 typedef struct {
     unsigned line; /* where it begins; 0 between reports */
@@ -60,63 +68,62 @@ void import_mysqlslap_cell(Cell *cell, const char *engine, uint64_t queries)
         json_object_set_new(cell->params, "queries", json_integer((json_int_t)queries));
 }
 
-/* The fields of a --csv line, also as a spreadsheet saves it again, or NULL. */
-static GStrv split_csv(const char *line, Report *report)
+static GRegex *csv_regex(void)
 {
-    g_auto(GStrv) fields = g_strsplit(line, strchr(line, ';') ? ";" : ",", -1);
-    if (g_strv_length(fields) < CSV_COLUMNS)
-        return NULL;
-    double numbers[CSV_COLUMNS];
-    for (size_t i = 0; fields[i]; i++) {
-        g_strstrip(g_strdelimit(g_strdelimit(fields[i], ",", '.'), "\"", ' '));
-        if (i >= CSV_COLUMNS ? *fields[i]
-                             : i >= CSV_AVERAGE && !transcript_match(fields[i], "#", &numbers[i]))
-            return NULL;
-    }
-    g_autofree char *workload = workload_of(fields[CSV_LOAD]);
-    if ((!workload && !g_str_equal(fields[CSV_LOAD], "query")) ||
-        numbers[CSV_MIN] > numbers[CSV_AVERAGE] || numbers[CSV_AVERAGE] > numbers[CSV_MAX])
-        return NULL;
-    g_strlcpy(report->engine, fields[CSV_ENGINE], sizeof report->engine);
-    report->seconds = numbers[CSV_AVERAGE];
-    report->clients = numbers[CSV_CLIENTS];
-    report->queries_each = numbers[CSV_QUERIES];
-    return g_steal_pointer(&fields);
+    return g_regex_new(CSV_START "(?:" CSV_REST ")?", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
+/* NAN for a field that the line lacks. */
+static double csv_number(const GMatchInfo *match, int field)
+{
+    g_autofree char *text = g_match_info_fetch(match, field);
+    return text && *text ? g_ascii_strtod(g_strdelimit(text, ",", '.'), NULL) : (double)NAN;
+}
+
+static bool csv_is_whole(const GMatchInfo *match)
+{
+    double average = csv_number(match, CSV_AVERAGE);
+    return csv_number(match, CSV_MIN) <= average && average <= csv_number(match, CSV_MAX);
 }
 
 static bool recognises(const char *text)
 {
+    g_autoptr(GRegex) csv = csv_regex();
     for (Transcript transcript = {.rest = text}; transcript_next(&transcript);) {
-        g_auto(GStrv) fields = split_csv(transcript.line, &(Report){0});
-        if (fields || transcript_match(transcript.line, AVERAGE_LINE, NULL))
+        g_autoptr(GMatchInfo) match = NULL;
+        if (transcript_match(transcript.line, AVERAGE_LINE, NULL) ||
+            (g_regex_match(csv, transcript.line, 0, &match) && csv_is_whole(match)))
             return true;
     }
     return false;
 }
 
-static bool read_csv_line(const ImportSource *source, Run *run, const Transcript *transcript,
-                          GError **error)
+static bool read_csv_line(const ImportSource *source, Run *run, const GRegex *csv,
+                          const Transcript *transcript, GError **error)
 {
-    Report report = {.line = transcript->number};
-    g_auto(GStrv) fields = split_csv(transcript->line, &report);
-    if (fields) {
-        /* mysqlslap writes "mixed" for a user's own --query too. */
-        bool is_default = g_ascii_strcasecmp(fields[CSV_LOAD], "mixed") == 0;
-        return add_report(source, run, &report,
-                          is_default && source->workload ? NULL : fields[CSV_LOAD], error);
-    }
-    if (g_regex_match_simple("^\"?\\w*\"?[,;] ?\"?(read|write|key|update|mixed|query)\"?[,;]",
-                             transcript->line, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(csv, transcript->line, 0, &match))
+        return true;
+    if (!csv_is_whole(match))
         return error_usage(error,
                            "%s:%u: this line of mysqlslap's CSV is cut off or damaged: it should "
                            "hold engine, load, average, minimum, maximum, clients and queries",
                            source->path, transcript->number);
-    return true;
+    Report report = {transcript->number, "", csv_number(match, CSV_AVERAGE),
+                     csv_number(match, CSV_CLIENTS), csv_number(match, CSV_QUERIES)};
+    g_autofree char *engine = g_match_info_fetch(match, CSV_ENGINE);
+    g_strlcpy(report.engine, engine, sizeof report.engine);
+
+    /* mysqlslap writes "mixed" for a user's own --query too. */
+    g_autofree char *load = g_match_info_fetch(match, CSV_LOAD);
+    bool is_default = g_ascii_strcasecmp(load, "mixed") == 0;
+    return add_report(source, run, &report, is_default && source->workload ? NULL : load, error);
 }
 
 static bool read_log(const ImportSource *source, Run *run, GError **error)
 {
     g_autofree char *load = NULL;
+    g_autoptr(GRegex) csv = csv_regex();
     Report report = {0};
     for (Transcript transcript = {.rest = source->text}; transcript_next(&transcript);) {
         const char *line = transcript.line;
@@ -141,7 +148,7 @@ static bool read_log(const ImportSource *source, Run *run, GError **error)
         } else if (!transcript_match(line, AVERAGE_LINE, &report.seconds) &&
                    !transcript_match(line, "Number of clients running queries: #",
                                      &report.clients) &&
-                   !read_csv_line(source, run, &transcript, error)) {
+                   !read_csv_line(source, run, csv, &transcript, error)) {
             return false;
         }
     }

@@ -107,11 +107,11 @@ static bool end_run(Reader *reader, bool reconnects, GError **error)
     repeat->seconds = figures[DURATION];
     if (isnan(repeat->seconds) && figures[TPS] > 0)
         repeat->seconds = figures[TRANSACTIONS] / figures[TPS];
-    repeat->has_counts = true;
-    repeat->counts[COUNT_TRANSACTIONS] = (uint64_t)figures[TRANSACTIONS];
-    repeat->counts[COUNT_FAILED] = (uint64_t)fmax(figures[FAILED], 0);
-    repeat->counts[COUNT_ERRORS] =
-        repeat->counts[COUNT_FAILED] + (uint64_t)fmax(figures[RETRIES], 0);
+    repeat_tell(repeat, COUNT_TRANSACTIONS, (uint64_t)figures[TRANSACTIONS]);
+    if (!isnan(figures[FAILED])) {
+        repeat_tell(repeat, COUNT_FAILED, (uint64_t)figures[FAILED]);
+        repeat_tell(repeat, COUNT_ERRORS, (uint64_t)(figures[FAILED] + fmax(figures[RETRIES], 0)));
+    }
     repeat->latency.ms[LATENCY_MEAN] = figures[MEAN_MS];
 
     /* --progress-timestamp prints Unix time; the first two lines then give the interval. */

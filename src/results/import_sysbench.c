@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define HEADING "Running the test with following options"
+
 /* A pattern with two numbers fills its figure and the next. */
 typedef enum {
     READS,
@@ -196,9 +198,9 @@ static bool end_run(Reader *reader, GError **error)
     g_autoptr(Cell) cell = describe_cell(reader);
     Repeat *repeat = import_repeat(reader->run, cell, total[TPS]);
     repeat->seconds = total[SECONDS];
-    repeat->has_counts = true;
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
-        repeat->counts[counted[i].count] = (uint64_t)fmax(total[counted[i].figure], 0);
+        if (!isnan(total[counted[i].figure]))
+            repeat_tell(repeat, counted[i].count, (uint64_t)total[counted[i].figure]);
     if (total[TRANSACTIONS] > 0)
         set_latency(&repeat->latency, total);
     g_array_append_vals(repeat->series, reader->series->data, reader->series->len);
@@ -249,8 +251,12 @@ static bool read_line(Reader *reader, const Transcript *transcript, GError **err
         if (!close_run(reader, error))
             return false;
         g_strlcpy(reader->command, line, sizeof reader->command);
-    } else if (transcript_match(line, "Number of threads: #", &number)) {
+    } else if (transcript_match(line, HEADING, NULL)) {
         if (!close_run(reader, error))
+            return false;
+        begin_run(reader, transcript->number);
+    } else if (transcript_match(line, "Number of threads: #", &number)) {
+        if (reader->threads > 0 && !close_run(reader, error))
             return false;
         begin_run(reader, transcript->number);
         reader->threads = number;
@@ -281,7 +287,7 @@ static bool recognises(const char *text)
         const char *line = transcript.line;
         if (begins_report(line) || transcript_match(line, "[ #s ] thds: # tps:", NULL))
             return true;
-        started |= transcript_match(line, "Running the test with following options", NULL);
+        started |= transcript_match(line, HEADING, NULL);
         reported |= transcript_match(line, "total number of events:", NULL);
     }
     return started && !reported;

@@ -15,10 +15,13 @@ bool transcript_next(Transcript *transcript)
     transcript->number++;
     size_t length = 0;
     bool after_space = false;
-    for (; *in && *in != '\n'; in++) {
+    for (; *in && *in != '\n' && *in != '\r'; in++) {
         bool continued = in[0] == '\\' && in[1] == '\n';
         bool no_break_space = in[0] == '\xc2' && in[1] == '\xa0';
-        if (continued || no_break_space || g_ascii_isspace(*in)) {
+        size_t colour = in[0] == '\x1b' && in[1] == '[' ? 2 + strspn(in + 2, "0123456789;?") : 0;
+        if (colour && g_ascii_isalpha(in[colour])) {
+            in += colour;
+        } else if (continued || no_break_space || g_ascii_isspace(*in)) {
             transcript->number += continued;
             in += continued || no_break_space;
             after_space = length > 0;
@@ -30,7 +33,7 @@ bool transcript_next(Transcript *transcript)
         }
     }
     transcript->line[length] = '\0';
-    transcript->rest = in + (*in == '\n');
+    transcript->rest = in + (*in != '\0');
     return true;
 }
 
@@ -96,27 +99,15 @@ char *transcript_capture(const char *line, const char *expression)
     return g_steal_pointer(&first);
 }
 
-static void note_once(Run *run, const char *text)
-{
-    size_t i;
-    json_t *note;
-    json_array_foreach (run->notes, i, note)
-        if (g_strcmp0(json_string_value(note), text) == 0)
-            return;
-    json_array_append_new(run->notes, json_string(text));
-}
-
 Cell *transcript_cell(const ImportSource *source, Run *run, const char *tool, const char *driver,
                       const char *workload, uint32_t threads)
 {
     if (!workload)
         workload = source->workload;
-    if (!workload) {
-        g_autofree char *note = g_strdup_printf(
-            "%s's output does not name its workload, so it is called '%s': --workload names it",
-            tool, tool);
-        note_once(run, note);
-    }
+    if (!workload)
+        run_note(run,
+                 "%s's output does not name its workload: it is '%s' unless --workload is given",
+                 tool, tool);
     Cell *cell = cell_new(driver, workload ? workload : tool, threads);
     cell->pool_bytes = source->pool_bytes;
 

@@ -1,5 +1,5 @@
 /* Reading what another tool printed to a terminal, after people have pasted it around: line by
- * line, whatever has become of its spacing and letter case. */
+ * line, whatever has become of its spacing, colours and letter case. */
 #pragma once
 
 #include "results/import.h"
