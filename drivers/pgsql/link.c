@@ -1,0 +1,340 @@
+#include "pgsql/connect.h"
+#include "pgsql/pgsql.h"
+#include "sql_text.h"
+
+#include <openssl/ssl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAG_LENGTH = 6 };
+
+typedef enum { CLOSED, OPENING, IDLE, BUSY } State;
+
+typedef struct {
+    Link base;
+    const Endpoint *endpoint;
+    PGconn *connection;
+    const SSL *tls;
+    State state;
+    bool has_failed;        /* base.fault holds the first error since the link was last idle */
+    bool is_copying_out;    /* rows of COPY TO STDOUT are coming */
+    bool has_result;        /* of the statement in flight */
+    const Request *request; /* NULL for a statement of the driver's own, or a prepare */
+
+    /* A prepared statement's name is a tag drawn for this connection, then its slot. Behind a
+     * pooler that shares server connections, we so never run another client's statement. */
+    char name[TAG_LENGTH + VALUE_DIGITS];
+
+    GString *sql;
+    uint32_t parameter_room;
+    const char **parameters;
+    char (*digits)[VALUE_DIGITS];
+    size_t column_room;
+    const char **column_names;
+    Value *columns;
+} PgsqlLink;
+
+PGconn *pgsql_connection(Link *link)
+{
+    return ((PgsqlLink *)link)->connection;
+}
+
+static void make_parameter_room(PgsqlLink *link, uint32_t count)
+{
+    if (count <= link->parameter_room)
+        return;
+    link->parameter_room = count;
+    link->parameters = g_renew(const char *, link->parameters, count);
+    link->digits = g_realloc_n(link->digits, count, VALUE_DIGITS);
+}
+
+static Link *create(const LinkSetup *setup)
+{
+    PgsqlLink *link = g_new0(PgsqlLink, 1);
+    link->base.fd = -1;
+    link->endpoint = setup->endpoint;
+    link->sql = g_string_new(NULL);
+    make_parameter_room(link, setup->most_values);
+    return &link->base;
+}
+
+static void close_link(Link *base)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    g_clear_pointer(&link->connection, PQfinish);
+    link->tls = NULL;
+    link->state = CLOSED;
+    link->has_failed = link->is_copying_out = false;
+    base->fd = -1;
+}
+
+static void destroy(Link *base)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    close_link(base);
+    g_string_free(link->sql, true);
+    g_free(link->parameters);
+    g_free(link->digits);
+    g_free(link->column_names);
+    g_free(link->columns);
+    g_free(link);
+}
+
+static void note_failure(PgsqlLink *link, const PGresult *result)
+{
+    if (!link->has_failed)
+        pgsql_fail(&link->base, result);
+    link->has_failed = true;
+}
+
+static Step fail_lost(PgsqlLink *link, const PGresult *result)
+{
+    note_failure(link, result);
+    link->base.fault.class = FAULT_LOST;
+    return STEP_FAILED;
+}
+
+/* Notices are dropped, but for the error with which a server ends an idle session. */
+static void take_notice(void *data, const PGresult *notice)
+{
+    PgsqlLink *link = data;
+    const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    if (link->state == IDLE && g_strcmp0(severity, "FATAL") == 0)
+        note_failure(link, notice);
+}
+
+static Step open_link(Link *base, size_t host)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    close_link(base);
+    link->connection = pgsql_connect_start(link->endpoint, host);
+    if (PQstatus(link->connection) == CONNECTION_BAD)
+        return pgsql_connect_fail(base, link->connection);
+    PQsetNoticeReceiver(link->connection, take_notice, link);
+    snprintf(link->name, sizeof link->name, "%06x", g_random_int() & 0xffffff);
+    link->state = OPENING;
+    base->fd = PQsocket(link->connection);
+    return STEP_WRITE;
+}
+
+static Step continue_opening(PgsqlLink *link)
+{
+    PGconn *connection = link->connection;
+    PostgresPollingStatusType status = PQconnectPoll(connection);
+    if (status == PGRES_POLLING_FAILED)
+        return pgsql_connect_fail(&link->base, connection);
+    link->base.fd = PQsocket(connection);
+    if (status != PGRES_POLLING_OK)
+        return status == PGRES_POLLING_READING ? STEP_READ : STEP_WRITE;
+    if (PQsetnonblocking(connection, true) != 0)
+        return fail_lost(link, NULL);
+    PQsetErrorVerbosity(connection, PQERRORS_DEFAULT);
+    link->tls = PQsslStruct(connection, "OpenSSL");
+    link->state = IDLE;
+    return STEP_DONE;
+}
+
+static void give_rows(PgsqlLink *link, const PGresult *result)
+{
+    int count = PQnfields(result);
+    if ((size_t)count > link->column_room) {
+        link->column_room = (size_t)count;
+        link->column_names = g_renew(const char *, link->column_names, link->column_room);
+        link->columns = g_renew(Value, link->columns, link->column_room);
+    }
+    for (int i = 0; i < count; i++)
+        link->column_names[i] = PQfname(result, i);
+    for (int row = 0; row < PQntuples(result); row++) {
+        for (int i = 0; i < count; i++)
+            link->columns[i] =
+                (Value){PQgetisnull(result, row, i) ? VALUE_NULL : VALUE_TEXT,
+                        (uint32_t)PQgetlength(result, row, i), .text = PQgetvalue(result, row, i)};
+        link->request->sink(link->request->sink_data, (size_t)count, link->column_names,
+                            link->columns);
+    }
+}
+
+static void take_command_result(PgsqlLink *link, PGresult *result)
+{
+    link->base.rows += strtoull(PQcmdTuples(result), NULL, 10);
+    if (link->request && link->request->statement->kind == STATEMENT_COMMIT &&
+        g_str_equal(PQcmdStatus(result), "ROLLBACK")) {
+        driver_fail(&link->base, FAULT_CONFLICT, "rollback",
+                    "COMMIT rolled the transaction back, after an error in it");
+        link->has_failed = true;
+    }
+}
+
+/* False if the connection is of no more use. */
+static bool take_result(PgsqlLink *link, PGresult *result)
+{
+    link->has_result = true;
+    switch (PQresultStatus(result)) {
+    case PGRES_TUPLES_OK:
+        link->base.rows += (uint64_t)PQntuples(result);
+        if (link->request && link->request->sink)
+            give_rows(link, result);
+        return true;
+    case PGRES_COMMAND_OK:
+        take_command_result(link, result);
+        return true;
+    case PGRES_EMPTY_QUERY:
+        return true;
+    case PGRES_COPY_OUT:
+        link->is_copying_out = true;
+        return true;
+    case PGRES_COPY_IN:
+        /* The server answers this with an error that quotes it. */
+        return PQputCopyEnd(link->connection, "a scenario has no input for COPY: use \\load") == 1;
+    default:
+        note_failure(link, result);
+        return PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    }
+}
+
+/* Their count comes afterwards, in the command's result. False while more are to come. */
+static bool skip_copied_rows(PgsqlLink *link)
+{
+    char *row;
+    int length;
+    while ((length = PQgetCopyData(link->connection, &row, true)) > 0)
+        PQfreemem(row);
+    link->is_copying_out = length == 0;
+    return !link->is_copying_out;
+}
+
+/* A scenario that listens would otherwise pile them up. */
+static void drop_notifications(PgsqlLink *link)
+{
+    for (PGnotify *notification; (notification = PQnotifies(link->connection));)
+        PQfreemem(notification);
+}
+
+static Step finish(PgsqlLink *link)
+{
+    if (!link->has_result)
+        driver_fail(&link->base, FAULT_LOST, "protocol", "the server's reply held no result");
+    bool is_well = link->has_result && !link->has_failed;
+    link->state = IDLE;
+    link->has_failed = false;
+    drop_notifications(link);
+    return is_well ? STEP_DONE : STEP_FAILED;
+}
+
+/* Takes what libpq has read, and makes no system call unless something is left to send. A
+ * statement has succeeded only when the server is ready again: its commit follows its result. */
+static Step collect(PgsqlLink *link)
+{
+    PGconn *connection = link->connection;
+    for (;;) {
+        int unsent = PQflush(connection);
+        bool must_wait = (link->is_copying_out && !skip_copied_rows(link)) || PQisBusy(connection);
+        if (must_wait && unsent >= 0 && PQstatus(connection) == CONNECTION_OK)
+            return unsent ? STEP_WRITE : STEP_READ;
+
+        g_autoptr(PGresult) result = must_wait ? NULL : PQgetResult(connection);
+        if (unsent < 0 || PQstatus(connection) == CONNECTION_BAD)
+            return fail_lost(link, PQresultErrorField(result, PG_DIAG_SQLSTATE) ? result : NULL);
+        if (!result)
+            return finish(link);
+        if (!take_result(link, result))
+            return fail_lost(link, NULL);
+    }
+}
+
+static Step begin(PgsqlLink *link, const Request *request, int is_sent)
+{
+    link->base.rows = 0;
+    if (!is_sent)
+        return link->has_failed ? fail_lost(link, NULL) : pgsql_fail(&link->base, NULL);
+    link->state = BUSY;
+    link->request = request;
+    link->has_result = false;
+    return collect(link);
+}
+
+static const char *statement_name(PgsqlLink *link, int32_t slot)
+{
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    const char *digits = value_to_text(&(Value){VALUE_INT, .integer = slot}, scratch, &length);
+    memcpy(link->name + TAG_LENGTH, digits, length + 1);
+    return link->name;
+}
+
+/* Parameters are left untyped, as pgbench leaves them: the server infers each from its place. */
+static Step prepare(Link *base, const Request *request)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    sql_text_with_placeholders(link->sql, request, SQL_DOLLAR_NUMBERS);
+    const char *name = statement_name(link, request->slot);
+    return begin(link, NULL, PQsendPrepare(link->connection, name, link->sql->str, 0, NULL));
+}
+
+/* Bytes that are not UTF-8 come out as something that the server will refuse. */
+static void quote(void *connection, GString *text, const char *bytes, size_t length)
+{
+    size_t start = g_string_append_c(text, '\'')->len;
+    g_string_set_size(text, start + 2 * length);
+    size_t written = PQescapeStringConn(connection, text->str + start, bytes, length, NULL);
+    g_string_append_c(g_string_truncate(text, start + written), '\'');
+}
+
+static Step send_request(Link *base, const Request *request)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    if (request->slot == REQUEST_AS_TEXT) {
+        sql_text_with_literals(link->sql, request, quote, link->connection);
+        return begin(link, request, PQsendQuery(link->connection, link->sql->str));
+    }
+    make_parameter_room(link, request->value_count);
+    for (uint32_t i = 0; i < request->value_count; i++) {
+        const Value *value = &request->values[i];
+        size_t length;
+        link->parameters[i] =
+            value->type == VALUE_NULL ? NULL : value_to_text(value, link->digits[i], &length);
+    }
+    return begin(link, request,
+                 PQsendQueryPrepared(link->connection, statement_name(link, request->slot),
+                                     (int)request->value_count, link->parameters, NULL, NULL, 0));
+}
+
+static Step rollback(Link *base)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    if (PQtransactionStatus(link->connection) == PQTRANS_IDLE)
+        return STEP_DONE;
+    return begin(link, NULL, PQsendQuery(link->connection, "ROLLBACK"));
+}
+
+static Step step_link(Link *base, unsigned ready)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    if (link->state == OPENING)
+        return ready ? continue_opening(link) : STEP_WRITE;
+
+    /* What TLS has decrypted and libpq has not taken, the socket will never signal. */
+    bool is_sound = !(ready & READY_READ) || PQconsumeInput(link->connection);
+    while (is_sound && link->tls && SSL_pending(link->tls) > 0)
+        is_sound = PQconsumeInput(link->connection);
+
+    if (link->state == BUSY) {
+        Step step = collect(link);
+        return is_sound || step == STEP_FAILED ? step : fail_lost(link, NULL);
+    }
+    drop_notifications(link);
+    is_sound = is_sound && !link->has_failed && PQstatus(link->connection) == CONNECTION_OK;
+    return is_sound ? STEP_READ : fail_lost(link, NULL);
+}
+
+const DriverLinks pgsql_links = {
+    .create = create,
+    .open = open_link,
+    .prepare = prepare,
+    .send = send_request,
+    .rollback = rollback,
+    .step = step_link,
+    .close = close_link,
+    .destroy = destroy,
+};

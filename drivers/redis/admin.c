@@ -1,0 +1,163 @@
+#include "client.h"
+#include "redis/link.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Managed servers and ACLs often withhold INFO and CONFIG, which need not stop a measurement. */
+static bool forgive_refusal(Client *client, GError *problem, GError **error)
+{
+    const Link *link = client_link(client);
+    if (link->fd >= 0 && link->fault.class == FAULT_FATAL &&
+        error_status(problem) == STATUS_FAILED) {
+        g_error_free(problem);
+        return true;
+    }
+    g_propagate_error(error, problem);
+    return false;
+}
+
+static char *read_info(Client *client, const char *section, GError **error)
+{
+    g_autoptr(GPtrArray) rows =
+        client_command(client, (const char *[]){"INFO", section, NULL}, error);
+    if (!rows)
+        return NULL;
+    return g_strdup(rows->len ? *(GStrv)rows->pdata[0] : "");
+}
+
+/* "" if the server withholds it. */
+static char *read_optional_info(Client *client, const char *section, GError **error)
+{
+    GError *problem = NULL;
+    char *info = read_info(client, section, &problem);
+    return info ? info : forgive_refusal(client, problem, error) ? g_strdup("") : NULL;
+}
+
+/* NULL if there is no such field. */
+static char *info_text(const char *info, const char *field)
+{
+    g_autofree char *start = g_strdup_printf("\n%s:", field);
+    const char *value = strstr(info, start);
+    if (!value)
+        return NULL;
+    value += strlen(start);
+    return g_strndup(value, strcspn(value, "\r\n"));
+}
+
+static uint64_t info_number(const char *info, const char *field)
+{
+    g_autofree char *text = info_text(info, field);
+    return text ? g_ascii_strtoull(text, NULL, 10) : 0;
+}
+
+static bool read_settings(Client *client, json_t *settings, GError **error)
+{
+    static const char *const names[] = {
+        "maxmemory",   "maxmemory-policy",    "maxclients", "save",         "appendonly",
+        "appendfsync", "io-threads-do-reads", "io-threads", "activedefrag", "hz",
+    };
+    /* One at a time: only Redis 7 and later take several. */
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        GError *problem = NULL;
+        g_autoptr(GPtrArray) rows =
+            client_command(client, (const char *[]){"CONFIG", "GET", names[i], NULL}, &problem);
+        if (!rows)
+            return forgive_refusal(client, problem, error);
+        if (rows->len == 2)
+            json_object_set_new(settings, names[i], json_text(*(GStrv)rows->pdata[1]));
+    }
+    return true;
+}
+
+static bool count_master(G_GNUC_UNUSED Client *client, void *count, G_GNUC_UNUSED GError **error)
+{
+    ++*(unsigned *)count;
+    return true;
+}
+
+static bool describe(Client *client, json_t *facts, GError **error)
+{
+    g_autofree char *info = read_optional_info(client, "server", error);
+    g_autoptr(json_t) settings = json_object();
+    unsigned masters = 0;
+    if (!info || !read_settings(client, settings, error) ||
+        !redis_each_master(client, count_master, &masters, error))
+        return false;
+    const RedisLink *link = (const RedisLink *)client_link(client);
+    if (link->cluster)
+        json_object_set_new(settings, "cluster-masters", json_sprintf("%u", masters));
+
+    /* Valkey also gives the redis_version that it was forked from. */
+    g_autofree char *valkey = info_text(info, "valkey_version");
+    g_autofree char *redis = info_text(info, "redis_version");
+    const SSL *tls = link->node->tls;
+    json_object_set_new(facts, "product", json_string(valkey ? "Valkey" : "Redis"));
+    json_object_set_new(facts, "version", json_text(valkey ? valkey : redis));
+    json_object_set_new(facts, "transport", json_string(link->node->port ? "tcp" : "socket"));
+    json_object_set_new(facts, "cipher", json_text(tls ? SSL_get_cipher_name(tls) : NULL));
+    json_object_set(facts, "settings", settings);
+    return true;
+}
+
+static bool add_counters(Client *client, void *data, GError **error)
+{
+    PoolCounters *counters = data;
+    g_autofree char *info = read_optional_info(client, "stats", error);
+    if (!info)
+        return false;
+    uint64_t misses = info_number(info, "keyspace_misses");
+    counters->requests += info_number(info, "keyspace_hits") + misses;
+    counters->misses += misses;
+    return true;
+}
+
+static bool read_counters(Client *client, PoolCounters *counters, GError **error)
+{
+    *counters = (PoolCounters){0};
+    return redis_each_master(client, add_counters, counters, error);
+}
+
+static bool check_room(Client *client, void *data, GError **error)
+{
+    uint64_t wanted = *(const uint64_t *)data;
+    g_autofree char *info = read_optional_info(client, "clients", error);
+    if (!info)
+        return false;
+    uint64_t allowed = info_number(info, "maxclients");
+    uint64_t used =
+        info_number(info, "connected_clients") + info_number(info, "cluster_connections");
+    if (allowed && used + wanted > allowed)
+        return error_failed(error,
+                            "%s allows %" PRIu64 " connections, has %" PRIu64 " in use, and the "
+                            "sweep needs %" PRIu64 ": raise maxclients or lower --threads",
+                            client_name(client), allowed, used, wanted);
+    return true;
+}
+
+/* In a cluster each link connects to every master. */
+static bool check_limits(Client *client, uint64_t connections, G_GNUC_UNUSED uint64_t prepared,
+                         GError **error)
+{
+    return redis_each_master(client, check_room, &connections, error);
+}
+
+static bool read_pool(Client *client, PoolState *state, GError **error)
+{
+    g_autofree char *info = read_optional_info(client, "memory", error);
+    if (!info)
+        return false;
+    uint64_t limit = info_number(info, "maxmemory");
+    /* Eviction holds the server just under its limit. */
+    bool is_full = limit && info_number(info, "used_memory") >= limit - limit / 50;
+    *state = (PoolState){limit, .granule_bytes = 1, .is_full = is_full};
+    return true;
+}
+
+const DriverAdmin redis_admin = {
+    .describe = describe,
+    .read_counters = read_counters,
+    .check_limits = check_limits,
+    .pool_setting = "maxmemory",
+    .read_pool = read_pool,
+};

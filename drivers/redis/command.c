@@ -1,0 +1,181 @@
+#include "redis/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NO_KEY = 0, AFTER_STREAMS = -1 };
+
+typedef struct {
+    const char *name;
+    int key;         /* which word is the first key */
+    bool is_counted; /* the word before it says how many keys there are, perhaps none */
+    RedisEffect effect;
+} Shape;
+
+/* Commands that do not begin with a key, sorted for bsearch(). */
+static const Shape shapes[] = {
+    {"acl", NO_KEY},
+    {"auth", NO_KEY},
+    {"bitop", 2},
+    {"blmpop", 3, true},
+    {"bzmpop", 3, true},
+    {"client", NO_KEY},
+    {"cluster", NO_KEY},
+    {"command", NO_KEY},
+    {"config", NO_KEY},
+    {"debug", NO_KEY},
+    {"discard", NO_KEY, .effect = REDIS_DISCARD},
+    {"echo", NO_KEY},
+    {"eval", 3, true},
+    {"eval_ro", 3, true},
+    {"evalsha", 3, true},
+    {"evalsha_ro", 3, true},
+    {"exec", NO_KEY, .effect = REDIS_EXEC},
+    {"fcall", 3, true},
+    {"fcall_ro", 3, true},
+    {"function", NO_KEY},
+    {"info", NO_KEY},
+    {"keys", NO_KEY},
+    {"lmpop", 2, true},
+    {"memory", 2},
+    {"monitor", NO_KEY, .effect = REDIS_STREAMING},
+    {"multi", NO_KEY, .effect = REDIS_MULTI},
+    {"object", 2},
+    {"ping", NO_KEY},
+    {"psubscribe", NO_KEY, .effect = REDIS_STREAMING},
+    {"psync", NO_KEY, .effect = REDIS_STREAMING},
+    {"scan", NO_KEY},
+    {"script", NO_KEY},
+    {"sintercard", 2, true},
+    {"ssubscribe", NO_KEY, .effect = REDIS_STREAMING},
+    {"subscribe", NO_KEY, .effect = REDIS_STREAMING},
+    {"sync", NO_KEY, .effect = REDIS_STREAMING},
+    {"wait", NO_KEY},
+    {"waitaof", NO_KEY},
+    {"xgroup", 2},
+    {"xinfo", 2},
+    {"xread", AFTER_STREAMS},
+    {"xreadgroup", AFTER_STREAMS},
+    {"zdiff", 2, true},
+    {"zinter", 2, true},
+    {"zintercard", 2, true},
+    {"zmpop", 2, true},
+    {"zunion", 2, true},
+};
+
+static int compare_shape(const void *name, const void *shape)
+{
+    return g_ascii_strcasecmp(name, ((const Shape *)shape)->name);
+}
+
+static const Shape *find_shape(const Value *name)
+{
+    static const Shape usual = {.key = 1};
+    if (name->type != VALUE_TEXT)
+        return &usual;
+    const Shape *shape =
+        bsearch(name->text, shapes, G_N_ELEMENTS(shapes), sizeof(Shape), compare_shape);
+    return shape ? shape : &usual;
+}
+
+RedisEffect redis_command_effect(const Value *words)
+{
+    return find_shape(words)->effect;
+}
+
+static bool word_is(const Value *word, const char *text)
+{
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    return g_ascii_strcasecmp(value_to_text(word, scratch, &length), text) == 0;
+}
+
+static const Value *find_key(const Value *words, size_t count)
+{
+    const Shape *shape = find_shape(words);
+    if (shape->key == AFTER_STREAMS) {
+        for (size_t i = 2; i < count; i++)
+            if (word_is(&words[i - 1], "streams"))
+                return &words[i];
+        return NULL;
+    }
+    if (shape->key == NO_KEY || (size_t)shape->key >= count)
+        return NULL;
+    return shape->is_counted && word_is(&words[shape->key - 1], "0") ? NULL : &words[shape->key];
+}
+
+/* CRC-16/XMODEM. The polynomial 0x1021 has so few terms that shifts do a table's work. */
+static uint16_t crc16(const char *bytes, size_t length)
+{
+    uint16_t crc = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned top = (unsigned)(crc >> 8) ^ (unsigned char)bytes[i];
+        top ^= top >> 4;
+        crc = (uint16_t)((unsigned)crc << 8 ^ top << 12 ^ top << 5 ^ top);
+    }
+    return crc;
+}
+
+int redis_command_slot(const Value *words, size_t count)
+{
+    const Value *word = find_key(words, count);
+    if (!word)
+        return REDIS_NO_SLOT;
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    const char *key = value_to_text(word, scratch, &length);
+    const char *open = memchr(key, '{', length);
+    const char *close = open ? memchr(open, '}', length - (size_t)(open - key)) : NULL;
+    if (close && close > open + 1) {
+        key = open + 1;
+        length = (size_t)(close - key);
+    }
+    return crc16(key, length) % REDIS_SLOTS;
+}
+
+static char *put_line(char *to, const char *text, size_t length)
+{
+    to = mempcpy(to, text, length);
+    *to++ = '\r';
+    *to++ = '\n';
+    return to;
+}
+
+static char *put_count(char *to, char mark, size_t count)
+{
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    const Value value = {VALUE_INT, .integer = (int64_t)count};
+    const char *digits = value_to_text(&value, scratch, &length);
+    *to++ = mark;
+    return put_line(to, digits, length);
+}
+
+void redis_command_append(GString *out, const Value *words, size_t count)
+{
+    size_t start = out->len;
+    size_t room = VALUE_DIGITS;
+    for (size_t i = 0; i < count; i++)
+        room += VALUE_DIGITS + (words[i].type == VALUE_TEXT ? words[i].length : VALUE_DIGITS);
+    g_string_set_size(out, start + room);
+
+    char *to = put_count(out->str + start, '*', count);
+    for (size_t i = 0; i < count; i++) {
+        char scratch[VALUE_DIGITS];
+        size_t length;
+        const char *text = value_to_text(&words[i], scratch, &length);
+        to = put_line(put_count(to, '$', length), text, length);
+    }
+    g_string_truncate(out, (size_t)(to - out->str));
+}
+
+void redis_command_append_texts(GString *out, const char *const *texts)
+{
+    Value words[3];
+    size_t count = 0;
+    for (; texts[count]; count++) {
+        g_assert(count < G_N_ELEMENTS(words));
+        words[count] = (Value){VALUE_TEXT, (uint32_t)strlen(texts[count]), .text = texts[count]};
+    }
+    redis_command_append(out, words, count);
+}
