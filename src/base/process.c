@@ -15,12 +15,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define GRACE_NS NS_PER_S
+
 enum {
     KEPT_BYTES = 16 << 20,
     SHOWN_BYTES = 2000,
     BLOCK_BYTES = 65536,
     LARGEST_PIPE_BYTES = 1 << 20,
-    GRACE_MS = 1000,
 };
 enum { WATCH_OUT, WATCH_ERR, WATCH_END, WATCHES, STREAMS = WATCH_END };
 
@@ -196,15 +197,24 @@ static bool judge(const Child *child, bool has_ended, const ProcessOutput *outpu
                         tail);
 }
 
+/* The whole group gets a moment to clean up, not only the shell at its head, which dies at once. */
+static void stop_group(Child *child)
+{
+    kill(-child->pid, SIGTERM);
+    uint64_t from_ns = clock_now_ns();
+    if (follow(child, from_ns, GRACE_NS, false))
+        while (kill(-child->pid, 0) == 0 && clock_now_ns() - from_ns < GRACE_NS)
+            g_usleep(GRACE_NS / NS_PER_US / 100);
+    else
+        kill(child->pid, SIGKILL);
+}
+
 static bool supervise(Child *child, ProcessOutput *output, GError **error)
 {
     GThread *waiter = g_thread_new("waiter", await_end, child);
     bool has_ended = follow(child, child->start_ns, child->process->timeout_ns, true);
-    if (!has_ended) {
-        kill(-child->pid, SIGTERM);
-        if (!follow(child, clock_now_ns(), GRACE_MS * NS_PER_MS, false))
-            kill(child->pid, SIGKILL);
-    }
+    if (!has_ended)
+        stop_group(child);
     g_thread_join(waiter);
     bool is_killed = !has_ended || wants_terminal(child->status);
     if (is_killed)

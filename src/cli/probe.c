@@ -1,0 +1,90 @@
+#include "cli/command.h"
+#include "cli/show.h"
+#include "host/host.h"
+#include "probe/suite.h"
+
+static const Option options[] = {
+    {"threads", "LIST", "parallel copies of each probe [1]"},
+    {"time", "D", "how long a repeat lasts [1s]"},
+    {"events", "N", "end a repeat after exactly N operations instead"},
+    {"warmup", "D", "work that is not recorded [250ms; none for --command]"},
+    {"repeat", "N", "repeats of each cell [5]"},
+    {"label", "L", "the run's name [the kernel's]"},
+    {"like", "RUN", "repeat a stored run's plan; other flags override it"},
+    {"dir", "FOLDER", "where the probes keep their files [$TMPDIR, else /tmp]"},
+    {"syscall-tax", "N", "emulate a patch that makes system calls dearer, 1 to 6"},
+    {"command", "CMD", "measure a shell command in place of the probes"},
+    {"name", "NAME", "the command's name in results"},
+    {"setup", "CMD", "run this, untimed, before each repeat of the command"},
+    {"timeout", "D", "how long the command, or its setup, may take [1h]"},
+    {"extract", "REGEX", "take the figure from the output, by the first group [its time]"},
+    {"unit", "UNIT", "that figure's unit"},
+    {"higher-is-better", NULL, "that figure is a speed"},
+    {"lower-is-better", NULL, "that figure is a time or a cost"},
+    {0},
+};
+
+static Run *describe_run(const Suite *suite, GError **error)
+{
+    const char *label = flags_text(suite->flags, "label");
+    if (label && !store_check_label(label, error))
+        return NULL;
+    g_autoptr(json_t) client = host_facts(NULL, error);
+    if (!client)
+        return NULL;
+    g_autoptr(json_t) server = json_copy(client);
+    g_autoptr(GString) name = g_string_new(json_get_text(client, "kernel"));
+    unsigned tax = suite->parallel.syscall_tax;
+    if (tax) {
+        json_object_set_new(server, "emulated_patch", json_sprintf("syscall-tax=%u", tax));
+        g_string_append_printf(name, "+%s", json_get_text(server, "emulated_patch"));
+    }
+    Run *run = run_new("probe", label ? label : name->str);
+    json_object_set(run->hosts, "client", client);
+    json_object_set(run->hosts, "server", server);
+    suite_record(suite, run);
+    return run;
+}
+
+static bool read_suite(const Arguments *arguments, Suite *suite, GError **error)
+{
+    const char *selector = flags_text(arguments->flags, "like");
+    g_autoptr(GPtrArray) likes = NULL;
+    if (selector) {
+        g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
+        if (!store || !(likes = store_select(store, selector, false, STORE_HEADS, error)))
+            return false;
+    }
+    g_autofree char *names = arguments->word_count ? g_strjoinv(",", arguments->words) : NULL;
+    return suite_init(suite, arguments->flags, names, likes ? likes->pdata[likes->len - 1] : NULL,
+                      error);
+}
+
+static Status run_probe(const Arguments *arguments, GError **error)
+{
+    g_auto(Suite) suite = {0};
+    if (!read_suite(arguments, &suite, error))
+        return STATUS_USAGE;
+    g_autoptr(Run) run = describe_run(&suite, error);
+    g_autoptr(Store) store = run ? command_open_store(arguments, STORE_WRITE, error) : NULL;
+    if (!store || !suite_measure(&suite, store, run, error))
+        return STATUS_FAILED;
+
+    Run *stored = store_load(store, run->id, STORE_DETAIL, error);
+    if (!stored)
+        return STATUS_FAILED;
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    g_ptr_array_add(runs, stored);
+    return show_runs(arguments, runs, error) ? STATUS_OK : STATUS_FAILED;
+}
+
+const Command command_probe = {
+    .name = "probe",
+    .words = "[NAME,...]",
+    .summary = "measure what this kernel's paths cost, or time any command",
+    .example = "syscall,pipe,integer --threads 1,4 --label no-fix",
+    .most_words = COMMAND_MANY,
+    .options = {options},
+    .formats = COMMAND_FORMATS,
+    .run = run_probe,
+};

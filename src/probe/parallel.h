@@ -1,0 +1,22 @@
+/* One repeat of a built-in probe: parallel copies, each a process. However it ends, no process or
+ * file is left. */
+#pragma once
+
+#include "base/clock.h"
+#include "probe/probe.h"
+#include "results/repeat.h"
+
+#define PARALLEL_USUAL_TIME_NS NS_PER_S
+#define PARALLEL_USUAL_WARMUP_NS (250 * NS_PER_MS)
+
+typedef struct {
+    uint64_t warmup_ns;
+    uint64_t time_ns;
+    uint64_t events; /* unless 0, exactly that many operations in all, and the times are unused */
+    const char *folder; /* under which the copies get theirs */
+    unsigned syscall_tax;
+} ParallelSetup;
+
+/* The repeat counts operations as transactions. */
+Repeat *parallel_measure(const Probe *probe, uint32_t copies, const ParallelSetup *setup,
+                         GError **error);

@@ -1,0 +1,29 @@
+/* What one `loadline probe` measures: built-in probes or a command, made from its flags. */
+#pragma once
+
+#include "probe/benchmark.h"
+#include "probe/parallel.h"
+#include "results/store.h"
+
+typedef struct {
+    json_t *flags;    /* those given, over those of --like; "probes" holds NAME[,...] */
+    GPtrArray *cells; /* without repeats */
+    uint32_t repeats;
+    ParallelSetup parallel;
+    Benchmark benchmark; /* unused unless it has a command */
+} Suite;
+
+/* `names` and `like` may be NULL. Checks everything and runs nothing. */
+bool suite_init(Suite *suite, const json_t *flags, const char *names, const Run *like,
+                GError **error);
+void suite_clear(Suite *suite);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Suite, suite_clear)
+
+/* Writes into the run what --like needs. Commands and paths go only where they never travel. */
+void suite_record(const Suite *suite, Run *run);
+
+/* Measures all cells once, then again, and stores each repeat as it ends. */
+bool suite_measure(const Suite *suite, Store *store, Run *run, GError **error);
+
+/* A built-in probe's cell. */
+Cell *suite_cell(const Probe *probe, uint32_t copies);
