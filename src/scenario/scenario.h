@@ -22,6 +22,9 @@ typedef struct Scenario Scenario;
 /* A built-in's name, with or without oltp_, or a path. */
 Scenario *scenario_open(const char *name_or_path, Dialect dialect, GError **error);
 
+/* The full name of the built-in that scenario_open() would take, or NULL. */
+char *scenario_builtin_name(const char *name, Dialect dialect);
+
 /* From text made by the program. It may include built-ins. */
 Scenario *scenario_from_text(const char *name, const char *text, Dialect dialect, GError **error);
 
@@ -35,11 +38,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
 /* The workload's name in results: a built-in's full name, or a file's without folder and ending. */
 const char *scenario_name(const Scenario *scenario);
 
+Dialect scenario_dialect(const Scenario *scenario);
+
 /* The same for two scenarios that differ at most in comments, spacing and line ends. */
 const char *scenario_digest(const Scenario *scenario);
 
 /* Whether -D NAME means anything to it: a declared parameter, or a variable that it reads. */
 bool scenario_takes(const Scenario *scenario, const char *parameter);
+
+/* The declared parameters: an array of objects with "name", a typed "default" and "help". */
+json_t *scenario_parameters(const Scenario *scenario);
 
 typedef struct {
     const char *driver; /* :NAME is true, and the other drivers' names are false */

@@ -1,5 +1,5 @@
 /* One connection's place in a program: its variables, its random stream, its next statement.
- * Nothing here allocates after script_new(). */
+ * Nothing here allocates once its buffers for text have grown. */
 #pragma once
 
 #include "scenario/scenario.h"

@@ -1,0 +1,5 @@
+-- One new row.
+\include sbtest
+
+\transaction insert
+\include sbtest_insert

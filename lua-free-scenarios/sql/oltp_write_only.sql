@@ -1,0 +1,12 @@
+-- Two updates, a delete and an insert in a transaction.
+\include sbtest
+\param skip_trx off "Leave out BEGIN and COMMIT"
+
+\transaction write_only
+\if NOT :skip_trx
+  BEGIN;
+\endif
+\include sbtest_writes
+\if NOT :skip_trx
+  COMMIT;
+\endif

@@ -1,0 +1,228 @@
+/* The flow of control, along which the facts about variables are carried. */
+#include "scenario/compiler.h"
+
+static bool compile_items(Compiler *compiler, const Items *items, uint32_t from, uint32_t to);
+
+uint32_t compile_emit(Compiler *compiler, Instruction instruction)
+{
+    g_array_append_val(compiler->code, instruction);
+    return compiler->code->len - 1;
+}
+
+static Instruction *instruction_at(Compiler *compiler, uint32_t index)
+{
+    return (Instruction *)(void *)compiler->code->data + index;
+}
+
+static void land_here(Compiler *compiler, uint32_t jump)
+{
+    instruction_at(compiler, jump)->target = compiler->code->len;
+}
+
+static size_t facts_size(const Compiler *compiler)
+{
+    return compiler->folder.program->variable_count * sizeof(Fact);
+}
+
+static Fact *copy_facts(const Compiler *compiler)
+{
+    return g_memdup2(compiler->folder.facts, facts_size(compiler));
+}
+
+static void join_facts(const Compiler *compiler, Fact *into, const Fact *other)
+{
+    for (uint32_t i = 0; other && i < compiler->folder.program->variable_count; i++)
+        into[i] = fact_join(into[i], other[i]);
+}
+
+/* Leaves *index at the ITEM_ENDIF. Branches that the parameters rule out are not compiled. */
+static bool compile_if(Compiler *compiler, const Items *items, uint32_t *index)
+{
+    Folder *folder = &compiler->folder;
+    bool was_certain = folder->is_certain;
+    g_autofree Fact *taken = NULL; /* after any of the branches that may be skipped */
+    g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    bool is_decided = false;
+    for (const Item *item; (item = syntax_item(items, *index))->type == ITEM_BRANCH;
+         *index = item->end) {
+        if (is_decided)
+            continue;
+        Fact fact;
+        const Expr *condition = fold(folder, item->expr, &fact);
+        if (!condition)
+            return false;
+        if (fact.type == FACT_CONSTANT) {
+            is_decided = value_is_true(&fact.value);
+            if (is_decided && !compile_items(compiler, items, *index + 1, item->end))
+                return false;
+            continue;
+        }
+        g_autofree Fact *before = copy_facts(compiler);
+        folder->is_certain = false;
+        uint32_t skip = compile_emit(compiler, (Instruction){OP_UNLESS, .expr = condition});
+        if (!compile_items(compiler, items, *index + 1, item->end))
+            return false;
+        uint32_t exit = compile_emit(compiler, (Instruction){OP_JUMP});
+        g_array_append_val(exits, exit);
+        land_here(compiler, skip);
+        join_facts(compiler, folder->facts, taken);
+        g_free(taken);
+        taken = copy_facts(compiler);
+        memcpy(folder->facts, before, facts_size(compiler));
+    }
+    for (guint i = 0; i < exits->len; i++)
+        land_here(compiler, ((uint32_t *)(void *)exits->data)[i]);
+    join_facts(compiler, folder->facts, taken);
+    folder->is_certain = was_certain;
+    return true;
+}
+
+static void forget_captured(Compiler *compiler, const Send *send)
+{
+    for (uint32_t i = 0; i < send->target_count; i++)
+        compiler->folder.facts[send->targets[i]] = (Fact){FACT_UNKNOWN};
+}
+
+/* What a loop's body sets is not known when a later turn starts. */
+static void forget_set(Compiler *compiler, const Items *items, uint32_t from, uint32_t to)
+{
+    for (const Item *item = syntax_item(items, from); item < syntax_item(items, to); item++) {
+        compiler->folder.facts[item->variable] = (Fact){FACT_UNKNOWN};
+        if (item->send)
+            forget_captured(compiler, item->send);
+    }
+}
+
+static bool compile_turns(Compiler *compiler, const Items *items, uint32_t index, const Expr *count,
+                          const Fact *fact)
+{
+    Folder *folder = &compiler->folder;
+    const Item *loop = syntax_item(items, index);
+    Range turns = fact_is_integer(fact) ? fact->range : (Range){0, INT64_MAX};
+    bool was_certain = folder->is_certain;
+    g_autofree Fact *skipped = turns.least > 0 ? NULL : copy_facts(compiler);
+    folder->is_certain &= !skipped;
+    forget_set(compiler, items, index + 1, loop->end);
+    folder->facts[loop->variable] = fact_integer((Range){1, MAX(1, turns.most)});
+
+    uint32_t depth = compiler->loop_depth++;
+    folder->program->most_loops = MAX(folder->program->most_loops, depth + 1);
+    compile_emit(compiler, (Instruction){OP_LOOP, .operand = depth, .expr = count});
+    uint32_t turn = compile_emit(
+        compiler, (Instruction){OP_TURN, loop->variable, .operand = depth, .expr = count});
+    if (!compile_items(compiler, items, index + 1, loop->end))
+        return false;
+    compile_emit(compiler, (Instruction){OP_JUMP, .target = turn});
+    land_here(compiler, turn);
+    compiler->loop_depth--;
+    join_facts(compiler, folder->facts, skipped);
+    folder->is_certain = was_certain;
+    return true;
+}
+
+static bool compile_loop(Compiler *compiler, const Items *items, uint32_t index)
+{
+    const Item *loop = syntax_item(items, index);
+    Fact fact;
+    const Expr *count = fold(&compiler->folder, loop->expr, &fact);
+    if (!count)
+        return false;
+    if (loop->type == ITEM_REPEAT) {
+        bool never_runs =
+            fact.type == FACT_CONSTANT && fact_is_integer(&fact) && fact.range.most < 1;
+        return never_runs || compile_turns(compiler, items, index, count, &fact);
+    }
+
+    ListStart start = {compiler->segments->len, compiler->text->len};
+    uint32_t first = compiler->code->len;
+    compiler->in_list = true;
+    if (!compile_turns(compiler, items, index, count, &fact) ||
+        !compile_list_text(compiler, loop, start, &fact))
+        return false;
+    compiler->in_list = false;
+    Program *program = compiler->folder.program;
+    for (uint32_t i = first; i < compiler->code->len; i++)
+        if (instruction_at(compiler, i)->operation == OP_PUSH_COPY)
+            instruction_at(compiler, i)->operand = program->buffer_count;
+    program->buffer_count += compiler->value_count;
+    return true;
+}
+
+static bool compile_set(Compiler *compiler, const Item *item)
+{
+    Fact fact;
+    const Expr *value = fold(&compiler->folder, item->expr, &fact);
+    if (!value)
+        return false;
+    compiler->folder.facts[item->variable] = fact;
+    compile_emit(compiler, (Instruction){OP_SET, item->variable, .expr = value});
+    return true;
+}
+
+static bool compile_sleep(Compiler *compiler, const Item *item)
+{
+    Fact fact;
+    const Expr *duration = fold(&compiler->folder, item->expr, &fact);
+    if (!duration)
+        return false;
+    compiler->has_acted = compiler->folder.program->info.sleeps = true;
+    compile_emit(compiler, (Instruction){OP_SLEEP, .operand = item->unit_ns, .expr = duration});
+    return true;
+}
+
+/* Leaves *index at the last item that it has dealt with. */
+static bool compile_item(Compiler *compiler, const Items *items, uint32_t *index)
+{
+    const Item *item = syntax_item(items, *index);
+    switch (item->type) {
+    case ITEM_SET:
+        return compile_set(compiler, item);
+    case ITEM_SLEEP:
+        return compile_sleep(compiler, item);
+    case ITEM_BRANCH:
+        return compile_if(compiler, items, index);
+    case ITEM_REPEAT:
+    case ITEM_LIST: {
+        uint32_t start = *index;
+        *index = item->end;
+        return compile_loop(compiler, items, start);
+    }
+    case ITEM_TEXT:
+        g_string_append(compiler->text, item->text);
+        break;
+    case ITEM_VALUE:
+        return compile_value(compiler, item);
+    case ITEM_SPLICE:
+        return compile_splice(compiler, item);
+    case ITEM_MENTION:
+        compile_mention(compiler, item);
+        break;
+    case ITEM_SEND:
+        forget_captured(compiler, item->send);
+        return compile_send(compiler, item);
+    case ITEM_ENDIF:
+    case ITEM_ENDLOOP:
+        break;
+    }
+    return true;
+}
+
+static bool compile_items(Compiler *compiler, const Items *items, uint32_t from, uint32_t to)
+{
+    for (uint32_t index = from; index < to; index++)
+        if (!compile_item(compiler, items, &index))
+            return false;
+    return true;
+}
+
+bool compile_section(Compiler *compiler, const Items *items, uint32_t *entry)
+{
+    *entry = compiler->code->len;
+    compiler->folder.is_certain = true;
+    compiler->has_acted = false;
+    compiler->value_count = 0;
+    if (!compile_items(compiler, items, 0, items->len))
+        return false;
+    compile_emit(compiler, (Instruction){OP_END});
+    return true;
+}

@@ -1,0 +1,178 @@
+/* Statements: their segments, and the prepared slots that their splices need. */
+#include "scenario/compiler.h"
+
+/* Both protocols count a statement's values in 16 bits. */
+enum { MOST_SLOTS = 100000, MOST_VALUES = 65535 };
+
+static Segment *segment_at(const Compiler *compiler, uint32_t index)
+{
+    return (Segment *)(void *)compiler->segments->data + index;
+}
+
+static void end_segment(Compiler *compiler, Hole then)
+{
+    GString *text = compiler->text;
+    Segment segment = {arena_text(compiler->folder.program->arena, text->str, text->len), text->len,
+                       then};
+    g_array_append_val(compiler->segments, segment);
+    g_string_truncate(text, 0);
+}
+
+bool compile_value(Compiler *compiler, const Item *item)
+{
+    Program *program = compiler->folder.program;
+    Fact fact;
+    const Expr *value = fold(&compiler->folder, item->expr, &fact);
+    if (!value)
+        return false;
+    compile_emit(compiler,
+                 (Instruction){compiler->in_list ? OP_PUSH_COPY : OP_PUSH, .expr = value});
+    compiler->value_count++;
+    program->info.most_values = MAX(program->info.most_values, compiler->value_count);
+    bool is_column = item->text != NULL;
+    if (program->dialect == DIALECT_SQL && !is_column)
+        end_segment(compiler, HOLE_VALUE);
+    return true;
+}
+
+static bool is_defined(const Compiler *compiler, uint32_t variable)
+{
+    return variable != NO_VARIABLE && compiler->folder.facts[variable].type != FACT_UNSET;
+}
+
+void compile_mention(Compiler *compiler, const Item *item)
+{
+    if (is_defined(compiler, syntax_find(compiler->folder.program->syntax, item->text)))
+        fold_warn(&compiler->folder, item->place,
+                  ":%s is not replaced inside quotes: drop the quotes, or write ${%s}", item->text,
+                  item->text);
+}
+
+static bool splice_constant(Compiler *compiler, const Expr *constant)
+{
+    Machine machine = {0};
+    if (!machine_check_splice(&machine, constant, &constant->value)) {
+        g_propagate_error(compiler->folder.error, machine.fault);
+        return false;
+    }
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    g_string_append(compiler->text, value_to_text(&constant->value, scratch, &length));
+    return compiler->text->len <= EXPR_MOST_TEXT ||
+           compiler_fail(compiler, constant->place, "the statement passes the limit of %d MiB",
+                         EXPR_MOST_TEXT >> 20);
+}
+
+bool compile_splice(Compiler *compiler, const Item *item)
+{
+    const Variable *variable =
+        syntax_variable(compiler->folder.program->syntax, item->expr->variable);
+    if (item->text && !is_defined(compiler, item->expr->variable) && !variable->is_set) {
+        fold_warn(&compiler->folder, item->place,
+                  "%s is sent as it stands, as there is no such variable: give it with -D",
+                  item->text);
+        g_string_append(compiler->text, item->text);
+        return true;
+    }
+    Fact fact;
+    Splice splice = {fold(&compiler->folder, item->expr, &fact)};
+    if (!splice.expr)
+        return false;
+    if (fact.type == FACT_CONSTANT)
+        return splice_constant(compiler, splice.expr);
+    if (compiler->in_list)
+        return compiler_fail(compiler, item->place, "in a \\list, bind a value that varies: :%s",
+                             variable->name);
+    uint64_t span = (uint64_t)fact.range.most - (uint64_t)fact.range.least;
+    splice.own = fact.own;
+    splice.least = fact.range.least;
+    splice.count = fact.own                                         ? 1
+                   : fact.type == FACT_INTEGER && span < MOST_SLOTS ? (uint32_t)span + 1
+                                                                    : 0;
+    g_array_append_val(compiler->splices, splice);
+    end_segment(compiler, HOLE_SPLICE);
+    return true;
+}
+
+bool compile_list_text(Compiler *compiler, const Item *list, ListStart start, const Fact *count)
+{
+    uint32_t holes = compiler->segments->len - start.segment;
+    if (!holes)
+        return compiler_fail(compiler, list->place, "this \\list holds no :name");
+    if (!fact_is_integer(count) || count->range.least < 1 ||
+        count->range.most > (MOST_VALUES - (int64_t)compiler->value_count) / holes + 1)
+        return compiler_fail(compiler, list->place,
+                             "a \\list needs a length that is known to be at least 1, and to keep "
+                             "its statement within %d values",
+                             MOST_VALUES);
+
+    /* Between two turns lie the body's last text, the separator and the body's first text. */
+    const char *space = g_ascii_isalpha(*list->text) ? " " : "";
+    char *joint = g_strconcat(compiler->text->str, space, list->text,
+                              segment_at(compiler, start.segment)->text + start.text_length, NULL);
+    Segment first = {arena_keep(compiler->folder.program->arena, joint), strlen(joint), HOLE_VALUE};
+    for (uint32_t i = holes; i < holes * (uint32_t)count->range.most; i++) {
+        Segment next = i % holes ? *segment_at(compiler, start.segment + i % holes) : first;
+        g_array_append_val(compiler->segments, next);
+        compiler->value_count++;
+    }
+    if (count->type != FACT_CONSTANT)
+        compiler->varying_end = compiler->segments->len;
+    return true;
+}
+
+static bool assign_slots(Compiler *compiler, Query *query)
+{
+    ProgramInfo *info = &compiler->folder.program->info;
+    uint64_t texts = 1;
+    for (uint32_t i = 0; i < query->splice_count; i++) {
+        const Splice *splice = &query->splices[i];
+        const char *name = splice->expr->value.text;
+        texts *= splice->count;
+        if (!texts || info->slots + texts > MOST_SLOTS)
+            return compiler_fail(compiler, splice->expr->place,
+                                 "${%s} may take too many values to prepare a statement for each "
+                                 "(the limit is %d): bind it as :%s, put \\unprepared before the "
+                                 "statement, or use --protocol text",
+                                 name, MOST_SLOTS, name);
+    }
+    if (query->value_count > MOST_VALUES)
+        return compiler_fail(compiler, query->place,
+                             "more values than the limit of %d: use --protocol text", MOST_VALUES);
+    query->first_slot = (int32_t)info->slots;
+    info->slots += (uint32_t)texts;
+    g_ptr_array_add(compiler->prepared_queries, query);
+    return true;
+}
+
+bool compile_send(Compiler *compiler, const Item *item)
+{
+    Program *program = compiler->folder.program;
+    Query *query = arena_make(program->arena, Query, 1);
+    *query = (Query){item->send->statement, item->send,
+                     item->place,           .splice_count = compiler->splices->len,
+                     compiler->value_count, REQUEST_AS_TEXT};
+    if (program->dialect == DIALECT_SQL) {
+        end_segment(compiler, HOLE_NONE);
+        if (compiler->varying_end) {
+            query->tail_segments = compiler->segments->len - compiler->varying_end;
+            program->most_segments = MAX(program->most_segments, compiler->segments->len);
+        }
+        query->statement.segments =
+            arena_keep(program->arena, g_array_steal(compiler->segments, NULL));
+    }
+    if (query->splice_count)
+        query->splices = arena_keep(program->arena, g_array_steal(compiler->splices, NULL));
+    program->most_splices = MAX(program->most_splices, query->splice_count);
+    program->info.most_values = MAX(program->info.most_values, query->value_count);
+    compiler->value_count = compiler->varying_end = 0;
+    compiler->has_acted = true;
+    compile_emit(compiler, (Instruction){OP_SEND, .query = query});
+    if (!compiler->in_transaction)
+        return true;
+
+    program->info.writes |= item->send->may_write;
+    program->info.has_transactions |= query->statement.kind == STATEMENT_BEGIN;
+    return !compiler->prepared || item->send->as_text || query->tail_segments ||
+           assign_slots(compiler, query);
+}

@@ -1,0 +1,46 @@
+/* Turning a list of items into instructions (compile_code.c) and statements (compile_query.c).
+ * program.c does so for each section of a scenario. */
+#pragma once
+
+#include "scenario/fold.h"
+
+typedef struct {
+    Folder folder;
+    bool prepared;
+    bool in_transaction;
+    GArray *code;
+    GPtrArray *prepared_queries;
+    uint32_t loop_depth;
+    bool has_acted; /* a statement or a sleep has been compiled */
+
+    /* The statement being put together. */
+    GString *text;
+    GArray *segments;
+    GArray *splices;
+    uint32_t value_count;
+    bool in_list;
+    uint32_t varying_end; /* past the segments of a list whose length varies, or 0 */
+} Compiler;
+
+#define compiler_fail(compiler, place, ...)                                                        \
+    place_error(place, (compiler)->folder.error, __VA_ARGS__)
+
+/* Returns its index. */
+uint32_t compile_emit(Compiler *compiler, Instruction instruction);
+
+/* Compiles the items as code of its own, starting from what `Folder.facts` holds. */
+bool compile_section(Compiler *compiler, const Items *items, uint32_t *entry);
+
+bool compile_value(Compiler *compiler, const Item *item);
+bool compile_splice(Compiler *compiler, const Item *item);
+void compile_mention(Compiler *compiler, const Item *item);
+bool compile_send(Compiler *compiler, const Item *item);
+
+/* Where a list starts in the statement. */
+typedef struct {
+    uint32_t segment;
+    size_t text_length;
+} ListStart;
+
+/* The list's body has been compiled once; this repeats its text as often as it may run. */
+bool compile_list_text(Compiler *compiler, const Item *list, ListStart start, const Fact *count);

@@ -1,0 +1,143 @@
+/* Expressions, the functions and operators in them, and the machine that evaluates them. Types and
+ * NULL follow pgbench. Text that stands where a number is needed is read as one. */
+#pragma once
+
+#include "scenario/draw.h"
+#include "scenario/source.h"
+
+enum { EXPR_MOST_ARGUMENTS = 16, EXPR_MOST_TEXT = 16 << 20 };
+
+typedef struct Expr Expr;
+
+/* Values that are dealt out in steps, so that each script has its own. */
+typedef struct {
+    uint64_t unique;
+    uint64_t id;
+} Counters;
+
+typedef struct {
+    Value *variables;
+    GString **buffers; /* for text, each made when it is first needed */
+    Random *random;
+    const KeyShape *keys;
+    Counters next;
+    uint64_t step;
+    GError *fault;
+} Machine;
+
+typedef struct {
+    int64_t least;
+    int64_t most;
+} Range;
+
+typedef enum {
+    FUNCTION_VARIES = 1, /* has an effect, or another result each time */
+    FUNCTION_TEXT = 2,   /* writes its result into Expr.buffer */
+    FUNCTION_SEEDED = 4, /* its last argument is :default_seed when left out */
+    FUNCTION_KEYED = 8,  /* draws by the key distribution */
+    FUNCTION_CSV = 16,   /* its first two arguments name Expr.column */
+} FunctionTrait;
+
+typedef struct {
+    const char *name;
+    uint32_t least_arguments;
+    uint32_t most_arguments;
+
+    /* A letter for each argument, the last standing for the rest: integer, double, number, text or
+     * any. A NULL argument makes the result NULL. Without `types`, apply() gets no arguments and
+     * evaluates those that it needs. */
+    const char *types;
+    bool (*apply)(Machine *machine, const Expr *call, const Value *arguments, Value *out);
+
+    /* The result's bounds, given those of two integer arguments. False if there are none. */
+    bool (*bound)(Range a, Range b, Range *out);
+    unsigned traits;
+    int variant; /* for functions that share an apply() */
+} Function;
+
+/* NULL if there is none. Operators go by their symbols, or their words in capitals. */
+const Function *function_find(const char *name);
+const Function *function_find_operator(const char *symbol);
+
+/* Sets the error for a name that is no function. */
+bool function_unknown(const char *name, GError **error);
+
+typedef struct {
+    Value *values;
+    size_t count;
+} CsvColumn;
+
+typedef enum { EXPR_CONSTANT, EXPR_VARIABLE, EXPR_CALL } ExprType;
+
+struct Expr {
+    ExprType type;
+    uint32_t variable;
+    Value value; /* of a constant; a variable's name */
+    const Function *function;
+    const Expr **arguments;
+    uint32_t count;
+    uint32_t buffer;
+    const CsvColumn *column;
+    uint32_t height;
+    Place place;
+};
+
+/* What a variable holds before it is set. */
+#define VALUE_UNSET ((Value){.type = VALUE_NULL, .length = 1})
+
+static inline Value value_integer(int64_t integer)
+{
+    return (Value){.type = VALUE_INT, .integer = integer};
+}
+
+static inline Value value_real(double real)
+{
+    return (Value){.type = VALUE_DOUBLE, .real = real};
+}
+
+static inline Value value_truth(bool truth)
+{
+    return (Value){.type = VALUE_BOOL, .truth = truth};
+}
+
+static inline Value value_text(const char *text, size_t length)
+{
+    return (Value){.type = VALUE_TEXT, .length = (uint32_t)length, .text = text};
+}
+
+static inline bool value_is_unset(const Value *value)
+{
+    return value->type == VALUE_NULL && value->length;
+}
+
+/* The integer, double or boolean that the text spells, or else the text. */
+Value value_from_text(const char *text, size_t length);
+
+/* Zero, NULL and empty text are false. */
+bool value_is_true(const Value *value);
+
+/* Sets Machine.fault and yields false. */
+#define machine_fail(machine, expr, ...) place_error((expr)->place, &(machine)->fault, __VA_ARGS__)
+
+/* Converts in place to one of Function.types. */
+bool machine_convert(Machine *machine, const Expr *expr, char type, Value *value);
+
+/* The buffer of that number, emptied. */
+GString *machine_buffer(Machine *machine, uint32_t buffer);
+
+/* Moves a text into that buffer, so that it outlasts the one that it was made in. */
+void machine_keep(Machine *machine, uint32_t buffer, Value *value);
+
+/* Checks a value that is to stand in a statement's text. */
+bool machine_check_splice(Machine *machine, const Expr *expr, const Value *value);
+
+bool machine_call(Machine *machine, const Expr *call, Value *out);
+bool expr_undefined(const Expr *variable, GError **error);
+
+static inline bool machine_evaluate(Machine *machine, const Expr *expr, Value *out)
+{
+    if (expr->type == EXPR_CALL)
+        return machine_call(machine, expr, out);
+    *out = expr->type == EXPR_CONSTANT ? expr->value : machine->variables[expr->variable];
+    return !value_is_unset(out) || expr_undefined(expr, &machine->fault);
+}

@@ -1,0 +1,221 @@
+#include "scenario/fold.h"
+
+#include <inttypes.h>
+
+enum { MOST_OWN_SIZE = 256, MOST_FOLDED_BYTES = 4 * EXPR_MOST_TEXT, MOST_WARNINGS = 20 };
+
+static const Fact unknown = {FACT_UNKNOWN};
+
+Fact fact_constant(Value value)
+{
+    int64_t integer = value.type == VALUE_INT ? value.integer : 0;
+    return (Fact){FACT_CONSTANT, {integer, integer}, value};
+}
+
+Fact fact_integer(Range range)
+{
+    return range.least == range.most ? fact_constant(value_integer(range.least))
+                                     : (Fact){FACT_INTEGER, range};
+}
+
+bool fact_is_integer(const Fact *fact)
+{
+    return fact->type == FACT_INTEGER ||
+           (fact->type == FACT_CONSTANT && fact->value.type == VALUE_INT);
+}
+
+static bool is_same_constant(const Value *a, const Value *b)
+{
+    char scratch[2][VALUE_DIGITS];
+    size_t lengths[2];
+    const char *first = value_to_text(a, scratch[0], &lengths[0]);
+    const char *second = value_to_text(b, scratch[1], &lengths[1]);
+    return a->type == b->type && lengths[0] == lengths[1] &&
+           (first == second || memcmp(first, second, lengths[0]) == 0);
+}
+
+Fact fact_join(Fact a, Fact b)
+{
+    if (a.type == b.type && (a.type == FACT_UNSET || (a.own && a.own == b.own)))
+        return a;
+    if (fact_is_integer(&a) && fact_is_integer(&b))
+        return fact_integer(
+            (Range){MIN(a.range.least, b.range.least), MAX(a.range.most, b.range.most)});
+    bool are_constant = a.type == FACT_CONSTANT && b.type == FACT_CONSTANT;
+    return are_constant && is_same_constant(&a.value, &b.value) ? a : unknown;
+}
+
+static Expr *copy_expr(Folder *folder, const Expr *expr)
+{
+    Arena *arena = folder->program->arena;
+    Expr *copy = arena_keep(arena, g_memdup2(expr, sizeof *expr));
+    if (expr->count)
+        copy->arguments = arena_keep(arena, g_memdup2(expr->arguments, expr->count * sizeof expr));
+    return copy;
+}
+
+static const Expr *constant_at(Folder *folder, const Expr *expr, Value value)
+{
+    return copy_expr(folder, &(Expr){EXPR_CONSTANT, .value = value, .place = expr->place});
+}
+
+static const Expr *fold_variable(Folder *folder, const Expr *expr, Fact *fact)
+{
+    *fact = folder->facts[expr->variable];
+    if (fact->type == FACT_CONSTANT)
+        return constant_at(folder, expr, fact->value);
+    if (fact->type != FACT_UNSET)
+        return expr;
+    *fact = unknown;
+    if (!folder->is_certain && syntax_variable(folder->program->syntax, expr->variable)->is_set)
+        return expr;
+    expr_undefined(expr, folder->error);
+    return NULL;
+}
+
+/* Runs a call whose arguments are constant. One that varies is only tried for its faults. */
+static bool try_call(Folder *folder, const Expr *call, Fact *fact)
+{
+    GString *buffer = NULL;
+    Random random = {0};
+    Machine machine = {.buffers = &buffer, .random = &random, .keys = &folder->program->keys};
+    Value value;
+    bool ok = machine_call(&machine, call, &value);
+    if (ok && !(call->function->traits & FUNCTION_VARIES)) {
+        if (buffer && (folder->folded_bytes += buffer->len) <= MOST_FOLDED_BYTES)
+            value.text = arena_text(folder->program->arena, buffer->str, buffer->len);
+        if (!buffer || folder->folded_bytes <= MOST_FOLDED_BYTES)
+            *fact = fact_constant(value);
+    }
+    if (buffer)
+        g_string_free(buffer, TRUE);
+    if (!ok)
+        g_propagate_error(folder->is_certain ? folder->error : NULL, machine.fault);
+    return ok || !folder->is_certain;
+}
+
+static Fact bound_call(const Expr *call, const Fact *arguments)
+{
+    const Function *function = call->function;
+    if (function == function_find_operator("CASE")) {
+        Fact either = arguments[call->count - 1];
+        for (uint32_t i = 1; i < call->count; i += 2)
+            either = fact_join(either, arguments[i]);
+        return fact_is_integer(&either) ? (Fact){FACT_INTEGER, either.range} : unknown;
+    }
+    /* A third argument is a seed or a shape, except where any number of them are compared. */
+    uint32_t count = function->most_arguments > 3 ? call->count : MIN(call->count, 2);
+    for (uint32_t i = 0; i < call->count; i++)
+        if (i < count ? !fact_is_integer(&arguments[i])
+                      : arguments[i].type != FACT_CONSTANT && !fact_is_integer(&arguments[i]))
+            return unknown;
+    Range range = arguments[0].range;
+    for (uint32_t i = MIN(1, MAX(1, count) - 1); i < MAX(1, count); i++)
+        if (!function->bound || !function->bound(range, arguments[i].range, &range))
+            return unknown;
+    return (Fact){FACT_INTEGER, range};
+}
+
+/* If all arguments depend on :client_id alone, so does the call. */
+static void trace_own(Folder *folder, const Expr *call, const Fact *arguments, Fact *fact)
+{
+    uint32_t size = 1;
+    for (uint32_t i = 0; i < call->count && size <= MOST_OWN_SIZE; i++) {
+        if (arguments[i].type != FACT_CONSTANT && !arguments[i].own)
+            return;
+        size += MAX(1, arguments[i].own_size);
+    }
+    if (size > MOST_OWN_SIZE || call->function->traits & FUNCTION_VARIES)
+        return;
+    Expr *own = copy_expr(folder, call);
+    for (uint32_t i = 0; i < call->count; i++)
+        if (arguments[i].own)
+            own->arguments[i] = arguments[i].own;
+    if (call->function->traits & FUNCTION_TEXT)
+        own->buffer = folder->program->buffer_count++;
+    fact->own = own;
+    fact->own_size = size;
+}
+
+static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
+{
+    const Function *function = expr->function;
+    Expr *call = copy_expr(folder, expr);
+    g_autofree Fact *arguments = g_new0(Fact, expr->count + 1);
+    bool was_certain = folder->is_certain;
+    bool is_constant = true;
+    for (uint32_t i = 0; i < expr->count; i++) {
+        if (!(call->arguments[i] = fold(folder, expr->arguments[i], &arguments[i])))
+            return NULL;
+        is_constant &= call->arguments[i]->type == EXPR_CONSTANT;
+        folder->is_certain &= function->types != NULL;
+    }
+    folder->is_certain = was_certain;
+    folder->program->info.uses_next_id |= g_str_equal(function->name, "next_id");
+
+    *fact = bound_call(call, arguments);
+    bool prints = !function->types && function->traits & FUNCTION_VARIES;
+    if (is_constant && !prints && !try_call(folder, call, fact))
+        return NULL;
+    /* random(1, 1), as in a scenario with one table. */
+    if (is_constant && fact->type == FACT_INTEGER && function->traits & FUNCTION_VARIES &&
+        function->most_arguments == 2)
+        *fact = fact_integer(fact->range);
+    if (fact->type == FACT_CONSTANT)
+        return constant_at(folder, expr, fact->value);
+    if (function->traits & FUNCTION_TEXT)
+        call->buffer = folder->program->buffer_count++;
+    trace_own(folder, call, arguments, fact);
+    return call;
+}
+
+const Expr *fold(Folder *folder, const Expr *expr, Fact *fact)
+{
+    if (expr->type == EXPR_CONSTANT) {
+        *fact = fact_constant(expr->value);
+        return expr;
+    }
+    return (expr->type == EXPR_VARIABLE ? fold_variable : fold_call)(folder, expr, fact);
+}
+
+bool fold_constant(Folder *folder, const Expr *expr, char type, const char *what, Value *value)
+{
+    Fact fact;
+    folder->is_certain = true;
+    if (!fold(folder, expr, &fact))
+        return false;
+    if (fact.type != FACT_CONSTANT)
+        return place_error(expr->place, folder->error,
+                           "%s must be known before the run: use numbers and parameters", what);
+    *value = fact.value;
+    Machine machine = {0};
+    if (machine_convert(&machine, expr, type, value))
+        return true;
+    g_propagate_error(folder->error, machine.fault);
+    return false;
+}
+
+bool fold_count(Folder *folder, const Expr *expr, const char *what, Range allowed, int64_t *count)
+{
+    Value value;
+    if (!fold_constant(folder, expr, 'i', what, &value))
+        return false;
+    *count = value.integer;
+    return (*count >= allowed.least && *count <= allowed.most) ||
+           place_error(expr->place, folder->error,
+                       "%s must be from %" PRId64 " to %" PRId64 ", not %" PRId64, what,
+                       allowed.least, allowed.most, *count);
+}
+
+void fold_warn(Folder *folder, Place place, const char *format, ...)
+{
+    if (folder->warnings->len == MOST_WARNINGS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *name = place_name(place);
+    g_ptr_array_add(folder->warnings,
+                    arena_keep(folder->program->arena, g_strconcat(name, ": ", message, NULL)));
+}

@@ -1,0 +1,45 @@
+/* What is known of values before the run. Constants are folded, and the bounds of integers tell
+ * which texts a statement with ${name} can have. */
+#pragma once
+
+#include "scenario/program.h"
+
+typedef enum {
+    FACT_UNSET, /* at least in a connection's first transaction */
+    FACT_UNKNOWN,
+    FACT_INTEGER,
+    FACT_CONSTANT,
+} FactType;
+
+typedef struct {
+    FactType type;
+    Range range;     /* of FACT_INTEGER, and of a constant that is one */
+    Value value;     /* of FACT_CONSTANT */
+    const Expr *own; /* if it depends on :client_id alone: how */
+    uint32_t own_size;
+} Fact;
+
+typedef struct {
+    Program *program;
+    Fact *facts;     /* of each variable, at the point being compiled */
+    bool is_certain; /* that point is always reached, so a fault there is a mistake */
+    size_t folded_bytes;
+    GPtrArray *warnings;
+    GError **error;
+} Folder;
+
+Fact fact_constant(Value value);
+Fact fact_integer(Range range);
+bool fact_is_integer(const Fact *fact);
+
+/* What holds after either of two ways. */
+Fact fact_join(Fact a, Fact b);
+
+/* The expression to run, or NULL after an error. */
+const Expr *fold(Folder *folder, const Expr *expr, Fact *fact);
+
+/* For an expression that must be constant, of one of Function.types. `what` names it. */
+bool fold_constant(Folder *folder, const Expr *expr, char type, const char *what, Value *value);
+bool fold_count(Folder *folder, const Expr *expr, const char *what, Range allowed, int64_t *count);
+
+void fold_warn(Folder *folder, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,0 +1,136 @@
+/* Redis commands: one a line, with words quoted as for redis-cli. */
+#include "scenario/parser.h"
+
+static const char *const spaces = " \t\r\f\v";
+
+static const struct {
+    const char *names; /* each between spaces */
+    StatementKind kind;
+    bool seeks_rows;
+} classes[] = {
+    {" get mget getrange hget hmget hgetall hkeys hvals hrandfield lindex lrange smembers "
+     "srandmember sinter sunion sdiff zrange zrangebyscore zrangebylex zrevrange zrevrangebyscore "
+     "zrevrangebylex zscore zmscore zrank zrevrank zrandmember xrange xrevrange xread geopos "
+     "geodist geosearch dump ",
+     STATEMENT_READ, true},
+    {" exists strlen ttl pttl type keys scan hscan sscan zscan hexists hlen hstrlen llen lpos "
+     "scard "
+     "sismember smismember zcard zcount zlexcount xlen getbit bitcount bitpos pfcount dbsize "
+     "randomkey eval_ro evalsha_ro fcall_ro sort_ro ",
+     STATEMENT_READ, false},
+    {" lpop rpop blpop brpop spop zpopmin zpopmax getdel getex lmove rpoplpush ", STATEMENT_WRITE,
+     true},
+    {" multi ", STATEMENT_BEGIN, false},
+    {" exec ", STATEMENT_COMMIT, false},
+    {" discard ", STATEMENT_ROLLBACK, false},
+    {" ping echo time info select watch unwatch wait client config debug publish script ",
+     STATEMENT_OTHER, false},
+};
+
+static void classify(Send *send, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *spaced = g_strconcat(" ", lower, " ", NULL);
+    send->statement.kind = STATEMENT_WRITE;
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
+        if (strstr(classes[i].names, spaced)) {
+            send->statement.kind = classes[i].kind;
+            send->statement.seeks_rows = classes[i].seeks_rows;
+        }
+    }
+    send->may_write = send->statement.kind == STATEMENT_WRITE;
+}
+
+/* Appends the character at `at`, inside that quote, and returns where the next one starts. */
+static const char *unescape(const char *at, char quote, GString *word)
+{
+    static const char letters[] = "nrtba";
+    char c = *at++;
+    if (c == '\\' && quote == '\'' && *at == '\'') {
+        c = *at++;
+    } else if (c == '\\' && quote == '"' && *at && *at != '\n') {
+        const char *letter = strchr(letters, *at);
+        c = *at++;
+        if (letter) {
+            c = "\n\r\t\b\a"[letter - letters];
+        } else if (c == 'x' && g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1])) {
+            c = (char)(g_ascii_xdigit_value(at[0]) << 4 | g_ascii_xdigit_value(at[1]));
+            at += 2;
+        }
+    }
+    g_string_append_c(word, c);
+    return at;
+}
+
+static bool ends_word(char c)
+{
+    return c == '\n' || strchr(spaces, c);
+}
+
+static bool read_word(Parser *parser, GString *word)
+{
+    const char *at = parser->cursor.at;
+    g_string_truncate(word, 0);
+    while (!ends_word(*at) && *at != '"' && *at != '\'')
+        g_string_append_c(word, *at++);
+    if (!ends_word(*at)) {
+        const char *quote = at++;
+        while (*at && *at != '\n' && *at != *quote)
+            at = unescape(at, *quote, word);
+        if (*at != *quote)
+            return parser_fail(parser, quote, "this quote is never closed");
+        if (!ends_word(*++at))
+            return parser_fail(parser, at, "a space must follow the closing quote");
+    }
+    parser_digest(parser, word->str, word->str + word->len);
+    parser->cursor.at = at;
+    return true;
+}
+
+/* The reply is one unnamed column, so the prefix is the variable's whole name. */
+static bool read_gset(Parser *parser, Send *send)
+{
+    uint32_t *target = arena_make(parser->syntax->arena, uint32_t, 1);
+    if (!parser_take_variable(parser, target))
+        return false;
+    parser_sets(parser, *target);
+    send->prefix = syntax_variable(parser->syntax, *target)->name;
+    send->targets = target;
+    send->target_count = 1;
+    return parser_peek(parser).type == TOKEN_END ||
+           parser_unexpected(parser, "the end of the line");
+}
+
+bool parse_command(Parser *parser)
+{
+    const char *start = parser->cursor.at;
+    if (*start == '#' || strncmp(start, "--", 2) == 0) {
+        parser->cursor.at = strchrnul(start, '\n');
+        return true;
+    }
+    Send *send = parser_new_send(parser, parser_place(parser, start));
+    g_autoptr(GString) word = g_string_new(NULL);
+    const char *end = start;
+    for (const char *at = start; *at && *at != '\n'; at = end + strspn(end, spaces)) {
+        parser->cursor.at = at;
+        if (!read_word(parser, word))
+            return false;
+        if (*at == '\\' && g_str_equal(word->str, "\\gset")) {
+            if (!read_gset(parser, send))
+                return false;
+            break;
+        }
+        if (at == start)
+            classify(send, word->str);
+        const Expr *value = parse_template(parser, at, word->str, word->len);
+        if (!value)
+            return false;
+        parser_add(parser, ITEM_VALUE, at, value);
+        end = parser->cursor.at;
+    }
+    parser->cursor.at = strchrnul(parser->cursor.at, '\n');
+    send->statement.source = arena_text(parser->syntax->arena, start, (size_t)(end - start));
+    parser_add(parser, ITEM_SEND, start, NULL)->send = send;
+    parser_digest(parser, start, start);
+    return true;
+}

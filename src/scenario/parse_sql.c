@@ -1,0 +1,374 @@
+/* SQL statements: where each ends, what is substituted in it, and what kind it is. */
+#include "scenario/parser.h"
+
+typedef struct {
+    const char *words; /* that it may start with, each between spaces */
+    StatementKind kind;
+    bool seeks_rows;
+    bool may_write;
+} Verb;
+
+static const Verb verbs[] = {
+    {" select with table values ", STATEMENT_READ, true, false},
+    {" show explain describe desc ", STATEMENT_READ, false, false},
+    {" update delete ", STATEMENT_WRITE, true, true},
+    {" insert replace merge ", STATEMENT_WRITE, false, true},
+    {" begin start ", STATEMENT_BEGIN, false, false},
+    {" commit end ", STATEMENT_COMMIT, false, false},
+    {" rollback abort ", STATEMENT_ROLLBACK, false, false},
+    {" set reset use savepoint release lock unlock ", STATEMENT_OTHER, false, false},
+    {NULL, STATEMENT_OTHER, false, true},
+};
+
+static const Verb *find_verb(const char *word)
+{
+    g_autofree char *spaced = g_strconcat(" ", word, " ", NULL);
+    const Verb *verb = verbs;
+    while (verb->words && !strstr(verb->words, spaced))
+        verb++;
+    return verb;
+}
+
+static void classify(Send *send, GPtrArray *words)
+{
+    char *const *word = (char **)words->pdata;
+    const Verb *verb = find_verb(words->len ? word[0] : "");
+    bool has_parts = send->is_compound || (words->len && g_str_equal(word[0], "with"));
+    for (guint i = 1; i < words->len; i++) {
+        bool locks = g_str_equal(word[i - 1], "for") || g_str_equal(word[i - 1], "key");
+        if (has_parts && !locks && find_verb(word[i])->kind == STATEMENT_WRITE &&
+            !g_str_equal(word[i], "replace"))
+            verb = find_verb("insert");
+        if (verb->kind == STATEMENT_ROLLBACK && g_str_equal(word[i], "to"))
+            verb = find_verb("savepoint");
+    }
+    send->statement.kind = verb->kind;
+    send->statement.seeks_rows = verb->seeks_rows && !send->is_compound;
+    send->may_write = verb->may_write;
+}
+
+static void note_word(OpenStatement *statement, const char *start, const char *end)
+{
+    char *word = g_ascii_strdown(start, end - start);
+    bool is_result = statement->in_results && !statement->parentheses;
+    g_ptr_array_add(statement->words, word);
+    g_array_append_val(statement->results, is_result);
+    if (statement->parentheses)
+        return;
+    if (g_str_equal(word, "select") || g_str_equal(word, "returning"))
+        statement->in_results = true;
+    else if (g_str_equal(word, "from"))
+        statement->in_results = false;
+}
+
+static void flush_text(Parser *parser)
+{
+    GString *text = parser->statement.text;
+    if (text->len)
+        parser_add(parser, ITEM_TEXT, parser->cursor.at, NULL)->text =
+            arena_text(parser->syntax->arena, text->str, text->len);
+    g_string_truncate(text, 0);
+}
+
+/* Moves the cursor to `end`, keeping what it passes. */
+static void keep(Parser *parser, const char *end)
+{
+    g_string_append_len(parser->statement.text, parser->cursor.at, end - parser->cursor.at);
+    parser->cursor.at = end;
+}
+
+static bool add_hole(Parser *parser, ItemType type, const char *end, bool is_quoted)
+{
+    const char *at = parser->cursor.at;
+    const Expr *expr = type == ITEM_SPLICE ? parse_reference(parser, at, at + 2, end - 1)
+                                           : parse_reference(parser, at, at + 1, end);
+    if (!expr)
+        return false;
+    flush_text(parser);
+    Item *item = parser_add(parser, type, at, expr);
+    if (is_quoted)
+        item->text = arena_text(parser->syntax->arena, at, (size_t)(end - at));
+    parser->cursor.at = end;
+    return true;
+}
+
+/* Inside quotes only ${name} is substituted. */
+static bool keep_quoted(Parser *parser, const char *inside, const char *end)
+{
+    for (keep(parser, inside); parser->cursor.at < end;) {
+        const char *at = parser->cursor.at;
+        const char *splice = parser_splice_end(at);
+        if (splice && splice < end) {
+            if (!add_hole(parser, ITEM_SPLICE, splice, true))
+                return false;
+            continue;
+        }
+        const char *name_end = *at == ':' && at[-1] != ':' ? parser_name_end(at + 1) : at;
+        if (name_end > at + 1)
+            parser_add(parser, ITEM_MENTION, at, NULL)->text =
+                arena_text(parser->syntax->arena, at + 1, (size_t)(name_end - at - 1));
+        keep(parser, at + 1);
+    }
+    return true;
+}
+
+static bool read_quoted(Parser *parser)
+{
+    const char *start = parser->cursor.at;
+    const char *first = parser->cursor.file->text;
+    bool after_e = start > first && g_ascii_tolower(start[-1]) == 'e' &&
+                   (start - 1 == first || !(g_ascii_isalnum(start[-2]) || start[-2] == '_'));
+    bool escapes = parser->mysql_quoting ? *start != '`' : *start == '\'' && after_e;
+    const char *at = start + 1;
+    for (; *at && (*at != *start || at[1] == *start); at++)
+        at += *at == *start || (escapes && *at == '\\' && at[1]);
+    if (!*at)
+        return parser_fail(parser, start, "this quote is never closed");
+    note_word(&parser->statement, start + 1, at);
+    return keep_quoted(parser, start + 1, at + 1);
+}
+
+/* The length of the $tag$ that starts here, or 0. */
+static size_t dollar_tag_length(const Parser *parser, const char *at)
+{
+    if (*at != '$' || parser->mysql_quoting)
+        return 0;
+    const char *end = parser_name_end(at + 1);
+    return *end == '$' && (end == at + 1 || !parser_splice_end(end)) ? (size_t)(end + 1 - at) : 0;
+}
+
+static bool read_dollar_quoted(Parser *parser, size_t tag_length)
+{
+    const char *start = parser->cursor.at;
+    g_autofree char *tag = g_strndup(start, tag_length);
+    const char *end = strstr(start + tag_length, tag);
+    if (!end)
+        return parser_fail(parser, start, "this quote is never closed");
+    return keep_quoted(parser, start + tag_length, end + tag_length);
+}
+
+/* NULL if it is never closed. */
+static const char *comment_end(const Parser *parser, const char *at)
+{
+    for (size_t depth = 0; *at;) {
+        bool opens = at[0] == '/' && at[1] == '*' && !(depth && parser->mysql_quoting);
+        bool closes = at[0] == '*' && at[1] == '/';
+        at += opens || closes ? 2 : 1;
+        depth += opens;
+        if (closes && --depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static void open_statement(Parser *parser)
+{
+    OpenStatement *statement = &parser->statement;
+    statement->place = parser_place(parser, parser->cursor.at);
+    statement->send = parser_new_send(parser, statement->place);
+}
+
+/* Comments that servers act on, such as hints, are part of the statement. */
+static bool is_plain_comment(const char *at)
+{
+    return at[0] == '/' && at[1] == '*' && at[2] != '+' && at[2] != '!' &&
+           !(at[2] == 'M' && at[3] == '!');
+}
+
+static bool read_comment(Parser *parser)
+{
+    const char *start = parser->cursor.at;
+    const char *end = comment_end(parser, start);
+    if (!end)
+        return parser_fail(parser, start, "this comment is never closed");
+    if (!is_plain_comment(start))
+        return keep_quoted(parser, start + 2, end);
+    if (parser->statement.send)
+        keep(parser, end);
+    parser->cursor.at = end;
+    return true;
+}
+
+static bool read_symbol(Parser *parser)
+{
+    OpenStatement *statement = &parser->statement;
+    const char *at = parser->cursor.at;
+    if (at[0] == '$' && at[1] == '{')
+        return parser_fail(parser, at, "a splice is written ${name}: compute the value with \\set");
+    if (*at == '\\') {
+        statement->send->is_compound = statement->send->as_text = true;
+        parser->cursor.at = ++at;
+    }
+    statement->parentheses += (*at == '(') - (*at == ')');
+    if (statement->parentheses < 0)
+        return parser_fail(parser, at, "this parenthesis closes nothing");
+    statement->any_result |= *at == '*' && statement->in_results && !statement->parentheses;
+    keep(parser, at[0] == ':' && at[1] == ':' ? at + 2 : g_utf8_next_char(at));
+    return true;
+}
+
+static bool read_lexeme(Parser *parser)
+{
+    const char *at = parser->cursor.at;
+    const char *end;
+    if (*at == '\'' || *at == '"' || (*at == '`' && parser->mysql_quoting))
+        return read_quoted(parser);
+    if (at[0] == '/' && at[1] == '*')
+        return read_comment(parser);
+    if ((end = parser_splice_end(at)))
+        return add_hole(parser, ITEM_SPLICE, end, false);
+    if (dollar_tag_length(parser, at))
+        return read_dollar_quoted(parser, dollar_tag_length(parser, at));
+    if (*at == ':' && (end = parser_name_end(at + 1)) > at + 1)
+        return add_hole(parser, ITEM_VALUE, end, false);
+    if ((end = parser_name_end(at)) == at)
+        return read_symbol(parser);
+    while (*end == '$' && end[1] != '{')
+        end = parser_name_end(end + 1);
+    note_word(&parser->statement, at, end);
+    keep(parser, end);
+    return true;
+}
+
+static bool starts_line_comment(const Parser *parser, const char *at)
+{
+    if (at[0] == '-' && at[1] == '-')
+        return !parser->mysql_quoting || !parser->statement.send || !g_ascii_isgraph(at[2]);
+    return *at == '#' && (parser->mysql_quoting || !parser->statement.send);
+}
+
+bool parse_sql(Parser *parser)
+{
+    OpenStatement *statement = &parser->statement;
+    if (statement->send)
+        g_string_append_c(statement->text, ' ');
+    size_t kept = 0; /* the text up to here is no trailing space or comment */
+    for (const char *at; *(at = parser->cursor.at) && (*at != '\\' || at[1] == ';');) {
+        if (*at == ';' && !statement->parentheses)
+            break;
+        if (starts_line_comment(parser, at)) {
+            parser->cursor.at = strchrnul(at, '\n');
+        } else if (g_ascii_isspace(*at)) {
+            keep(parser, at + 1);
+        } else if (is_plain_comment(at)) {
+            if (!read_comment(parser))
+                return false;
+        } else {
+            if (!statement->send) {
+                g_string_truncate(statement->text, 0);
+                open_statement(parser);
+            }
+            if (!read_lexeme(parser))
+                return false;
+            parser_digest(parser, at, statement->end = parser->cursor.at);
+            kept = statement->text->len;
+        }
+    }
+    g_string_truncate(statement->text, kept);
+    flush_text(parser);
+    if (*parser->cursor.at != ';')
+        return true;
+    parser->cursor.at++;
+    return parse_sql_end(parser, NULL);
+}
+
+static void add_capture(Parser *parser)
+{
+    const OpenStatement *statement = &parser->statement;
+    Capture capture = {statement->send,
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       statement->any_result, parser->items, parser->in_transaction};
+    bool lists_results = false;
+    for (guint i = 0; i < statement->words->len; i++) {
+        const char *word = g_ptr_array_index(statement->words, i);
+        bool is_result = statement->results->data[i];
+        lists_results |= is_result;
+        if (is_result || !g_hash_table_contains(capture.names, word))
+            g_hash_table_insert(capture.names, g_strdup(word), GINT_TO_POINTER(is_result));
+    }
+    capture.any_name |= !lists_results;
+    g_array_append_val(parser->captures, capture);
+}
+
+bool parse_sql_end(Parser *parser, const char *prefix)
+{
+    OpenStatement *statement = &parser->statement;
+    Send *send = statement->send;
+    if (!send)
+        return true;
+    if (parser_in_block(parser, "list"))
+        return place_error(parser->blocks[parser->depth - 1].place, &parser->syntax->error,
+                           "\\list needs its \\endlist within the statement");
+    if (statement->parentheses)
+        return place_error(statement->place, &parser->syntax->error,
+                           "a parenthesis in this statement is never closed");
+    if (parser->table && parser->items == parser->table->load)
+        return place_error(statement->place, &parser->syntax->error,
+                           "\\load takes \\column and \\set, not SQL: is \\endload missing?");
+    const char *start = statement->place.at;
+    send->statement.source =
+        arena_text(parser->syntax->arena, start, (size_t)(statement->end - start));
+    classify(send, statement->words);
+    if ((send->prefix = prefix))
+        add_capture(parser);
+    parser_add(parser, ITEM_SEND, start, NULL)->send = send;
+    parser_digest(parser, start, start);
+
+    g_ptr_array_set_size(statement->words, 0);
+    g_array_set_size(statement->results, 0);
+    *statement = (OpenStatement){
+        .text = statement->text, .words = statement->words, .results = statement->results};
+    return true;
+}
+
+void parse_sql_verbatim(Parser *parser, const char *at, const char *text)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (const char *c = text; c && *c;) {
+        const char *end = parser_name_end(c);
+        if (end > c)
+            g_ptr_array_add(words, g_ascii_strdown(c, end - c));
+        c = end > c ? end : is_plain_comment(c) ? comment_end(parser, c) : g_utf8_next_char(c);
+    }
+    Send *send = parser_new_send(parser, parser_place(parser, at));
+    send->as_text = true;
+    send->statement.source = text;
+    classify(send, words);
+    parser_add(parser, ITEM_TEXT, at, NULL)->text = text;
+    parser_add(parser, ITEM_SEND, at, NULL)->send = send;
+}
+
+/* Only the server knows a result's columns. A name in the select list may be any variable; one that
+ * nothing else defines may also come from elsewhere in the statement, or from a star. */
+static bool may_capture(const Capture *capture, const Variable *variable, bool is_defined)
+{
+    if (!*variable->name || !g_str_has_prefix(variable->name, capture->send->prefix))
+        return false;
+    g_autofree char *column = g_ascii_strdown(variable->name + strlen(capture->send->prefix), -1);
+    void *is_result = NULL;
+    bool is_named = g_hash_table_lookup_extended(capture->names, column, NULL, &is_result);
+    return is_result || (!is_defined && (is_named || capture->any_name));
+}
+
+void parse_resolve_captures(Parser *parser)
+{
+    Syntax *syntax = parser->syntax;
+    g_autofree bool *is_defined = g_new(bool, syntax->variables->len);
+    for (uint32_t i = 0; i < syntax->variables->len; i++) {
+        const Variable *variable = syntax_variable(syntax, i);
+        is_defined[i] =
+            i < VARIABLE_ROW || variable->is_set || variable->is_let || variable->parameter;
+    }
+    for (guint c = 0; c < parser->captures->len; c++) {
+        const Capture *capture = (Capture *)(void *)parser->captures->data + c;
+        GArray *targets = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        for (uint32_t i = 0; i < syntax->variables->len; i++) {
+            if (may_capture(capture, syntax_variable(syntax, i), is_defined[i])) {
+                g_array_append_val(targets, i);
+                parser_note_setter(parser, i, capture->items, capture->in_transaction);
+            }
+        }
+        capture->send->target_count = targets->len;
+        capture->send->targets = arena_keep(syntax->arena, g_array_free(targets, FALSE));
+    }
+}

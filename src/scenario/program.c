@@ -1,0 +1,288 @@
+/* Compiling a whole scenario, section by section. */
+#include "scenario/compiler.h"
+
+#include "scenario/parameters.h"
+
+enum { MOST_TABLES = 100000, MOST_BATCH = 1000000 };
+
+/* Starts a section from `known`, less what may have been set since. `transaction` is NULL for the
+ * other sections, which cannot count on anything that \connect or a transaction sets. */
+static void start_from(Compiler *compiler, const Fact *known, const Items *transaction)
+{
+    const Program *program = compiler->folder.program;
+    compiler->in_transaction = transaction != NULL;
+    for (uint32_t i = 0; i < program->variable_count; i++) {
+        const Variable *variable = syntax_variable(program->syntax, i);
+        bool may_differ = variable->is_set;
+        if (known[i].type == FACT_UNSET)
+            may_differ = transaction && variable->set_in &&
+                         (variable->set_in_several || variable->set_in != transaction);
+        else if (transaction)
+            may_differ = variable->set_in != NULL;
+        compiler->folder.facts[i] = may_differ ? (Fact){FACT_UNKNOWN} : known[i];
+    }
+}
+
+static void use_facts(Compiler *compiler, const Fact *facts)
+{
+    memcpy(compiler->folder.facts, facts, compiler->folder.program->variable_count * sizeof(Fact));
+}
+
+static bool compile_lets(Compiler *compiler)
+{
+    Program *program = compiler->folder.program;
+    const Items *lets = program->syntax->lets;
+    for (uint32_t i = 0; i < program->variable_count; i++) {
+        const Fact *fact = &compiler->folder.facts[i];
+        program->initial[i] = fact->type == FACT_CONSTANT ? fact->value : VALUE_UNSET;
+    }
+    if (!compile_section(compiler, lets, &program->lets))
+        return false;
+    for (uint32_t i = 0; i < lets->len; i++) {
+        const Fact *fact = &compiler->folder.facts[syntax_item(lets, i)->variable];
+        if (fact->type != FACT_CONSTANT && !fact->own)
+            return compiler_fail(compiler, syntax_item(lets, i)->place,
+                                 "\\let takes parameters and :client_id, and draws nothing: use "
+                                 "\\set in a transaction or under \\connect");
+    }
+    return true;
+}
+
+static bool compile_transaction(Compiler *compiler, const TransactionSyntax *transaction,
+                                const Fact *connected, KindCode *kind)
+{
+    int64_t batch = 1;
+    if (transaction->batch && !fold_count(&compiler->folder, transaction->batch, "a batch",
+                                          (Range){1, MOST_BATCH}, &batch))
+        return false;
+    kind->batch = transaction->batch ? (uint32_t)batch : 0;
+    start_from(compiler, connected, transaction->items);
+    if (transaction->batch)
+        compiler->folder.facts[VARIABLE_BATCH] = fact_integer((Range){1, batch});
+    if (!compile_section(compiler, transaction->items, &kind->entry))
+        return false;
+    if (!compiler->has_acted)
+        fold_warn(&compiler->folder, transaction->place, "the transaction '%s' sends nothing",
+                  transaction->name);
+    return true;
+}
+
+/* A transaction of weight 0 is left out. */
+static bool compile_transactions(Compiler *compiler, const Fact *given, const Fact *connected)
+{
+    Program *program = compiler->folder.program;
+    const GPtrArray *all = program->syntax->transactions;
+    KindCode *kinds = arena_make(program->arena, KindCode, all->len);
+    const char **names = arena_make(program->arena, const char *, all->len + 1);
+    uint32_t count = 0;
+    double total = 0;
+    for (guint i = 0; i < all->len; i++) {
+        const TransactionSyntax *transaction = g_ptr_array_index(all, i);
+        Value weight;
+        use_facts(compiler, given);
+        if (!fold_constant(&compiler->folder, transaction->weight, 'd', "a weight", &weight))
+            return false;
+        if (!(weight.real >= 0 && weight.real <= 1e18))
+            return compiler_fail(compiler, transaction->weight->place,
+                                 "a weight must be from 0 to 1e18, not %g", weight.real);
+        if (weight.real == 0)
+            continue;
+        if (!compile_transaction(compiler, transaction, connected, &kinds[count]))
+            return false;
+        kinds[count].share_below = total += weight.real;
+        names[count++] = transaction->name;
+    }
+    if (!count)
+        return compiler_fail(compiler, ((TransactionSyntax *)g_ptr_array_index(all, 0))->place,
+                             "every transaction has weight 0");
+    for (uint32_t i = 0; i < count; i++)
+        kinds[i].share_below /= total;
+    program->kinds = kinds;
+    program->info.kinds = names;
+    program->info.kind_count = count;
+    return true;
+}
+
+/* A row is columns or, for Redis, one command with a key, outside any block. */
+static bool find_columns(Compiler *compiler, const TableSyntax *table, DataTable *data)
+{
+    Program *program = compiler->folder.program;
+    const Items *load = table->load;
+    const char **columns = arena_make(program->arena, const char *, load->len + 1);
+    data->columns = columns;
+    uint32_t words = 0;
+    uint32_t commands = 0;
+    uint32_t block_end = 0;
+    for (uint32_t i = 0; i < load->len; i++) {
+        const Item *item = syntax_item(load, i);
+        block_end = MAX(block_end, item->end);
+        commands += item->type == ITEM_SEND;
+        if (item->type == ITEM_SLEEP ||
+            (item->send && (program->dialect == DIALECT_SQL || i < block_end || commands > 1)))
+            return compiler_fail(compiler, item->place, "this cannot be part of a row of \\load");
+        if (item->type == ITEM_VALUE && item->text)
+            *columns++ = item->text;
+        words += item->type == ITEM_VALUE;
+    }
+    if (!table->rows || words >= (program->dialect == DIALECT_SQL ? 1U : 2U))
+        return true;
+    return compiler_fail(compiler, table->rows->place, "\\load needs %s",
+                         program->dialect == DIALECT_SQL ? "a \\column" : "a command with a key");
+}
+
+static bool name_table(Compiler *compiler, const TableSyntax *table, DataTable *data,
+                       GHashTable *names)
+{
+    Value name;
+    if (!fold_constant(&compiler->folder, table->name, 't', "a table's name", &name))
+        return false;
+    data->name = name.text;
+    bool is_sql = compiler->folder.program->dialect == DIALECT_SQL;
+    bool is_valid = name.length > 0;
+    for (const char *c = name.text; is_sql && *c; c++)
+        is_valid &= g_ascii_isalnum(*c) || strchr("_.$", *c) || *c & 0x80;
+    if (!is_valid)
+        return compiler_fail(compiler, table->name->place,
+                             "'%s' is no table name: use letters, digits and _", name.text);
+    return g_hash_table_add(names, (void *)name.text) ||
+           compiler_fail(compiler, table->name->place, "there is already a table '%s'", name.text);
+}
+
+static bool compile_table_code(Compiler *compiler, const TableSyntax *table, const Fact *given,
+                               Range numbers, TableCode *code)
+{
+    const Items *parts[] = {table->create, table->load, table->finish};
+    uint32_t *entries[] = {&code->create, &code->load, &code->finish};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        start_from(compiler, given, NULL);
+        compiler->folder.facts[table->variable] = fact_integer(numbers);
+        if (parts[i] == table->load)
+            compiler->folder.facts[VARIABLE_ROW] = fact_integer((Range){1, INT64_MAX});
+        if (!compile_section(compiler, parts[i], entries[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool compile_tables(Compiler *compiler, const Fact *given)
+{
+    Folder *folder = &compiler->folder;
+    Program *program = folder->program;
+    g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(DataTable));
+    g_autoptr(GArray) codes = g_array_new(FALSE, FALSE, sizeof(TableCode));
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < program->syntax->tables->len; i++) {
+        const TableSyntax *table = g_ptr_array_index(program->syntax->tables, i);
+        DataTable data = {.key = table->key};
+        TableCode code = {.variable = table->variable};
+        int64_t copies;
+        use_facts(compiler, given);
+        if (!fold_count(folder, table->copies, "the number of tables",
+                        (Range){0, MOST_TABLES - (int64_t)tables->len}, &copies) ||
+            !find_columns(compiler, table, &data) ||
+            (copies && !compile_table_code(compiler, table, given, (Range){1, copies}, &code)))
+            return false;
+        use_facts(compiler, given);
+        for (code.number = 1; code.number <= copies; code.number++) {
+            int64_t rows = 0;
+            folder->facts[table->variable] = fact_constant(value_integer(code.number));
+            if (!name_table(compiler, table, &data, names) ||
+                (table->rows && !fold_count(folder, table->rows, "the number of rows",
+                                            (Range){0, INT64_MAX}, &rows)))
+                return false;
+            data.rows = (uint64_t)rows;
+            g_array_append_val(tables, data);
+            g_array_append_val(codes, code);
+        }
+    }
+    program->info.tables =
+        arena_keep(program->arena, g_array_steal(tables, &program->info.table_count));
+    program->tables = arena_keep(program->arena, g_array_steal(codes, NULL));
+    return true;
+}
+
+/* A retry must find these as its transaction first did. */
+static void find_carried(Program *program)
+{
+    uint32_t *carried = arena_make(program->arena, uint32_t, program->variable_count);
+    for (uint32_t i = 0; i < program->variable_count; i++) {
+        const Variable *variable = syntax_variable(program->syntax, i);
+        if (variable->set_in && variable->is_input)
+            carried[program->carried_count++] = i;
+    }
+    program->carried = carried;
+}
+
+static bool compile_all(Compiler *compiler, const ProgramSetup *setup)
+{
+    Folder *folder = &compiler->folder;
+    Program *program = folder->program;
+    size_t facts_size = program->variable_count * sizeof(Fact);
+    if (!parameters_bind(folder, setup) || !compile_lets(compiler))
+        return false;
+    g_autofree Fact *given = g_memdup2(folder->facts, facts_size);
+    g_autofree Fact *connected = NULL;
+    for (size_t section = 0; section < G_N_ELEMENTS(program->sections); section++) {
+        start_from(compiler, given, NULL);
+        if (!compile_section(compiler, program->syntax->sections[section],
+                             &program->sections[section]))
+            return false;
+        if (section == SECTION_CONNECT)
+            connected = g_memdup2(folder->facts, facts_size);
+    }
+    find_carried(program);
+    return compile_transactions(compiler, given, connected) && compile_tables(compiler, given);
+}
+
+Program *program_compile(const Scenario *scenario, const ProgramSetup *setup, GError **error)
+{
+    const Syntax *syntax = scenario_syntax(scenario, setup->backslash_escapes, error);
+    if (!syntax)
+        return NULL;
+    g_autoptr(Program) program = g_new0(Program, 1);
+    program->syntax = syntax;
+    program->dialect = scenario_dialect(scenario);
+    program->arena = arena_new();
+    program->info.parameters = program->parameters = json_object();
+    program->buffer_count = program->variable_count = syntax->variables->len;
+    program->initial = arena_make(program->arena, Value, program->variable_count);
+
+    g_autofree Fact *facts = g_new0(Fact, program->variable_count);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+    g_autoptr(GPtrArray) prepared = g_ptr_array_new();
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(Instruction));
+    g_autoptr(GArray) segments = g_array_new(FALSE, FALSE, sizeof(Segment));
+    g_autoptr(GArray) splices = g_array_new(FALSE, FALSE, sizeof(Splice));
+    g_autoptr(GString) text = g_string_new(NULL);
+    Compiler compiler = {
+        .folder = {.program = program, .facts = facts, .warnings = warnings, .error = error},
+        .prepared = setup->prepared && program->dialect == DIALECT_SQL,
+        .code = code,
+        .prepared_queries = prepared,
+        .text = text,
+        .segments = segments,
+        .splices = splices};
+    if (!compile_all(&compiler, setup))
+        return NULL;
+
+    g_ptr_array_add(warnings, NULL);
+    program->info.warnings = arena_keep(program->arena, g_ptr_array_steal(warnings, NULL));
+    program->prepared =
+        arena_keep(program->arena, g_ptr_array_steal(prepared, &program->prepared_count));
+    program->code = arena_keep(program->arena, g_array_steal(code, NULL));
+    return g_steal_pointer(&program);
+}
+
+void program_free(Program *program)
+{
+    if (!program)
+        return;
+    json_decref(program->parameters);
+    g_ptr_array_unref(program->arena);
+    g_free(program);
+}
+
+const ProgramInfo *program_info(const Program *program)
+{
+    return &program->info;
+}
