@@ -74,31 +74,55 @@ static void add_server(Document *document, const Run *run)
                       cipher ? cipher : "");
 }
 
-/* What no column shows, since every cell that has it agrees. */
-static void add_common_facets(Document *document, const Pool *pool)
+/* Makes `common` what it shares with `facets`, or all of them if it is NULL. */
+static json_t *keep_shared(json_t *common, json_t *facets)
 {
-    g_autoptr(json_t) common = json_object();
+    if (!common)
+        return json_copy(facets);
     const char *name;
     json_t *value;
-    for (guint i = 0; i < pool->cells->len; i++) {
-        g_autoptr(json_t) facets = identity_facets(pool->cells->pdata[i]);
-        json_object_foreach (facets, name, value) {
-            const json_t *known = json_object_get(common, name);
-            json_object_set(common, name, !known || json_equal(known, value) ? value : json_null());
-        }
+    void *next;
+    json_object_foreach_safe (common, next, name, value) {
+        if (!json_equal(value, json_object_get(facets, name)))
+            json_object_del(common, name);
     }
-    static const char *const hidden[] = {"bp",       "workload", "threads", "rate",
-                                         "scenario", "driver",   NULL};
-    if (g_strcmp0(json_get_text(common, "pipeline"), "1") == 0)
-        json_object_del(common, "pipeline");
+    return json_incref(common);
+}
+
+static void add_facets(Document *document, const char *title, json_t *facets, const json_t *except)
+{
+    static const char *const hidden[] = {"bp", "workload", "threads", "rate", "scenario", NULL};
     g_autoptr(GString) line = g_string_new(NULL);
-    json_object_foreach (common, name, value) {
-        if (json_string_length(value) > 0 && !g_strv_contains(hidden, name))
-            g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", name,
-                                   json_string_value(value));
+    const char *name;
+    json_t *value;
+    json_object_foreach (facets, name, value) {
+        const char *text = json_string_value(value);
+        bool is_plain = g_str_equal(name, "pipeline") && g_str_equal(text, "1");
+        if (*text && !is_plain && !g_strv_contains(hidden, name) && !json_object_get(except, name))
+            g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", name, text);
     }
     if (line->len)
-        document_line(document, "Load: %s", line->str);
+        document_line(document, "%s: %s", title, line->str);
+}
+
+/* What no column shows: a line for all cells, and one for each workload with more of its own. */
+static void add_common_facets(Document *document, const Pool *pool)
+{
+    g_autoptr(json_t) by_workload = json_object();
+    g_autoptr(json_t) of_all = NULL;
+    for (guint i = 0; i < pool->cells->len; i++) {
+        const Cell *cell = pool->cells->pdata[i];
+        g_autoptr(json_t) facets = identity_facets(cell);
+        json_object_set_new(by_workload, cell->workload,
+                            keep_shared(json_object_get(by_workload, cell->workload), facets));
+        g_autoptr(json_t) before = of_all;
+        of_all = keep_shared(before, facets);
+    }
+    add_facets(document, "Load", of_all, NULL);
+    const char *workload;
+    json_t *facets;
+    json_object_foreach (by_workload, workload, facets)
+        add_facets(document, workload, facets, of_all);
 }
 
 void run_tables_header(Document *document, const Pool *pool)

@@ -159,10 +159,11 @@ static bool refuse(const Reader *reader, Column column, const char *why, GError 
                        reader->row->line, reader->header[reader->place[column]], valid, why);
 }
 
-/* Files that were joined repeat their header. */
+/* Files that were joined repeat their header, and one copied from a page may keep its fence. */
 static bool is_data(const Reader *reader, const SheetRow *row)
 {
     return !g_strv_equal((const char *const *)row->fields, (const char *const *)reader->header) &&
+           !g_str_has_prefix(row->fields[0], "```") &&
            (row->fields[0][0] != '#' || row->count == reader->width);
 }
 

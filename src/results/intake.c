@@ -65,7 +65,7 @@ static bool share_facts(Store *store, Run *run, const GPtrArray *earlier, GError
         Run *other = earlier->pdata[i];
         bool agree =
             run->cells->len == 0 || run_take_facts(run, json_object_get(other->plan, "facts"));
-        if (json_object_size(facts) > 0 && other->origin && !g_str_equal(other->origin, "facts") &&
+        if (json_object_size(facts) > 0 && g_strcmp0(other->origin, "facts") != 0 &&
             (agree = run_take_facts(other, facts))) {
             json_object_set(json_object_get(other->hosts, "server"), "cves",
                             json_object_get(facts, "cves"));
@@ -203,5 +203,8 @@ GArray *intake_store(Store *store, const GPtrArray *files, const char *label, GE
     }
     if (ok && joined->len > 0)
         ok = store_files(store, (IntakeFile **)joined->pdata, joined->len, label, ids, error);
-    return store_end(store, ok && interrupt_check(error), error) ? g_steal_pointer(&ids) : NULL;
+    if (store_end(store, ok && interrupt_check(error), error))
+        return g_steal_pointer(&ids);
+    g_prefix_error(error, "nothing was imported: ");
+    return NULL;
 }

@@ -1,0 +1,188 @@
+#include "results/store.h"
+#include "support/sample_run.h"
+
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+static int make_file(void **path)
+{
+    return close(g_file_open_tmp("loadline-test-XXXXXX", (char **)path, NULL));
+}
+
+static int remove_file(void **path)
+{
+    g_autofree char *name = *path;
+    return unlink(name);
+}
+
+static void assert_same_cells(const Run *actual, const Run *expected)
+{
+    assert_int_equal(actual->cells->len, expected->cells->len);
+    for (guint i = 0; i < actual->cells->len; i++) {
+        const Cell *cells[] = {actual->cells->pdata[i], expected->cells->pdata[i]};
+        g_autoptr(json_t) got = cell_json(cells[0]);
+        g_autoptr(json_t) wanted = cell_json(cells[1]);
+        assert_true(json_equal(got, wanted));
+        assert_int_equal(cells[0]->repeats->len, cells[1]->repeats->len);
+        for (guint j = 0; j < cells[0]->repeats->len; j++) {
+            g_autoptr(GBytes) a = repeat_pack(cells[0]->repeats->pdata[j]);
+            g_autoptr(GBytes) b = repeat_pack(cells[1]->repeats->pdata[j]);
+            assert_true(g_bytes_equal(a, b));
+        }
+    }
+}
+
+static void a_run_comes_back_whole(void **path)
+{
+    g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
+    g_autoptr(Run) run = sample_run("'; DROP TABLE runs; --", "4.4");
+    run->interleaved = g_strdup("pair");
+    Repeat *bare = repeat_new(7, 0.1 + 0.2);
+    repeat_tell(bare, COUNT_ERRORS, 0);
+    g_ptr_array_add(((Cell *)run->cells->pdata[1])->repeats, bare);
+    assert_true(store_add_run(store, run, NULL));
+
+    g_autoptr(Run) loaded = store_load(store, run->id, STORE_DETAIL, NULL);
+    assert_same_cells(loaded, run);
+    assert_string_equal(loaded->label, run->label);
+    assert_string_equal(loaded->uuid, run->uuid);
+    assert_string_equal(loaded->interleaved, "pair");
+    assert_true(json_equal(loaded->local, run->local) && json_equal(loaded->plan, run->plan));
+
+    g_autoptr(Run) light = store_load(store, run->id, STORE_FIGURES, NULL);
+    const Repeat *repeat = ((Cell *)light->cells->pdata[0])->repeats->pdata[1];
+    assert_null(repeat->latency.histogram);
+    assert_true(repeat->latency.ms[LATENCY_MAX] == 200);
+}
+
+static void a_store_of_version_1_opens(void **path)
+{
+    g_autofree char *fixture =
+        g_build_filename(g_getenv("LOADLINE_SOURCE"), "tests/fixtures/store-v1.sql", NULL);
+    g_autofree char *sql = NULL;
+    assert_true(g_file_get_contents(fixture, &sql, NULL, NULL));
+    sqlite3 *db;
+    sqlite3_open(*path, &db);
+    assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(db);
+
+    g_autoptr(Run) expected = sample_run("no-fix", "4.4.0-104");
+    for (StoreAccess access = STORE_READ; access <= STORE_WRITE; access++) {
+        g_autoptr(Store) store = store_open(*path, access, NULL);
+        g_autoptr(GPtrArray) runs = store_select(store, "kernel:4.4", false, STORE_DETAIL, NULL);
+        const Run *run = runs->pdata[0];
+        assert_same_cells(run, expected);
+        assert_string_equal(run->label, "no-fix");
+        assert_int_equal(run->started_us, expected->started_us);
+        assert_true(json_equal(run->server, expected->server) &&
+                    json_equal(run->notes, expected->notes));
+    }
+}
+
+static void selectors_name_the_right_runs(void **path)
+{
+    static const struct {
+        const char *label;
+        const char *kernel;
+        bool complete;
+        int64_t started_us;
+    } stored[] = {{"a", "4.4.0", true, 5},
+                  {"a", "4.40", true, 2},
+                  {"b", NULL, false, 3},
+                  {"a", "4.4.1", false, 1}};
+    g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(stored); i++) {
+        g_autoptr(Run) run = sample_run(stored[i].label, stored[i].kernel);
+        run->complete = stored[i].complete;
+        run->started_us = stored[i].started_us;
+        assert_true(store_add_run(store, run, NULL));
+    }
+    static const struct {
+        const char *selector;
+        bool incomplete;
+        const char *outcome;
+    } cases[] = {
+        {"a", false, "21"},
+        {"a", true, "421"},
+        {NULL, false, "4231"},
+        {"3", false, "3"},
+        {"latest", false, "4"},
+        {"kernel:4.4.", false, "1"},
+        {"kernel:4_4", false, "no run * kernels are: 4.4.1, 4.40, 4.4.0 *"},
+        {"b", false, "no run of 'b' is complete: *--resume 3`"},
+        {"99999999999999999999", false, "no run * ids are: 4, 3, 2, 1 *"},
+        {"A", false, "no run *did you mean 'a'?"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GPtrArray) runs =
+            store_select(store, cases[i].selector, cases[i].incomplete, STORE_HEADS, &error);
+        g_autoptr(GString) outcome = g_string_new(error ? error->message : "");
+        for (guint j = 0; runs && j < runs->len; j++)
+            g_string_append_printf(outcome, "%d", (int)((Run *)runs->pdata[j])->id);
+        if (!g_pattern_match_simple(cases[i].outcome, outcome->str))
+            fail_msg("expected %s, got %s", cases[i].outcome, outcome->str);
+    }
+}
+
+static void a_repeat_is_stored_once_and_only_in_a_living_run(void **path)
+{
+    g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
+    g_autoptr(Run) run = sample_run("a", NULL);
+    assert_true(store_add_run(store, run, NULL));
+    const Cell *cell = run->cells->pdata[0];
+    g_autoptr(Repeat) third = sample_repeat(2);
+    assert_true(store_add_repeat(store, run, cell, third, NULL));
+    assert_false(store_add_repeat(store, run, cell, third, NULL));
+    int64_t cells, repeats;
+    assert_true(store_count(store, run->id, &cells, &repeats, NULL));
+    assert_true(cells == 2 && repeats == 4);
+
+    assert_true(store_delete_run(store, run->id, NULL));
+    assert_false(store_add_repeat(store, run, cell, third, NULL));
+    assert_false(store_update_run(store, run, NULL));
+    assert_true(store_add_run(store, run, NULL));
+    assert_int_equal(run->id, 2);
+}
+
+static void merging_brings_an_unfinished_run_up_to_date(void **path)
+{
+    g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
+    g_autoptr(Run) whole = sample_run("a", "6.1");
+    g_autoptr(Run) early = sample_run("a", "6.1");
+    g_strlcpy(early->uuid, whole->uuid, strlen(early->uuid) + 1);
+    early->complete = false;
+    g_ptr_array_set_size(early->cells, 1);
+    g_ptr_array_set_size(((Cell *)early->cells->pdata[0])->repeats, 1);
+
+    Run *const offered[] = {early, whole, early, whole};
+    static const StoreMerge outcomes[] = {STORE_ADDED, STORE_UPDATED, STORE_UNCHANGED,
+                                          STORE_UNCHANGED};
+    for (size_t i = 0; i < G_N_ELEMENTS(offered); i++) {
+        StoreMerge outcome;
+        assert_true(store_merge_run(store, offered[i], &outcome, NULL));
+        assert_int_equal(outcome, outcomes[i]);
+    }
+    g_autoptr(Run) loaded = store_load(store, 1, STORE_DETAIL, NULL);
+    assert_true(loaded->complete);
+    assert_int_equal(json_object_size(loaded->local), 0);
+    assert_same_cells(loaded, whole);
+}
+
+int main(void)
+{
+#define WITH_FILE(test) cmocka_unit_test_setup_teardown(test, make_file, remove_file)
+    const struct CMUnitTest tests[] = {
+        WITH_FILE(a_run_comes_back_whole),
+        WITH_FILE(a_store_of_version_1_opens),
+        WITH_FILE(selectors_name_the_right_runs),
+        WITH_FILE(a_repeat_is_stored_once_and_only_in_a_living_run),
+        WITH_FILE(merging_brings_an_unfinished_run_up_to_date),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
