@@ -83,7 +83,7 @@ static bool read_text(Scan *scan, const char *path, bool named, GError **error)
         return !named && skip(scan, path);
     const Importer *importer = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(importers) && !importer; i++)
-        if (importers[i] && importers[i]->recognises(text))
+        if (importers[i]->recognises(text))
             importer = importers[i];
     if (!importer && !named)
         return skip(scan, path);
