@@ -69,6 +69,9 @@ typedef struct {
     Step (*step)(Link *link, unsigned ready);
     void (*close)(Link *link); /* at any moment, without waiting; harmless when closed */
     void (*destroy)(Link *link);
+
+    /* Has the server publish what it holds back of an idle link's counters. May be NULL. */
+    Step (*settle)(Link *link);
 } DriverLinks;
 
 /* Running totals. Pages for a SQL server; keys for Redis, where a miss reads no disk. */

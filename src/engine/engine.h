@@ -2,17 +2,61 @@
  * docs/measuring.md. It knows no particular database, and nothing of the store. */
 #pragma once
 
+#include "base/random.h"
 #include "endpoint.h"
 #include "results/repeat.h"
 #include "scenario/script.h"
+
+#include <sched.h>
+
+/* The same for every cell of a plan. A limit of 0 is none. */
+typedef struct {
+    uint64_t time_ns;
+    uint64_t events;
+    uint32_t loops; /* 0 for one on each CPU allowed */
+    cpu_set_t cpus; /* to pin the loops to, in turn; may be empty */
+    uint32_t pipeline;
+    bool even_arrivals;
+    uint64_t drain_ns; /* for transactions that are open when the time is up; 0 is no wait */
+    bool count_late;   /* the window stays open for them, so that they count */
+    uint64_t reconnect_every;
+    uint64_t timeout_ns;
+    uint64_t connect_timeout_ns;
+    uint64_t outage_limit_ns; /* 0 to stop at the first lost connection */
+    uint64_t max_tries;
+    GStrv retry_on; /* error codes, or "all", to take as conflicts; may be NULL */
+} EngineRules;
+
+/* All that it points to outlives the engine. */
+typedef struct {
+    const EngineRules *rules;
+    const Endpoint *endpoint;
+    const Program *program;
+    uint32_t threads; /* this and the rate are for all client machines together */
+    double rate;
+    uint32_t part; /* this machine opens connections part, part + parts, ... */
+    uint32_t parts;
+    uint64_t seed; /* of this repeat of this cell */
+    uint64_t unique_base;
+    uint64_t largest_id;
+    uint64_t patience_ns; /* how long opening may go without any headway */
+} EngineSetup;
 
 /* What all loops did in one second of a phase, or in what was left of it. */
 typedef struct {
     double end_s;
     double seconds;
     uint64_t counts[COUNTS];
+    uint64_t open;   /* transactions under way at its end */
+    uint64_t queued; /* and those that a rate had scheduled but were not */
     const Histogram *latency;
 } EngineSecond;
+
+/* Called on the thread that waits for the phase, so it delays no load. */
+typedef struct {
+    void (*on_second)(void *data, const EngineSecond *second);
+    void *data;
+} EngineListener;
 
 /* How evenly the connections shared the work: mean and standard deviation over them. */
 typedef struct {
@@ -20,4 +64,29 @@ typedef struct {
     double transactions_stddev;
     double busy_mean_s;
     double busy_stddev_s;
+    double connect_s; /* to open them all */
 } EngineFairness;
+
+/* The seed of one connection's statements, from that of the repeat. */
+static inline uint64_t engine_stream(uint64_t seed, uint32_t ordinal, bool measuring)
+{
+    return random_derive(random_derive(seed, ordinal), measuring);
+}
+
+typedef struct Engine Engine;
+
+/* Returns when every connection is open and has prepared its statements. */
+Engine *engine_open(const EngineSetup *setup, GError **error);
+void engine_close(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_close)
+
+/* Both return this machine's part, without warnings. Warming up may be done again and again, and
+ * leaves no trace in what is measured. `listener` and `fairness` may be NULL. */
+Repeat *engine_warm(Engine *engine, uint64_t duration_ns, const EngineListener *listener,
+                    GError **error);
+Repeat *engine_measure(Engine *engine, const EngineListener *listener, EngineFairness *fairness,
+                       GError **error);
+
+/* Has each idle connection publish what its server holds back from the counters, waiting at most a
+ * second. Most drivers have nothing to do. */
+bool engine_settle(Engine *engine, GError **error);

@@ -1,0 +1,374 @@
+#include "engine/connection.h"
+
+#include "base/units.h"
+
+/* A server's listen queue is short, and a connect that overflows it waits a second or more. */
+enum { MOST_OPENING = 16 };
+
+/* The longest is small, as it is the error in the measured length of an outage. */
+#define FIRST_BACKOFF_NS (5 * NS_PER_MS)
+#define LONGEST_BACKOFF_NS (250 * NS_PER_MS)
+
+static void close_link(Connection *connection, LinkState state)
+{
+    connection->loop->unready -= connection->state == LINK_SETTLING;
+    watch_cancel(connection->socket);
+    watch_cancel(connection->alarm);
+    connection->watched = STEP_DONE;
+    connection->loop->links->close(connection->link);
+    connection->state = state;
+    connection->in_flight = connection->oldest = 0;
+}
+
+static void pass_turn(Connection *connection)
+{
+    if (!connection->has_turn)
+        return;
+    Loop *loop = connection->loop;
+    connection->has_turn = false;
+    GList *link = g_queue_pop_head_link(&loop->waiting);
+    if (!link) {
+        loop->opening--;
+        return;
+    }
+    Connection *next = link->data;
+    next->has_turn = true;
+    watch_alarm(next->alarm, 0);
+}
+
+void connection_park(Connection *connection)
+{
+    close_link(connection, LINK_PARKED);
+}
+
+Step connection_open(Connection *connection)
+{
+    Loop *loop = connection->loop;
+    connection->state = LINK_OPENING;
+    connection->statement = NULL;
+    connection->step_began_ns = loop->now_ns;
+    connection->successes = 0;
+    return loop->links->open(connection->link, connection->host);
+}
+
+static Step open_in_turn(Connection *connection)
+{
+    Loop *loop = connection->loop;
+    connection->state = LINK_CLOSED;
+    if (!connection->has_turn) {
+        if (loop->opening == MOST_OPENING) {
+            g_queue_push_tail_link(&loop->waiting, &connection->waiting_link);
+            return STEP_READ;
+        }
+        loop->opening++;
+        connection->has_turn = true;
+    }
+    return connection_open(connection);
+}
+
+Step connection_fail_script(Connection *connection, const Script *script)
+{
+    GError *error = NULL;
+    script_fault(script, &error);
+    loop_fail(connection->loop, error);
+    close_link(connection, LINK_CLOSED);
+    return STEP_READ;
+}
+
+static Step fail_loop(Connection *connection, const Statement *statement)
+{
+    const Fault *fault = &connection->link->fault;
+    g_autofree char *server = endpoint_name(connection->loop->setup->endpoint);
+    GError *error = NULL;
+    if (statement)
+        error_failed(&error, "%s:%u: %s answered with error %s: %s\n    %s", statement->file,
+                     statement->line, server, fault->code, fault->message, statement->source);
+    else
+        error_failed(&error, "connection %u to %s failed: %s", connection->id + 1, server,
+                     fault->message);
+    loop_fail(connection->loop, error);
+    close_link(connection, LINK_CLOSED);
+    return STEP_READ;
+}
+
+/* With a pipeline, sends are only queued and more replies may have been read already. */
+static Step flush(Connection *connection, Step step)
+{
+    const Loop *loop = connection->loop;
+    if (loop->rules->pipeline == 1 || step != STEP_READ || connection->state <= LINK_OPENING)
+        return step;
+    return loop->links->step(connection->link, 0);
+}
+
+static Step become_ready(Connection *connection)
+{
+    Loop *loop = connection->loop;
+    bool was_awaited = !connection->has_opened || connection->state == LINK_SETTLING;
+    connection->state = LINK_READY;
+    pass_turn(connection);
+    loop->tally.counts[COUNT_RECONNECTS] += connection->is_recovering;
+    connection->is_recovering = false;
+    if (was_awaited) {
+        connection->has_opened = true;
+        loop->unready--;
+        loop_check_done(loop);
+    }
+    Step step = STEP_READ;
+    for (uint32_t i = 0; i < loop->rules->pipeline && step == STEP_READ; i++)
+        step = lane_wake(&connection->lanes[i]);
+
+    /* At a low rate, the next transaction would prove the server back only much later. */
+    if (loop->outage_from_ns && loop->open_transactions == 0)
+        loop_end_outage(loop, loop->now_ns);
+    return step;
+}
+
+static Step prepare_next(Connection *connection)
+{
+    const Loop *loop = connection->loop;
+    if (connection->cursor == loop->program->slots)
+        return become_ready(connection);
+    const Request *request = script_slot(connection->lanes->script, connection->cursor++);
+    connection->statement = request->statement;
+    return loop->links->prepare(connection->link, request);
+}
+
+static Step set_up_next(Connection *connection)
+{
+    const Loop *loop = connection->loop;
+    for (;;) {
+        Script *script = connection->lanes[connection->cursor].script;
+        Action action = script_next(script);
+        switch (action.type) {
+        case ACTION_SEND:
+            connection->statement = action.request->statement;
+            return loop->links->send(connection->link, action.request);
+        case ACTION_SLEEP:
+            connection->step_began_ns = 0;
+            watch_alarm(connection->alarm, loop->now_ns + action.sleep_ns);
+            return STEP_READ;
+        case ACTION_FAULT:
+            return connection_fail_script(connection, script);
+        case ACTION_END:
+            if (++connection->cursor < loop->rules->pipeline)
+                break;
+            connection->state = LINK_PREPARING;
+            connection->cursor = 0;
+            return prepare_next(connection);
+        }
+    }
+}
+
+static Step go_on_opening(Connection *connection)
+{
+    Loop *loop = connection->loop;
+    connection->step_began_ns = loop->now_ns;
+    if (loop->phase.type == PHASE_OPEN)
+        loop->headway_ns = loop->now_ns;
+    if (connection->state == LINK_OPENING) {
+        connection->state = LINK_SETTING_UP;
+        connection->cursor = 0;
+        for (uint32_t i = 0; i < loop->rules->pipeline; i++)
+            script_enter(connection->lanes[i].script, SECTION_CONNECT, 0);
+    }
+    return connection->state == LINK_SETTING_UP ? set_up_next(connection)
+                                                : prepare_next(connection);
+}
+
+static Lane *oldest_lane(const Connection *connection)
+{
+    return connection->in_flight ? connection->expected[connection->oldest] : NULL;
+}
+
+static Lane *take_oldest_lane(Connection *connection)
+{
+    Lane *lane = connection->expected[connection->oldest];
+    if (++connection->oldest == connection->loop->rules->pipeline)
+        connection->oldest = 0;
+    connection->in_flight--;
+    return lane;
+}
+
+static Step lose(Connection *connection)
+{
+    Loop *loop = connection->loop;
+    const Lane *oldest = oldest_lane(connection);
+    if (loop->rules->outage_limit_ns == 0 && loop->phase.type != PHASE_OPEN)
+        return fail_loop(connection, NULL);
+    loop->last_fault = connection->link->fault;
+    bool timed_out = g_str_equal(loop->last_fault.code, "timeout");
+    loop_begin_outage(loop, oldest && timed_out ? oldest->sent_ns : loop->now_ns, timed_out);
+    close_link(connection, LINK_CLOSED);
+    pass_turn(connection);
+    for (Lane *lane = connection->lanes; lane < connection->lanes + loop->rules->pipeline; lane++)
+        lane_on_loss(lane, lane != oldest || loop->last_fault.class != FAULT_UNAVAILABLE);
+
+    /* Every host is tried once before any waiting. */
+    size_t hosts = loop->setup->endpoint->host_count;
+    connection->host = (connection->host + 1) % hosts;
+    connection->is_recovering = connection->has_opened;
+    size_t rounds = MIN(connection->losses++ / hosts, 16);
+    uint64_t backoff_ns = rounds ? MIN(FIRST_BACKOFF_NS << rounds, LONGEST_BACKOFF_NS) : 0;
+    watch_alarm(connection->alarm,
+                loop->now_ns + backoff_ns / 2 + random_below(&loop->jitter, backoff_ns / 2));
+    return STEP_READ;
+}
+
+static bool is_retried(const EngineRules *rules, const Fault *fault)
+{
+    const char *const *codes = (const char *const *)rules->retry_on;
+    return fault->class == FAULT_CONFLICT || fault->class == FAULT_DUPLICATE ||
+           (codes && (g_strv_contains(codes, fault->code) || g_strv_contains(codes, "all")));
+}
+
+static Step on_failure(Connection *connection)
+{
+    Loop *loop = connection->loop;
+    const Fault *fault = &connection->link->fault;
+    const Lane *lane = oldest_lane(connection);
+    if (!lane || lane->phase == loop->phases)
+        tally_error(&loop->tally, fault->code);
+
+    /* The server may still be holding the sessions that were lost or closed a moment ago. */
+    bool is_crowded = fault->class == FAULT_CAPACITY && connection->has_opened && !lane;
+    if (fault->class == FAULT_LOST || fault->class == FAULT_UNAVAILABLE || is_crowded)
+        return lose(connection);
+    if (!is_retried(loop->rules, fault) || (!lane && fault->class == FAULT_FATAL))
+        return fail_loop(connection, lane ? lane->statement : connection->statement);
+    if (!lane || lane->state == LANE_ROLLING_BACK)
+        return lose(connection);
+    return lane_on_conflict(take_oldest_lane(connection), fault->class != FAULT_CONFLICT);
+}
+
+static Step on_success(Connection *connection)
+{
+    if (G_LIKELY(connection->in_flight))
+        return lane_on_reply(take_oldest_lane(connection));
+    if (connection->state == LINK_SETTLING)
+        return become_ready(connection);
+    if (connection->state != LINK_READY && connection->step_began_ns)
+        return go_on_opening(connection);
+    return driver_fail(connection->link, FAULT_LOST, "protocol", "a reply came to no request");
+}
+
+/* Takes the link's last step as far as it goes, then waits for what the link asks. */
+static void advance(Connection *connection, Step step)
+{
+    Loop *loop = connection->loop;
+    while (step == STEP_DONE || step == STEP_FAILED) {
+        loop_read_clock(loop);
+        /* A new socket may have the old one's number, so each step of opening watches afresh. */
+        if (G_UNLIKELY(connection->state == LINK_OPENING))
+            connection->watched = STEP_DONE;
+        step =
+            flush(connection, step == STEP_DONE ? on_success(connection) : on_failure(connection));
+    }
+    if (G_LIKELY(step == connection->watched && connection->state != LINK_OPENING) ||
+        connection->state < LINK_OPENING)
+        return;
+    watch_socket(connection->socket, connection->link->fd,
+                 READY_READ | (step == STEP_WRITE ? READY_WRITE : 0));
+    connection->watched = step;
+}
+
+static void on_socket(void *data, unsigned ready)
+{
+    Connection *connection = data;
+    connection->loop->burst = 0;
+    advance(connection, connection->loop->links->step(connection->link, ready));
+}
+
+static void on_alarm(void *data, unsigned ready)
+{
+    (void)ready;
+    Connection *connection = data;
+    loop_read_clock(connection->loop);
+    if (connection->state == LINK_SETTING_UP)
+        advance(connection, flush(connection, go_on_opening(connection)));
+    else
+        advance(connection, open_in_turn(connection));
+}
+
+void connection_resume_lane(Lane *lane)
+{
+    Connection *connection = lane->connection;
+    if (connection->state != LINK_READY && connection->state != LINK_PARKED)
+        return;
+    connection->loop->burst = 0;
+    loop_read_clock(connection->loop);
+    advance(connection, flush(connection, lane_wake(lane)));
+}
+
+void connection_wake_lane(Lane *lane)
+{
+    if (lane->state == LANE_IDLE)
+        connection_resume_lane(lane);
+}
+
+static Step settle(Connection *connection)
+{
+    Loop *loop = connection->loop;
+    connection->state = LINK_SETTLING;
+    connection->statement = NULL;
+    connection->step_began_ns = loop->now_ns;
+    loop->unready++;
+    return loop->links->settle(connection->link);
+}
+
+void connection_start(Connection *connection)
+{
+    if (connection->loop->phase.type == PHASE_SETTLE && connection->state == LINK_READY &&
+        connection->lanes->state == LANE_IDLE)
+        advance(connection, settle(connection));
+    if (connection->state == LINK_NEW)
+        advance(connection, open_in_turn(connection));
+    for (uint32_t i = 0; i < connection->loop->rules->pipeline; i++)
+        connection_wake_lane(&connection->lanes[i]);
+}
+
+void connection_check_deadline(Connection *connection)
+{
+    const Loop *loop = connection->loop;
+    const Lane *lane = oldest_lane(connection);
+    bool is_opening = connection->state >= LINK_OPENING && connection->state < LINK_READY;
+    uint64_t since_ns = lane ? lane->sent_ns : is_opening ? connection->step_began_ns : 0;
+    uint64_t limit_ns = connection->state == LINK_OPENING ? loop->rules->connect_timeout_ns
+                                                          : loop->rules->timeout_ns;
+    if (since_ns && limit_ns && loop->now_ns >= since_ns + limit_ns)
+        advance(connection, driver_fail(connection->link, FAULT_LOST, "timeout",
+                                        "no reply within %s", units_duration(limit_ns).text));
+}
+
+void connection_init(Connection *connection, Loop *loop, uint32_t id)
+{
+    uint32_t depth = loop->rules->pipeline;
+    LinkSetup link = {loop->setup->endpoint, loop->program->slots, loop->program->most_values,
+                      depth};
+    *connection = (Connection){
+        .loop = loop,
+        .link = loop->links->create(&link),
+        .watched = STEP_DONE,
+        .lanes = g_new(Lane, depth),
+        .expected = g_new(Lane *, depth),
+        .id = id,
+        .host = id % loop->setup->endpoint->host_count,
+        .socket = watch_new(loop->reactor, on_socket, connection),
+        .alarm = watch_new(loop->reactor, on_alarm, connection),
+        .waiting_link = {.data = connection},
+    };
+    for (uint32_t i = 0; i < depth; i++)
+        lane_init(&connection->lanes[i], connection, i);
+}
+
+void connection_clear(Connection *connection)
+{
+    const Loop *loop = connection->loop;
+    close_link(connection, LINK_CLOSED);
+    loop->links->destroy(connection->link);
+    watch_free(connection->socket);
+    watch_free(connection->alarm);
+    for (uint32_t i = 0; i < loop->rules->pipeline; i++)
+        lane_clear(&connection->lanes[i]);
+    g_free(connection->lanes);
+    g_free(connection->expected);
+}

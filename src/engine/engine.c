@@ -1,0 +1,292 @@
+/* Gives each loop a thread, starts each phase on all of them at once, and joins what they count. */
+#include "engine/engine.h"
+
+#include "engine/connection.h"
+#include "engine/merge.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <pthread.h>
+
+/* A loop's thread. `lock` guards the fields from `seconds` on, and is taken once a second. */
+typedef struct {
+    Engine *engine;
+    uint32_t index;
+    pthread_t thread;
+    Loop *loop;
+    GQueue seconds;
+    bool is_busy;
+} Worker;
+
+/* pthreads rather than GLib's locks, which ThreadSanitizer cannot see. */
+struct Engine {
+    EngineSetup setup;
+    Worker *workers;
+    uint32_t loops;
+    uint32_t started;
+    double connect_s;
+    atomic_bool cancelled;
+
+    pthread_mutex_t lock;
+    pthread_cond_t orders;
+    pthread_cond_t news;
+    Phase phase;
+    bool is_closing;
+    GError *error;
+};
+
+static void hand_over(void *data, TallySecond *second)
+{
+    Worker *worker = data;
+    pthread_mutex_lock(&worker->engine->lock);
+    g_queue_push_tail(&worker->seconds, second);
+    pthread_cond_signal(&worker->engine->news);
+    pthread_mutex_unlock(&worker->engine->lock);
+}
+
+static void pin(const cpu_set_t *cpus, uint32_t index)
+{
+    uint32_t count = (uint32_t)CPU_COUNT(cpus);
+    for (size_t cpu = 0, seen = 0; count > 0 && cpu < CPU_SETSIZE; cpu++) {
+        if (!CPU_ISSET(cpu, cpus) || seen++ != index % count)
+            continue;
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(cpu, &one);
+        sched_setaffinity(0, sizeof one, &one);
+    }
+}
+
+static bool run_phase_on_loop(Worker *worker, const Phase *phase, GError **error)
+{
+    Engine *engine = worker->engine;
+    if (!worker->loop) {
+        LoopOwner owner = {hand_over, worker, &engine->cancelled};
+        worker->loop = loop_new(&engine->setup, worker->index, engine->loops, &owner, error);
+    }
+    return worker->loop && loop_run(worker->loop, phase, error);
+}
+
+static void *work(void *data)
+{
+    Worker *worker = data;
+    Engine *engine = worker->engine;
+    pin(&engine->setup.rules->cpus, worker->index);
+    pthread_mutex_lock(&engine->lock);
+    while (!engine->is_closing) {
+        if (!worker->is_busy) {
+            pthread_cond_wait(&engine->orders, &engine->lock);
+            continue;
+        }
+        Phase phase = engine->phase;
+        pthread_mutex_unlock(&engine->lock);
+        g_autoptr(GError) error = NULL;
+        run_phase_on_loop(worker, &phase, &error);
+        pthread_mutex_lock(&engine->lock);
+        if (error && !atomic_exchange(&engine->cancelled, true))
+            engine->error = g_steal_pointer(&error);
+        worker->is_busy = false;
+        pthread_cond_signal(&engine->news);
+    }
+    pthread_mutex_unlock(&engine->lock);
+    g_clear_pointer(&worker->loop, loop_free);
+    return NULL;
+}
+
+typedef enum { NEWS_NONE, NEWS_SECOND, NEWS_END } News;
+
+/* A second is whole when every loop has handed it over or has ended. */
+static News find_news(const Engine *engine)
+{
+    News news = NEWS_END;
+    for (const Worker *worker = engine->workers; worker < engine->workers + engine->loops;
+         worker++) {
+        if (worker->seconds.length > 0)
+            news = NEWS_SECOND;
+        else if (worker->is_busy)
+            return NEWS_NONE;
+    }
+    return news;
+}
+
+static bool next_second(Engine *engine, EngineSecond *second, Histogram *latency)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)tally_second_free);
+    pthread_mutex_lock(&engine->lock);
+    while (find_news(engine) == NEWS_NONE)
+        pthread_cond_wait(&engine->news, &engine->lock);
+    for (uint32_t i = 0; i < engine->loops; i++)
+        if (engine->workers[i].seconds.length > 0)
+            g_ptr_array_add(parts, g_queue_pop_head(&engine->workers[i].seconds));
+    pthread_mutex_unlock(&engine->lock);
+
+    histogram_reset(latency);
+    *second = (EngineSecond){.end_s = second->end_s, .latency = latency};
+    for (guint i = 0; i < parts->len; i++) {
+        const TallySecond *part = parts->pdata[i];
+        second->seconds = MAX(second->seconds, clock_seconds(part->length_ns));
+        second->open += part->open;
+        second->queued += part->queued;
+        histogram_add(latency, part->latency);
+        for (size_t j = 0; j < COUNTS; j++)
+            second->counts[j] += part->counts[j];
+    }
+    second->end_s += second->seconds;
+    return parts->len > 0;
+}
+
+static double percentile_ms(const Histogram *latency, double percent)
+{
+    if (latency->count == 0)
+        return NAN;
+    return (double)histogram_percentile_ns(latency, percent) / (double)NS_PER_MS;
+}
+
+static SeriesPoint point_of(const EngineSecond *second)
+{
+    return (SeriesPoint){
+        .end_s = second->end_s,
+        .tps = (double)second->counts[COUNT_TRANSACTIONS] / second->seconds,
+        .qps = (double)count_queries(second->counts) / second->seconds,
+        .errors_per_s = (double)second->counts[COUNT_ERRORS] / second->seconds,
+        .p50_ms = percentile_ms(second->latency, 50),
+        .p95_ms = percentile_ms(second->latency, 95),
+        .p99_ms = percentile_ms(second->latency, 99),
+        .max_ms = percentile_ms(second->latency, 100),
+    };
+}
+
+/* `listener` and `series` may be NULL. */
+static bool run_phase(Engine *engine, PhaseType type, uint64_t duration_ns,
+                      const EngineListener *listener, GArray *series, GError **error)
+{
+    g_autoptr(Histogram) latency = histogram_new();
+    pthread_mutex_lock(&engine->lock);
+    engine->phase = (Phase){type, reactor_now_ns(), duration_ns};
+    for (uint32_t i = 0; i < engine->loops; i++)
+        engine->workers[i].is_busy = true;
+    pthread_cond_broadcast(&engine->orders);
+    pthread_mutex_unlock(&engine->lock);
+
+    for (EngineSecond second = {0}; next_second(engine, &second, latency);) {
+        if (listener && listener->on_second)
+            listener->on_second(listener->data, &second);
+        if (series) {
+            SeriesPoint point = point_of(&second);
+            g_array_append_val(series, point);
+        }
+    }
+    if (!engine->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&engine->error));
+    return false;
+}
+
+static uint32_t count_loops(const EngineSetup *setup)
+{
+    cpu_set_t cpus = setup->rules->cpus;
+    if (CPU_COUNT(&cpus) == 0)
+        sched_getaffinity(0, sizeof cpus, &cpus);
+    uint32_t wanted =
+        setup->rules->loops ? setup->rules->loops : (uint32_t)MAX(CPU_COUNT(&cpus), 1);
+    uint32_t connections = (setup->threads + setup->parts - 1 - setup->part) / setup->parts;
+    return MIN(wanted, connections);
+}
+
+Engine *engine_open(const EngineSetup *setup, GError **error)
+{
+    g_assert(setup->part < setup->threads);
+    g_autoptr(Engine) engine = g_new(Engine, 1);
+    *engine = (Engine){
+        .setup = *setup,
+        .loops = count_loops(setup),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .orders = PTHREAD_COND_INITIALIZER,
+        .news = PTHREAD_COND_INITIALIZER,
+    };
+    engine->workers = g_new0(Worker, engine->loops);
+    for (; engine->started < engine->loops; engine->started++) {
+        Worker *worker = &engine->workers[engine->started];
+        *worker = (Worker){.engine = engine, .index = engine->started};
+        int problem = pthread_create(&worker->thread, NULL, work, worker);
+        if (problem) {
+            error_failed(error, "cannot start %u loops: %s: lower --loops", engine->loops,
+                         g_strerror(problem));
+            return NULL;
+        }
+    }
+    if (!run_phase(engine, PHASE_OPEN, 0, NULL, NULL, error))
+        return NULL;
+    engine->connect_s = clock_seconds(reactor_now_ns() - engine->phase.start_ns);
+    return g_steal_pointer(&engine);
+}
+
+void engine_close(Engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+    engine->is_closing = true;
+    pthread_cond_broadcast(&engine->orders);
+    pthread_mutex_unlock(&engine->lock);
+    for (uint32_t i = 0; i < engine->started; i++)
+        pthread_join(engine->workers[i].thread, NULL);
+    g_free(engine->workers);
+    g_free(engine);
+}
+
+static Repeat *join_loops(const Engine *engine)
+{
+    Repeat *whole = loop_result(engine->workers[0].loop);
+    for (uint32_t i = 1; i < engine->loops; i++) {
+        g_autoptr(Repeat) part = loop_result(engine->workers[i].loop);
+        merge_part(whole, part);
+    }
+    return whole;
+}
+
+Repeat *engine_warm(Engine *engine, uint64_t duration_ns, const EngineListener *listener,
+                    GError **error)
+{
+    g_assert(duration_ns > 0);
+    if (!run_phase(engine, PHASE_WARM, duration_ns, listener, NULL, error))
+        return NULL;
+    return join_loops(engine);
+}
+
+bool engine_settle(Engine *engine, GError **error)
+{
+    return !engine->setup.endpoint->driver->links->settle ||
+           run_phase(engine, PHASE_SETTLE, NS_PER_S, NULL, NULL, error);
+}
+
+static EngineFairness find_fairness(const Engine *engine)
+{
+    g_autofree double *transactions = g_new0(double, engine->setup.threads);
+    g_autofree double *busy_s = g_new0(double, engine->setup.threads);
+    size_t n = 0;
+    for (uint32_t i = 0; i < engine->loops; i++) {
+        const Loop *loop = engine->workers[i].loop;
+        for (uint32_t j = 0; j < loop->share.count; j++, n++) {
+            for (uint32_t k = 0; k < loop->rules->pipeline; k++) {
+                transactions[n] += (double)loop->connections[j].lanes[k].transactions;
+                busy_s[n] += clock_seconds(loop->connections[j].lanes[k].busy_ns);
+            }
+        }
+    }
+    double mean = gsl_stats_mean(transactions, 1, n);
+    double busy_mean_s = gsl_stats_mean(busy_s, 1, n);
+    return (EngineFairness){mean, gsl_stats_sd_with_fixed_mean(transactions, 1, n, mean),
+                            busy_mean_s, gsl_stats_sd_with_fixed_mean(busy_s, 1, n, busy_mean_s),
+                            engine->connect_s};
+}
+
+Repeat *engine_measure(Engine *engine, const EngineListener *listener, EngineFairness *fairness,
+                       GError **error)
+{
+    g_autoptr(GArray) series = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
+    if (!run_phase(engine, PHASE_MEASURE, engine->setup.rules->time_ns, listener, series, error))
+        return NULL;
+    Repeat *whole = join_loops(engine);
+    g_array_append_vals(whole->series, series->data, series->len);
+    if (fairness)
+        *fairness = find_fairness(engine);
+    return whole;
+}

@@ -1,0 +1,61 @@
+/* One transaction after another on a connection, which has as many lanes as its pipeline is deep.
+ * A function that returns a Step has gone as far as it can, and tells what the link waits for. */
+#pragma once
+
+#include "engine/loop.h"
+
+typedef enum {
+    LANE_IDLE,         /* between transactions */
+    LANE_AWAITING,     /* a statement is with the server */
+    LANE_SLEEPING,     /* until its alarm: the script asked to, or a retry backs off */
+    LANE_ROLLING_BACK, /* after a conflict */
+    LANE_STALLED,      /* the transaction starts over when the link is back */
+} LaneState;
+
+/* What one try at a transaction has done. It counts only if the try succeeds. */
+typedef struct {
+    uint64_t start_ns;
+    uint32_t counts[COUNT_MISSES + 1];
+    bool in_block;  /* between its BEGIN and COMMIT */
+    bool committed; /* the server has kept some of it, so it cannot be run again unnoticed */
+} Attempt;
+
+typedef struct {
+    Connection *connection;
+    Script *script;
+    LaneState state;
+    const Statement *statement; /* the last one sent */
+    uint64_t sent_ns;
+
+    Transaction transaction;
+    uint32_t phase;    /* in which it began: one left over from warm-up is not recorded */
+    uint64_t due_ns;   /* its latency runs from here */
+    uint64_t begun_ns; /* and its service time from here */
+    uint64_t tries;
+    bool redraw;
+    Attempt attempt;
+
+    uint64_t events_left;
+    uint64_t transactions; /* in this phase, like the next */
+    uint64_t busy_ns;
+    uint32_t ordinal;
+    PhaseType seeded_for;
+    Watch *alarm;
+    GList idle_link;
+    bool is_listed;
+} Lane;
+
+void lane_init(Lane *lane, Connection *connection, uint32_t depth);
+void lane_clear(Lane *lane);
+
+/* With `is_counted` it gets its share of --events. */
+void lane_start_phase(Lane *lane, bool is_counted);
+
+/* Goes on with whatever needs no reply: its alarm has rung, an arrival is due or the link is up. */
+Step lane_wake(Lane *lane);
+
+Step lane_on_reply(Lane *lane);
+Step lane_on_conflict(Lane *lane, bool redraw);
+
+/* The link has been closed. `may_have_run` tells of the statement that it awaited. */
+void lane_on_loss(Lane *lane, bool may_have_run);

@@ -1,0 +1,10 @@
+/* Joining the parts of one repeat, from several loops or machines, and judging the whole. */
+#pragma once
+
+#include "results/repeat.h"
+
+/* Both began at the same moment and ran the same program. */
+void merge_part(Repeat *whole, const Repeat *part);
+
+/* Sets the warnings that follow from the counts. */
+void merge_judge(Repeat *whole);
