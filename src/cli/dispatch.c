@@ -1,6 +1,5 @@
 #include "cli/dispatch.h"
 
-#include "base/interrupt.h"
 #include "base/notice.h"
 #include "base/text.h"
 #include "cli/arguments.h"
@@ -77,7 +76,6 @@ Status dispatch(int argc, char **argv)
 {
     if (argc < 1)
         return STATUS_USAGE;
-    interrupt_install();
     g_autoptr(GError) error = NULL;
     Status status = run_words(argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !error)

@@ -13,9 +13,26 @@ typedef struct {
     const char *scenarios; /* SCENARIO[,...], or NULL to take those of `like` */
     char *const *urls;     /* each [LABEL=]URL, NULL-terminated */
     const Run *like;       /* a stored run whose plan lies under the flags; may be NULL */
-    Run *resume;           /* with its figures: measure only what it lacks; may be NULL */
-    Sweep sweep;           /* its store and top-up; the plan and targets are filled in */
+    Sweep sweep;           /* its store and top-up; the targets are filled in */
 } Measure;
 
-/* Returns the runs that it stored, one for each URL, loaded with their detail. */
+/* The targets, each with its plan and hooks. */
+typedef struct {
+    GPtrArray *targets;
+    GPtrArray *plans;
+} Lineup;
+
+void lineup_clear(Lineup *lineup);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lineup, lineup_clear)
+
+/* Finds every mistake that needs no server. */
+bool measure_plan(const Measure *measure, Lineup *lineup, GError **error);
+
+/* Gives a target the hooks stored with a run, if that was on the same host and port. */
+void measure_reuse_hooks(Target *target, const Run *run);
+
+/* Returns the runs that it stored, one for each target, loaded with their detail. */
+GPtrArray *measure_sweep(const Measure *measure, const Lineup *lineup, GError **error);
+
+/* Both steps. */
 GPtrArray *measure_run(const Measure *measure, GError **error);

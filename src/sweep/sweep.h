@@ -16,7 +16,7 @@ typedef struct {
 } SweepObserver;
 
 typedef struct {
-    const Plan *plan;
+    const Plan *plan;              /* for each target that has none of its own */
     GPtrArray *targets;            /* of Target, each of which gets its `run` */
     Store *store;                  /* NULL to keep nothing */
     const SweepObserver *observer; /* NULL for the usual progress on stderr */
@@ -28,5 +28,5 @@ typedef struct {
     uint32_t more_repeats;
 } Sweep;
 
-/* However it ends, pools are back at their size and sandboxes are gone. */
+/* However it ends, the pools are back at their size. */
 bool sweep_run(const Sweep *sweep, GError **error);

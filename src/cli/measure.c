@@ -1,0 +1,243 @@
+#include "cli/measure.h"
+
+#include "base/notice.h"
+
+#include <inttypes.h>
+
+void lineup_clear(Lineup *lineup)
+{
+    g_clear_pointer(&lineup->targets, g_ptr_array_unref);
+    g_clear_pointer(&lineup->plans, g_ptr_array_unref);
+}
+
+static void copy_flags(json_t *into, const json_t *from, const Option *table)
+{
+    for (; table->name; table++)
+        if (flags_has(from, table->name))
+            json_object_set_new(into, table->name,
+                                json_deep_copy(json_object_get(from, table->name)));
+}
+
+static bool defines(const json_t *flags, const char *parameter)
+{
+    g_autofree char *start = g_strconcat(parameter, "=", NULL);
+    size_t i;
+    const json_t *define;
+    json_array_foreach (json_object_get(flags, "define"), i, define)
+        if (g_str_has_prefix(json_string_value(define), start))
+            return true;
+    return false;
+}
+
+static json_t *plan_flags(const Measure *measure)
+{
+    json_t *flags = json_object();
+    copy_flags(flags, measure->flags, measure_data_options);
+    copy_flags(flags, measure->flags, measure_load_options);
+    if (!measure->like)
+        return flags;
+    g_autoptr(json_t) stored = json_deep_copy(json_object_get(measure->like->plan, "flags"));
+    if (defines(flags, "tables"))
+        json_object_del(stored, "tables");
+    if (defines(flags, "table_size"))
+        json_object_del(stored, "table-size");
+    flags_lay_under(flags, stored);
+    return flags;
+}
+
+static GPtrArray *open_scenarios(const Measure *measure, const Driver *driver, GError **error)
+{
+    if (!measure->scenarios)
+        return plan_stored_scenarios(measure->like->plan, driver, error);
+    /* A path may hold a comma. */
+    bool is_path = g_file_test(measure->scenarios, G_FILE_TEST_IS_REGULAR);
+    g_auto(GStrv) names = is_path ? g_strsplit(measure->scenarios, ",", 1)
+                                  : flags_split("scenario", measure->scenarios, error);
+    g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func((GDestroyNotify)scenario_free);
+    for (char **name = names; name && *name; name++) {
+        Scenario *scenario = scenario_open(*name, driver->dialect, error);
+        if (!scenario)
+            return NULL;
+        g_ptr_array_add(scenarios, scenario);
+    }
+    return names ? g_steal_pointer(&scenarios) : NULL;
+}
+
+static void tell_of_plan(const Plan *plan)
+{
+    if (plan->driver->text_only && !flags_has(plan->flags, "protocol"))
+        notice_warn("statements go as text: %s", plan->driver->text_only);
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < plan->programs->len; i++)
+        for (const char *const *text = program_info(plan->programs->pdata[i])->warnings; *text;
+             text++)
+            if (g_hash_table_add(told, (void *)*text))
+                notice_warn("%s", *text);
+}
+
+/* Targets with one driver share a plan, and all plans share a seed. */
+static bool give_plan(const Measure *measure, json_t *flags, Lineup *lineup, Target *target,
+                      GError **error)
+{
+    for (guint i = 0; i < lineup->plans->len; i++)
+        if ((target->plan = lineup->plans->pdata[i])->driver == target->driver)
+            return true;
+    g_autoptr(GPtrArray) scenarios = open_scenarios(measure, target->driver, error);
+    Plan *plan = scenarios ? plan_new(flags, scenarios, target->driver, error) : NULL;
+    if (!plan)
+        return false;
+    g_ptr_array_add(lineup->plans, plan);
+    target->plan = plan;
+    json_object_update(flags, plan->flags);
+    if (!plan->rules.time_ns && !plan->rules.events)
+        return error_usage(error, "--time must be above 0, unless --events ends the repeat");
+    tell_of_plan(plan);
+    return true;
+}
+
+static Target *find_labelled(const GPtrArray *targets, const char *label, size_t length)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        Target *target = targets->pdata[i];
+        if (target->label && strlen(target->label) == length &&
+            !strncmp(target->label, label, length))
+            return target;
+    }
+    return NULL;
+}
+
+static bool add_target(const Measure *measure, Lineup *lineup, const char *word, GError **error)
+{
+    g_autoptr(Target) target = target_new(word, error);
+    if (!target)
+        return false;
+    const char *label = flags_text(measure->flags, "label");
+    if (label && (measure->urls[1] || target->label))
+        return error_usage(error,
+                           "--label names one run: with several URLs, write LABEL=URL for each");
+    if (label && !store_check_label(label, error))
+        return flags_blame("label", error);
+    if (label)
+        target->label = g_strdup(label);
+    if (target->label && find_labelled(lineup->targets, target->label, strlen(target->label)))
+        return error_usage(error, "two URLs have the label '%s'", target->label);
+    g_ptr_array_add(lineup->targets, g_steal_pointer(&target));
+    return true;
+}
+
+static char **hook_of(Target *target, const char *name)
+{
+    return g_str_equal(name, "restart") ? &target->restart : &target->shell;
+}
+
+static const char *host_of(const Target *target)
+{
+    return target->sandbox ? "" : target->endpoint->hosts[0].name;
+}
+
+/* A hook without a label serves every target, which is wrong for a shell unless they share a host:
+ * one host's facts would pass as another's. */
+static bool give_hook(const GPtrArray *targets, const char *name, const char *text, GError **error)
+{
+    size_t length = strcspn(text, "=");
+    const Target *named = text[length] ? find_labelled(targets, text, length) : NULL;
+    const char *command = named ? text + length + 1 : text;
+    if (!command[strspn(command, " \t")])
+        return error_usage(error, "--%s needs a command", name);
+    for (guint i = 0; i < targets->len; i++) {
+        Target *target = targets->pdata[i];
+        if (named && named != target)
+            continue;
+        if (!named && !g_str_equal(host_of(target), host_of(targets->pdata[0])))
+            return error_usage(
+                error, "--%s: the URLs name different hosts: write LABEL=CMD for each", name);
+        g_free(*hook_of(target, name));
+        *hook_of(target, name) = g_strdup(command);
+        if (target->restart && target->sandbox)
+            return error_usage(error, "--restart: a sandbox is restarted by loadline itself");
+        if (target->restart && !plan_sweeps_pool(target->plan))
+            return error_usage(error, "--restart needs --buffer-pool");
+    }
+    return true;
+}
+
+static const char *const hook_names[] = {"server-shell", "restart"};
+
+void measure_reuse_hooks(Target *target, const Run *run)
+{
+    g_autofree char *address = target_address(target);
+    if (g_strcmp0(address, json_get_text(run->local, "address")) != 0)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(hook_names); i++)
+        if (!*hook_of(target, hook_names[i]))
+            *hook_of(target, hook_names[i]) = g_strdup(json_get_text(run->local, hook_names[i]));
+}
+
+bool measure_plan(const Measure *measure, Lineup *lineup, GError **error)
+{
+    lineup->targets = g_ptr_array_new_with_free_func((GDestroyNotify)target_free);
+    lineup->plans = g_ptr_array_new_with_free_func((GDestroyNotify)plan_free);
+    if (measure->like && !json_object_get(measure->like->plan, "scenarios"))
+        return error_usage(error, "run %" PRId64 " (%s) has no plan to repeat: it was made by `%s`",
+                           measure->like->id, measure->like->label, measure->like->origin);
+    g_autoptr(json_t) flags = plan_flags(measure);
+    for (guint i = 0; measure->urls[i]; i++)
+        if (!add_target(measure, lineup, measure->urls[i], error) ||
+            !give_plan(measure, flags, lineup, lineup->targets->pdata[i], error))
+            return false;
+
+    for (size_t i = 0, j; i < G_N_ELEMENTS(hook_names); i++) {
+        const json_t *hook;
+        json_array_foreach (json_object_get(measure->flags, hook_names[i]), j, hook)
+            if (!give_hook(lineup->targets, hook_names[i], json_string_value(hook), error))
+                return false;
+    }
+    for (guint i = 0; measure->like && i < lineup->targets->len; i++)
+        measure_reuse_hooks(lineup->targets->pdata[i], measure->like);
+    return true;
+}
+
+/* A run that failed before it had anything to keep or to undo is only clutter. */
+static void tell_of_failure(Store *store, const GPtrArray *targets, GError **error)
+{
+    const Target *first = targets->pdata[0];
+    if (!first->run || !first->run->id || first->run->complete)
+        return;
+    guint stored = 0;
+    for (guint i = 0; i < targets->len; i++)
+        stored += g_hash_table_size(((const Target *)targets->pdata[i])->stored);
+    if (stored == 0 && !plan_sweeps_pool(first->plan) && !first->shell) {
+        for (guint i = 0; i < targets->len; i++)
+            store_delete_run(store, ((const Target *)targets->pdata[i])->run->id, NULL);
+        return;
+    }
+    g_autofree char *cause = (*error)->message;
+    (*error)->message = g_strdup_printf(
+        "%s\n%u finished repeat%s stored; measure the rest with: loadline run --resume %" PRId64,
+        cause, stored, stored == 1 ? " is" : "s are", first->run->id);
+}
+
+GPtrArray *measure_sweep(const Measure *measure, const Lineup *lineup, GError **error)
+{
+    Sweep sweep = measure->sweep;
+    sweep.targets = lineup->targets;
+    if (!sweep_run(&sweep, error)) {
+        tell_of_failure(sweep.store, sweep.targets, error);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    for (guint i = 0; i < sweep.targets->len; i++) {
+        const Target *target = sweep.targets->pdata[i];
+        Run *run = store_load(sweep.store, target->run->id, STORE_DETAIL, error);
+        if (!run)
+            return NULL;
+        g_ptr_array_add(runs, run);
+    }
+    return g_steal_pointer(&runs);
+}
+
+GPtrArray *measure_run(const Measure *measure, GError **error)
+{
+    g_auto(Lineup) lineup = {0};
+    return measure_plan(measure, &lineup, error) ? measure_sweep(measure, &lineup, error) : NULL;
+}

@@ -1,0 +1,102 @@
+#include "cli/preview.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "probe/attach.h"
+#include "report/identity.h"
+#include "sweep/resize.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static GPtrArray *all_cells(const Plan *plan)
+{
+    GPtrArray *cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
+    for (guint i = 0; i < plan->pools->len; i++)
+        for (guint j = 0; j < plan->cells->len; j++)
+            g_ptr_array_add(cells, plan_make_cell(plan, i, j));
+    return cells;
+}
+
+static void print_json(const Plan *plan, const GPtrArray *cells, uint64_t repeats, double seconds)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < cells->len; i++)
+        json_array_append_new(list, cell_json(cells->pdata[i]));
+    g_autoptr(json_t) json =
+        json_pack("{sO so sI so}", "flags", plan->flags, "cells", list, "repeats",
+                  (json_int_t)repeats, "expected_seconds", json_figure(seconds));
+    document_print_json(json);
+}
+
+static void print_document(const Plan *plan, GPtrArray *cells, uint64_t repeats, double seconds,
+                           Format format)
+{
+    g_autoptr(Document) document = document_new();
+    Table *table = document_table(document);
+    g_autoptr(Identity) identity = identity_new(cells);
+    identity_columns(identity, table);
+    table_column(table, ALIGN_RIGHT, "repeats");
+    for (guint i = 0; i < cells->len; i++) {
+        identity_fields(identity, table, cells->pdata[i], true);
+        table_number(table, (double)plan->repeats, 0);
+    }
+    document_line(document, "%u cells, %" PRIu64 " repeats to measure, seed %" PRIu64 ".",
+                  cells->len, repeats, plan->seed);
+    if (isnan(seconds))
+        document_line(document, "Expected duration: unknown, as --events ends each repeat.");
+    else
+        document_line(document,
+                      "Expected duration: %s%s, beside any loading, resizing and prewarming.",
+                      plan->auto_warmup ? "at least " : "",
+                      units_duration((uint64_t)(fmin(seconds, 1e10) * (double)NS_PER_S)).text);
+    document_print(document, format);
+}
+
+bool preview_plan(const GPtrArray *targets, Format format, GError **error)
+{
+    const Plan *plan = ((const Target *)targets->pdata[0])->plan;
+    uint64_t repeats = 0;
+    for (guint i = 0; i < targets->len; i++) {
+        const Target *target = targets->pdata[i];
+        if (!resize_check_means(target, error))
+            return false;
+        repeats += plan->repeats * target->plan->cells->len * plan->pools->len;
+        for (guint j = 0; target->run && j < target->run->cells->len; j++)
+            repeats -= MIN(repeats, ((const Cell *)target->run->cells->pdata[j])->repeats->len);
+    }
+    uint64_t probes_ns = plan->probes ? probe_attach_duration_ns((uint32_t)plan->repeats) : 0;
+    double seconds = plan_repeat_ns(plan) ? (double)repeats * clock_seconds(plan_repeat_ns(plan)) +
+                                                targets->len * clock_seconds(probes_ns)
+                                          : (double)NAN;
+    g_autoptr(GPtrArray) cells = all_cells(plan);
+    if (format == FORMAT_JSON)
+        print_json(plan, cells, repeats, seconds);
+    else
+        print_document(plan, cells, repeats, seconds, format);
+    return true;
+}
+
+static bool print_cell(const Plan *plan, guint index, uint64_t count, GError **error)
+{
+    const Program *program = plan_cell(plan, index)->program;
+    g_autoptr(Cell) cell = plan_make_cell(plan, 0, index);
+    ScriptSetup setup = {.ordinals = cell->threads * plan->rules.pipeline};
+    for (size_t i = 0; i < program_info(program)->table_count; i++)
+        setup.largest_id = MAX(setup.largest_id, program_info(program)->tables[i].rows);
+    g_autoptr(Script) script = script_new(program, &setup);
+    script_seed(script, engine_stream(plan_repeat_seed(plan, cell, 0), 0, true));
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool ok = script_print(script, count, text, error);
+    fputs(text->str, stdout);
+    return ok;
+}
+
+bool preview_statements(const Plan *plan, uint64_t count, GError **error)
+{
+    for (guint i = 0; i < plan->cells->len; i++)
+        if ((i == 0 || plan_cell(plan, i)->data != plan_cell(plan, i - 1)->data) &&
+            !print_cell(plan, i, count, error))
+            return false;
+    return true;
+}

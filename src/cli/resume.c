@@ -1,0 +1,122 @@
+#include "cli/resume.h"
+
+#include <inttypes.h>
+
+/* The newest unfinished run that is named, or else the newest. */
+static GPtrArray *load_group(Store *store, const char *selector, GError **error)
+{
+    g_autoptr(GPtrArray) named = store_select(store, selector, true, STORE_HEADS, error);
+    g_autoptr(GPtrArray) all = named ? store_select(store, NULL, true, STORE_HEADS, error) : NULL;
+    if (!all)
+        return NULL;
+    const Run *chosen = named->pdata[0];
+    for (guint i = 1; i < named->len; i++)
+        if (chosen->complete || !((const Run *)named->pdata[i])->complete)
+            chosen = named->pdata[i];
+
+    g_autoptr(GPtrArray) group = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    for (guint i = 0; i < all->len; i++) {
+        const Run *head = all->pdata[i];
+        if (head->id != chosen->id &&
+            !(chosen->interleaved && g_strcmp0(head->interleaved, chosen->interleaved) == 0))
+            continue;
+        Run *run = store_load(store, head->id, STORE_FIGURES, error);
+        if (!run)
+            return NULL;
+        g_ptr_array_add(group, run);
+        if (!json_get_text(run->local, "address")) {
+            error_usage(error, "run %" PRId64 " was not measured by `run` into this store",
+                        run->id);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&group);
+}
+
+static bool is_same_plan(const Plan *stored, const Plan *asked)
+{
+    if (stored->cells->len != asked->cells->len || stored->pools->len != asked->pools->len ||
+        memcmp(stored->pools->data, asked->pools->data, stored->pools->len * sizeof(PlanPool)) != 0)
+        return false;
+    for (guint i = 0; i < stored->cells->len; i++) {
+        const Cell *a = plan_cell(stored, i)->cell, *b = plan_cell(asked, i)->cell;
+        g_autofree char *a_key = cell_key(a);
+        g_autofree char *b_key = cell_key(b);
+        if (!g_str_equal(a_key, b_key) || !g_str_equal(a->scenario_digest, b->scenario_digest))
+            return false;
+    }
+    return stored->seed == asked->seed && stored->repeats == asked->repeats &&
+           stored->rules.time_ns == asked->rules.time_ns &&
+           stored->rules.events == asked->rules.events &&
+           stored->rules.loops == asked->rules.loops &&
+           stored->rules.count_late == asked->rules.count_late &&
+           stored->warmup_ns == asked->warmup_ns && stored->auto_warmup == asked->auto_warmup &&
+           stored->prewarm == asked->prewarm && stored->reload == asked->reload &&
+           stored->probes == asked->probes;
+}
+
+static bool check_same(const Run *run, const Target *target, GError **error)
+{
+    g_autofree char *address = target_address(target);
+    const char *was = json_get_text(run->local, "address");
+    if (!g_str_equal(address, was))
+        return error_usage(error, "cannot resume: run %" PRId64 " measured %s, not %s", run->id,
+                           was, address);
+    if (!g_str_equal(target->label, run->label))
+        return error_usage(error, "cannot resume: run %" PRId64 " has the label '%s', not '%s'",
+                           run->id, run->label, target->label);
+    g_autoptr(GPtrArray) scenarios = plan_stored_scenarios(run->plan, target->driver, error);
+    g_autoptr(Plan) stored =
+        scenarios ? plan_new(json_object_get(run->plan, "flags"), scenarios, target->driver, error)
+                  : NULL;
+    if (stored && !is_same_plan(stored, target->plan))
+        return error_usage(error,
+                           "cannot resume: the plan has changed since run %" PRId64 " began: leave "
+                           "out its flags and scenarios, or start a new run with --like %" PRId64,
+                           run->id, run->id);
+    return stored != NULL;
+}
+
+static GStrv labelled_urls(const Measure *measure, const GPtrArray *group, GError **error)
+{
+    guint given = g_strv_length((char **)measure->urls);
+    if (given && given != group->len) {
+        error_usage(error,
+                    "cannot resume: the sweep had %u URL%s: give them all, in order, or none",
+                    group->len, group->len == 1 ? "" : "s");
+        return NULL;
+    }
+    g_autoptr(GStrvBuilder) urls = g_strv_builder_new();
+    for (guint i = 0; i < group->len; i++) {
+        const Run *run = group->pdata[i];
+        const char *url = given ? measure->urls[i] : json_get_text(run->server, "url");
+        g_autoptr(Target) target = target_new(url, error);
+        if (!target)
+            return NULL;
+        bool has_label = target->label || flags_has(measure->flags, "label");
+        g_autofree char *word = has_label ? g_strdup(url) : g_strconcat(run->label, "=", url, NULL);
+        g_strv_builder_add(urls, word);
+    }
+    return g_strv_builder_end(urls);
+}
+
+bool resume_plan(const Measure *measure, const char *selector, Lineup *lineup, GError **error)
+{
+    g_autoptr(GPtrArray) group = load_group(measure->sweep.store, selector, error);
+    g_auto(GStrv) urls = group ? labelled_urls(measure, group, error) : NULL;
+    if (!urls)
+        return false;
+    Measure again = *measure;
+    again.urls = urls;
+    again.like = group->pdata[0];
+    if (!measure_plan(&again, lineup, error))
+        return false;
+    for (guint i = 0; i < lineup->targets->len; i++) {
+        Target *target = lineup->targets->pdata[i];
+        target->run = g_ptr_array_steal_index(group, 0);
+        measure_reuse_hooks(target, target->run);
+        if (!check_same(target->run, target, error))
+            return false;
+    }
+    return true;
+}

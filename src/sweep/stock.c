@@ -1,0 +1,81 @@
+#include "sweep/stock.h"
+
+#include "data/data.h"
+#include "sweep/crew.h"
+
+/* A cell's data stands for that of all the cells of its scenario. */
+static GPtrArray *data_programs(const Plan *plan)
+{
+    GPtrArray *programs = g_ptr_array_new();
+    for (guint i = 0; i < plan->cells->len; i++)
+        if (plan_cell(plan, i)->data == i)
+            g_ptr_array_add(programs, (void *)plan_cell(plan, i)->program);
+    return programs;
+}
+
+static bool has_data(const Target *target, const Program *program)
+{
+    uint64_t largest_id;
+    return target->client && program_info(program)->table_count > 0 &&
+           data_check(target->client, program, NULL, &largest_id, NULL);
+}
+
+bool stock_load(Target *target, StockMode mode, GError **error)
+{
+    g_autoptr(Crew) crew = crew_new(target->plan, target_endpoint(target), error);
+    for (guint i = 0; crew && i < target->plan->cells->len; i++) {
+        const PlanCell *planned = plan_cell(target->plan, i);
+        if (planned->data != i || (mode == STOCK_MISSING && has_data(target, planned->program)))
+            continue;
+        if (!crew_prepare(crew, i, false, error))
+            return false;
+    }
+    return crew != NULL;
+}
+
+bool stock_reload(Target *target, guint cell, GError **error)
+{
+    g_autoptr(Crew) crew = crew_new(target->plan, target_endpoint(target), error);
+    return crew && crew_prepare(crew, plan_cell(target->plan, cell)->data, true, error);
+}
+
+bool stock_check(Target *target, json_t *notes, GError **error)
+{
+    const Plan *plan = target->plan;
+    for (guint i = 0; i < plan->cells->len; i++) {
+        const PlanCell *planned = plan_cell(plan, i);
+        const Cell *last = i > 0 ? plan_cell(plan, i - 1)->cell : NULL;
+        bool is_like_last = last && g_str_equal(last->workload, planned->cell->workload) &&
+                            json_equal(last->params, planned->cell->params);
+        uint64_t largest_id;
+        if ((planned->data == i || !is_like_last) &&
+            !data_check(target->client, planned->program, planned->data == i ? notes : NULL,
+                        &largest_id, error))
+            return false;
+    }
+    return true;
+}
+
+bool stock_size(Target *target, uint64_t *bytes, GError **error)
+{
+    g_autoptr(GPtrArray) programs = data_programs(target->plan);
+    return data_size(target->client, (const Program *const *)programs->pdata, programs->len, bytes,
+                     error);
+}
+
+bool stock_prewarm(Target *target, GError **error)
+{
+    g_autoptr(GPtrArray) programs = data_programs(target->plan);
+    return data_prewarm(target_endpoint(target), (const Program *const *)programs->pdata,
+                        programs->len, error);
+}
+
+bool stock_drop(Target *target, GError **error)
+{
+    g_autoptr(GPtrArray) programs = data_programs(target->plan);
+    DataJob job = {.seed = target->plan->seed, .parts = 1};
+    for (guint i = 0; i < programs->len; i++)
+        if (!data_cleanup(target_endpoint(target), programs->pdata[i], &job, error))
+            return false;
+    return true;
+}
