@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# What the scripts share: the packages that each job needs, installing them, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(gcc libc6-dev make autoconf automake pkg-config libglib2.0-dev libevent-dev
+    libsqlite3-dev libjansson-dev libcsv-dev libgsl-dev libssl-dev libmariadb-dev libpq-dev
+    libhiredis-dev)
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "This needs root, and there is no sudo. As root, run: $*" >&2
+        return 1
+    fi
+}
+
+is_installed() {
+    # shellcheck disable=SC2016 # dpkg's own syntax
+    [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$1" 2>/dev/null) == ?i* ]]
+}
+
+# Installs those of the build's packages, and of the arguments, that are missing.
+install_packages() {
+    local package missing=()
+    if ! command -v apt-get >/dev/null; then
+        echo "Not Debian: install your system's counterparts of ${build_packages[*]} $*" >&2
+        return 0
+    fi
+    for package in "${build_packages[@]}" "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${missing[@]}" >/dev/null
+}
+
+# configure_in FOLDER [CONFIGURE-ARGUMENT...]: does nothing if the folder is set up that way already.
+configure_in() {
+    local folder=$1
+    shift
+    [[ $root/configure -nt $root/configure.ac ]] || autoreconf --install --force "$root" >&2
+    [[ -f $folder/Makefile && $(cat "$folder/configured-with" 2>/dev/null) == "$*" ]] && return
+    mkdir -p "$folder"
+    (cd "$folder" && "$root/configure" --quiet "$@" >&2 && make -s clean >&2)
+    echo "$*" >"$folder/configured-with"
+}
+
+# The build that users run, in build/. The arguments are make's targets.
+build_release() {
+    echo "Building in $root/build" >&2
+    configure_in "$root/build"
+    make -s -C "$root/build" -j"$(nproc)" V=0 "$@" >/dev/null
+}
+
+# The CPUs that this process may use, one a line.
+allowed_cpus() {
+    local range
+    for range in $(awk '/^Cpus_allowed_list/ { gsub(",", " ", $2); print $2 }' /proc/self/status); do
+        seq "${range%-*}" "${range#*-}"
+    done
+}
