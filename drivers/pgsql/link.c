@@ -308,6 +308,16 @@ static Step rollback(Link *base)
     return begin(link, NULL, PQsendQuery(link->connection, "ROLLBACK"));
 }
 
+/* A backend that goes idle within a second of its last report keeps its counts for ten seconds.
+ * Before version 15 nothing can make it report. */
+static Step settle(Link *base)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    if (PQserverVersion(link->connection) < 150000)
+        return STEP_DONE;
+    return begin(link, NULL, PQsendQuery(link->connection, "SELECT pg_stat_force_next_flush()"));
+}
+
 static Step step_link(Link *base, unsigned ready)
 {
     PgsqlLink *link = (PgsqlLink *)base;
@@ -334,6 +344,7 @@ const DriverLinks pgsql_links = {
     .prepare = prepare,
     .send = send_request,
     .rollback = rollback,
+    .settle = settle,
     .step = step_link,
     .close = close_link,
     .destroy = destroy,
