@@ -12,7 +12,7 @@ enum { MOST_LISTED = 12 };
 
 const Option show_options[] = {
     {"histogram", NULL, "draw each cell's latency distribution", 0, false},
-    {"cpu", NULL, "show the server's CPU time and disk reads per transaction", 0, false},
+    {"server-cpu", NULL, "show the server's CPU time and disk reads per transaction", 0, false},
     {0},
 };
 
@@ -75,7 +75,7 @@ static bool show_pool(const Arguments *arguments, const Pool *pool, GError **err
         run_tables_header(document, pool);
         run_tables_add(document, pool,
                        (histograms ? RUN_TABLES_HISTOGRAMS : 0U) |
-                           (flags_has(arguments->flags, "cpu") ? RUN_TABLES_CPU : 0U));
+                           (flags_has(arguments->flags, "server-cpu") ? RUN_TABLES_CPU : 0U));
     }
     document_print(document, format);
     return true;

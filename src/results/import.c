@@ -1,5 +1,7 @@
 #include "results/import.h"
 
+#include "scenario/scenario.h"
+
 Repeat *import_repeat(Run *run, const Cell *cell, double value)
 {
     if (!run->cells_by_key)
@@ -18,15 +20,9 @@ Repeat *import_repeat(Run *run, const Cell *cell, double value)
 
 char *import_workload_name(const char *name)
 {
-    static const char *const tests[] = {
-        "oltp_delete",     "oltp_insert",       "oltp_point_select",     "oltp_read_only",
-        "oltp_read_write", "oltp_update_index", "oltp_update_non_index", "oltp_write_only",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
-        if (g_ascii_strcasecmp(name, tests[i]) == 0 ||
-            g_ascii_strcasecmp(name, tests[i] + strlen("oltp_")) == 0)
-            return g_strdup(tests[i]);
-    return g_strdup(name);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    char *builtin = scenario_builtin_name(lower, DIALECT_SQL);
+    return builtin ? builtin : g_strdup(name);
 }
 
 bool import_check_size(const Run *run, const char *path, GError **error)

@@ -28,7 +28,7 @@ extern const Importer importer_csv, importer_sysbench, importer_mysqlslap, impor
 /* Adds a repeat, numbered next, to the run's cell that equals `cell`, which is copied if new. */
 Repeat *import_repeat(Run *run, const Cell *cell, double value);
 
-/* With the oltp_ that people leave out of sysbench's tests, and in their letter case. */
+/* A built-in scenario's full name if that is what `name` means, in any letter case; else a copy. */
 char *import_workload_name(const char *name);
 
 /* A usage error once the run has more cells than a run may. */

@@ -10,7 +10,7 @@ setup() {
 squeezed() { loadline "$@" | tr -s ' '; }
 
 @test "the tables hold the figures and what explains them" {
-    run squeezed show fix --cpu
+    run squeezed show fix --server-cpu
     assert_output 'Kernel: 4.4.0-112'
     assert_output 'Transport: tcp, TLS with TLS_AES_256_GCM_SHA384'
     assert_output 'distribution uniform, tables 2'
