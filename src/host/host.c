@@ -96,6 +96,11 @@ json_t *host_facts(const char *shell, GError **error)
     return text ? parse_facts(text) : NULL;
 }
 
+json_t *host_facts_unknown(void)
+{
+    return parse_facts("");
+}
+
 static bool parse_counters(const char *text, double ticks_per_s, HostCounters *counters,
                            GError **error)
 {

@@ -15,6 +15,9 @@
  * CVE id to "vulnerable", "mitigated", "not affected" or "unknown"). */
 json_t *host_facts(const char *shell, GError **error);
 
+/* The same object for a host that cannot be reached: every fact is null. */
+json_t *host_facts_unknown(void);
+
 /* Running totals over all CPUs. Interrupt time counts as system, and waiting for I/O as idle. */
 typedef struct {
     double user_s;
