@@ -49,7 +49,7 @@ static bool read_text(const ImportSource *source, json_t *facts, json_t *cves, G
     if (!pasted_fact(source, text, "kernel",
                      "(?:running kernel|Kernel is) Linux (?<fact>\\d\\S{1,80}?) #", facts, error) ||
         !pasted_fact(source, text, "cpu_model",
-                     "Kernel is[^\\n]{1,300}? CPU is (?<fact>[^\\n]{1,200}?)"
+                     "Kernel is[^\\n]{1,300}?[\\s>]*+CPU is (?<fact>[^\\n]{1,200}?)"
                      "(?:\\n|Hardware check|CVE-|We.{1,3}re missing|Will use)",
                      facts, error))
         return false;

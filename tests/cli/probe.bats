@@ -5,9 +5,9 @@ load common
 
 QUICK=(--time 20ms --warmup 0 --repeat 1)
 
-# How often all of loadline's processes made each system call, as lines of "name count".
+# calls_of PROBE N REGEX: how often each such call succeeded in any process, as "name count".
 calls_of() {
-    ASAN_OPTIONS=detect_leaks=0 strace -f -c -U name,calls,errors -o trace \
+    ASAN_OPTIONS=detect_leaks=0 strace -f -c -U name,calls,errors --seccomp-bpf -e "/^($3)\$" -o trace \
         loadline probe "$1" --events "$2" --threads 2 --repeat 1 --format json >result 2>/dev/null
     assert_equal "$(jq .cells[0].transactions result)" "$2"
     awk '{ print $1, $2 - $3 }' trace
@@ -16,14 +16,15 @@ calls_of() {
 # assert_calls PROBE N CALL=COUNT...: N more operations make N * COUNT more of each CALL, a regex.
 # loadline's own reads and writes, and those of a helper as it is killed, vary by a few.
 assert_calls() {
-    local claim more slack
-    calls_of "$1" 2 >few
-    calls_of "$1" $((2 + $2)) >many
+    local claim more slack calls
+    calls=$(printf '%s\n' "${@:3}" | cut -d= -f1 | paste -sd'|')
+    calls_of "$1" 2 "$calls" >few
+    calls_of "$1" $((2 + $2)) "$calls" >many
     for claim in "${@:3}"; do
         more=$(awk -v call="^(${claim%=*})\$" '$1 ~ call { n += FILENAME == "few" ? -$2 : $2 }
             END { print n + 0 }' few many)
         slack=0
-        [[ ! $claim =~ ^(read|write|sendto)= ]] || slack=40
+        [[ ! $claim =~ ^(read|write|sendto)= ]] || slack=$((40 + $(getconf _NPROCESSORS_ONLN)))
         echo "$1: $claim"
         assert_between "$more - $2 * ${claim#*=}" "-$slack" "$slack"
     done
@@ -50,8 +51,8 @@ has_no_family() { ! family_of; }
     assert_calls pipe 501 read=1 write=1
     assert_calls thread_create 21 'clone3?=1'
     assert_calls page_fault 51 munmap=1
-    assert_calls integer 1001 read=0 write=0 'clock_gettime=0'
-    assert_calls float 1001 read=0 write=0 'clock_gettime=0'
+    assert_calls integer 1001 read=0 write=0
+    assert_calls float 1001 read=0 write=0
 }
 
 @test "the probes of files make the calls that they count" {

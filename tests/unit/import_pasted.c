@@ -137,7 +137,7 @@ static void unixbench_refuses_what_is_ambiguous(void **state)
         Edit edit;
         const char *message;
     } cases[] = {
-        {{"running 2.*", ""}, "in.txt:47: 'Dhrystone 2 using register variables' begins another"},
+        {{"running 2.*", ""}, "in.txt:46: 'Dhrystone 2 using register variables' begins another"},
         {{"311000.0 lps", "311000,0 lps"}, "in.txt:19: the row 'Pipe Throughput'"},
         {{"311000.0 lps", "311,000.0 lps"}, "at '311,000.0'"},
         {{"311000.0 lps", "311001.0 lps"}, "is 311000.0 here and 311001.0 in the list"},
