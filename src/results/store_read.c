@@ -203,7 +203,7 @@ static bool explain_no_match(Store *store, const char *selector, GError **error)
         return error_usage(error, "no run '%s' in %s: did you mean '%s'?", selector, store->path,
                            nearest);
     g_autoptr(GString) list = g_string_new(values[0] ? NULL : "none");
-    for (size_t i = 0; values[i] && i <= MOST_LISTED; i++)
+    for (size_t i = 0; i <= MOST_LISTED && values[i]; i++)
         g_string_append_printf(list, "%s%s", i ? ", " : "", i < MOST_LISTED ? values[i] : "...");
     return error_usage(error, "no run '%s' in %s, whose %ss are: %s (see `loadline list`)",
                        selector, store->path, column, list->str);
