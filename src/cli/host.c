@@ -15,9 +15,7 @@ static json_t *describe_server(Target *target, GError **error)
     if (target->sandbox ? !sandbox_start(target->sandbox, &(SandboxNeeds){0}, error)
                         : !endpoint_resolve(target->endpoint, error))
         return NULL;
-    const Endpoint *endpoint =
-        target->sandbox ? sandbox_endpoint(target->sandbox) : target->endpoint;
-    g_autoptr(Client) client = client_open(endpoint, 1, CLIENT_USUAL_TIMEOUT_NS, error);
+    g_autoptr(Client) client = client_open(target_endpoint(target), 1, CLIENT_USUAL_TIMEOUT_NS, error);
     g_autoptr(json_t) server = json_object();
     if (!client || !target->driver->admin->describe(client, server, error))
         return NULL;
@@ -32,7 +30,8 @@ static json_t *gather(const char *url, const char *shell, GError **error)
     g_autoptr(json_t) server = target ? describe_server(target, error) : NULL;
     if (!server)
         return NULL;
-    bool is_known = shell || target->sandbox || target->endpoint->socket;
+    target->shell = g_strdup(shell);
+    bool is_known = target_reaches_host(target);
     if (!is_known)
         notice_say("the server's host is unknown: give --server-shell, such as 'ssh db1'");
     json_t *facts = is_known ? host_facts(shell, error) : host_facts_unknown();
