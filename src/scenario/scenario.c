@@ -53,10 +53,6 @@ static Scenario *parse(Scenario *scenario, GError **error)
 
 Scenario *scenario_from_text(const char *name, const char *text, Dialect dialect, GError **error)
 {
-    if (strlen(text) > SOURCE_MOST_BYTES) {
-        error_usage(error, "the scenario %s is larger than the limit of 1 MiB", name);
-        return NULL;
-    }
     Scenario *scenario = scenario_new(name, dialect, NULL);
     scenario->file = source_add(&scenario->sources, name, text);
     return parse(scenario, error);
@@ -70,7 +66,7 @@ char *scenario_builtin_name(const char *name, Dialect dialect)
     return source_builtin(dialect, full, false) ? g_steal_pointer(&full) : NULL;
 }
 
-static bool explain_unknown(const char *name, Dialect dialect, GError **error)
+bool scenario_unknown(const char *name, Dialect dialect, GError **error)
 {
     Dialect other = dialect == DIALECT_SQL ? DIALECT_COMMANDS : DIALECT_SQL;
     g_autofree char *elsewhere = scenario_builtin_name(name, other);
@@ -84,7 +80,7 @@ static bool explain_unknown(const char *name, Dialect dialect, GError **error)
     if (nearest)
         return error_usage(error, "unknown scenario '%s': did you mean '%s'?", name, nearest);
     return error_usage(
-        error, "unknown scenario '%s': it is no file, and `loadline scenarios` lists the rest",
+        error, "unknown scenario '%s': `loadline scenarios` lists those built in",
         name);
 }
 
@@ -98,7 +94,7 @@ Scenario *scenario_open(const char *name_or_path, Dialect dialect, GError **erro
         return parse(g_steal_pointer(&scenario), error);
     }
     if (!strpbrk(name_or_path, "/.") && !g_file_test(name_or_path, G_FILE_TEST_EXISTS)) {
-        explain_unknown(name_or_path, dialect, error);
+        scenario_unknown(name_or_path, dialect, error);
         return NULL;
     }
     name = g_path_get_basename(name_or_path);

@@ -25,6 +25,9 @@ Scenario *scenario_open(const char *name_or_path, Dialect dialect, GError **erro
 /* The full name of the built-in that scenario_open() would take, or NULL. */
 char *scenario_builtin_name(const char *name, Dialect dialect);
 
+/* Sets the error for a name that is no built-in, with the nearest that is. Returns false. */
+bool scenario_unknown(const char *name, Dialect dialect, GError **error);
+
 /* From text made by the program. It may include built-ins. */
 Scenario *scenario_from_text(const char *name, const char *text, Dialect dialect, GError **error);
 

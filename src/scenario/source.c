@@ -40,6 +40,20 @@ const EmbeddedFile *source_builtin(Dialect dialect, const char *name, bool parts
     return NULL;
 }
 
+char *source_builtin_text(Dialect dialect, const char *name)
+{
+    static const char directive[] = "\\include ";
+    GString *text = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(source_builtin(dialect, name, true)->text, "\n", -1);
+    for (char **line = lines; line[1]; line++) {
+        g_autofree char *included = g_str_has_prefix(*line, directive)
+                                        ? source_builtin_text(dialect, *line + strlen(directive))
+                                        : NULL;
+        g_string_append_printf(text, included ? "%s" : "%s\n", included ? included : *line);
+    }
+    return g_string_free(text, FALSE);
+}
+
 static bool find(const Sources *sources, const char *path, SourceFile *file)
 {
     g_autofree char *key = g_utf8_make_valid(path, -1);

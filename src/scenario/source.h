@@ -36,6 +36,9 @@ GStrv source_builtin_names(Dialect dialect);
 /* A built-in scenario, or with `parts` also a file that they include. NULL if there is none. */
 const EmbeddedFile *source_builtin(Dialect dialect, const char *name, bool parts);
 
+/* A built-in's text with what it includes in place, so that all of it can be edited. */
+char *source_builtin_text(Dialect dialect, const char *name);
+
 SourceFile source_add(Sources *sources, const char *path, const char *text);
 
 /* Reads a path that is relative to `beside`, which may be NULL. */

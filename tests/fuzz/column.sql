@@ -1,0 +1,3 @@
+--,id,c
+\set a csv('rows.csv', 'id')
+SELECT :a, "b", 1;
