@@ -16,6 +16,14 @@ double metric_value(Metric metric, const Repeat *repeat)
     return metric == METRIC_VALUE ? repeat->value : repeat->latency.ms[metric];
 }
 
+Estimate metric_mean(Metric metric, const Cell *cell)
+{
+    g_autofree double *values = g_new(double, cell->repeats->len);
+    for (guint i = 0; i < cell->repeats->len; i++)
+        values[i] = metric_value(metric, cell->repeats->pdata[i]);
+    return estimate_mean(values, cell->repeats->len);
+}
+
 bool metric_higher_is_better(Metric metric, const Cell *cell)
 {
     return metric == METRIC_VALUE && cell->higher_is_better;
@@ -35,4 +43,13 @@ char *metric_label(Metric metric, const Cell *cell)
 {
     return metric == METRIC_VALUE ? g_strdup(cell->unit)
                                   : g_strconcat(metric_name(metric), " ms", NULL);
+}
+
+json_t *metric_cell_json(Metric metric, const Cell *cell)
+{
+    json_t *json = cell_json(cell);
+    json_object_update_new(json, json_pack("{ss so sb}", "metric", metric_name(metric), "unit",
+                                           json_text(metric_unit(metric, cell)), "higher_is_better",
+                                           metric_higher_is_better(metric, cell)));
+    return json;
 }

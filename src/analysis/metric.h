@@ -1,6 +1,7 @@
 /* Which figure of a repeat is judged. */
 #pragma once
 
+#include "analysis/estimate.h"
 #include "results/run.h"
 
 /* A LatencyFigure, or one of these. */
@@ -14,6 +15,9 @@ Metric metric_of_cell(Metric asked, const Cell *cell);
 /* NAN if the repeat lacks it. */
 double metric_value(Metric metric, const Repeat *repeat);
 
+/* Over the cell's repeats. */
+Estimate metric_mean(Metric metric, const Cell *cell);
+
 bool metric_higher_is_better(Metric metric, const Cell *cell);
 
 /* "value" or such as "p95". */
@@ -22,3 +26,6 @@ const char *metric_unit(Metric metric, const Cell *cell);
 
 /* For a column or an axis: "tps", "p95 ms". */
 char *metric_label(Metric metric, const Cell *cell);
+
+/* cell_json() with the metric's name, unit and direction. */
+json_t *metric_cell_json(Metric metric, const Cell *cell);

@@ -148,9 +148,10 @@ static void keep_steps(Trend *trend, const Series *series, const GArray *bounds,
         last_start = *at;
     }
     trend->noise = series->noise;
-    trend->first = mean_of(series, 0, MIN(first_end, WEEK));
-    trend->last =
-        mean_of(series, series->count - MIN(series->count - last_start, WEEK), series->count);
+    guint most = CLAMP(series->count / 2, 1, WEEK);
+    guint first = MIN(first_end, most), last = MIN(series->count - last_start, most);
+    trend->first = (Stretch){mean_of(series, 0, first), first};
+    trend->last = (Stretch){mean_of(series, series->count - last, series->count), last};
 }
 
 void steps_find(Trend *trends, guint count, guint nights, double least_change)

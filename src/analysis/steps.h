@@ -9,13 +9,18 @@ typedef struct {
 } Step;
 
 typedef struct {
+    double level;
+    guint nights;
+} Stretch;
+
+typedef struct {
     const double *levels;
     double least_noise; /* the standard error of one night's level, from its repeats; or 0 */
 
     GArray *steps; /* of Step, set by steps_find() like the rest; the caller frees it */
     double noise;  /* of one night's level, reboots included */
-    double first;  /* the level of the first week, up to any step */
-    double last;   /* and of the last week, since any step */
+    Stretch first; /* the first week, up to any step */
+    Stretch last;  /* and the last week, since any step */
 } Trend;
 
 /* Takes all the cells of one host together, as a reboot moves them all and one cell's step shows

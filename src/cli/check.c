@@ -14,7 +14,7 @@ static const Status verdict_statuses[] = {
 };
 
 typedef struct {
-    Side *reference;
+    const Side *reference;
     Criteria criteria;
 } Gate;
 
@@ -41,8 +41,9 @@ static Status check_stored(const Arguments *arguments, Store *store, Criteria cr
 {
     if (!refuse_measuring_flags(arguments, error))
         return STATUS_USAGE;
-    g_autoptr(GPtrArray) comparisons =
-        compare_stored(store, arguments->words, SIDES, STORE_FIGURES, criteria, error);
+    g_autoptr(GArray) sides =
+        compare_load_sides(store, arguments->words, SIDES, STORE_FIGURES, error);
+    g_autoptr(GPtrArray) comparisons = sides ? compare_sides(sides, criteria, error) : NULL;
     if (!comparisons)
         return STATUS_FAILED;
     Pool *const *pools = ((const Comparison *)comparisons->pdata[0])->pools;
@@ -112,11 +113,11 @@ static const Run *find_plan(const Side *reference, GError **error)
 
 static Status check_url(const Arguments *arguments, Store *store, Criteria criteria, GError **error)
 {
-    g_auto(Side) reference = {0};
-    if (!compare_load_side(store, arguments->words[REFERENCE], STORE_FIGURES, &reference, error))
+    g_autoptr(GArray) sides = compare_load_sides(store, arguments->words, 1, STORE_FIGURES, error);
+    if (!sides)
         return STATUS_USAGE;
-    Gate gate = {&reference, criteria};
-    const Run *like = find_plan(&reference, error);
+    Gate gate = {&g_array_index(sides, Side, REFERENCE), criteria};
+    const Run *like = find_plan(gate.reference, error);
     if (!like || !examine_reference(arguments, &gate, error))
         return STATUS_FAILED;
 
@@ -136,11 +137,9 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
     g_autoptr(GPtrArray) runs = measure_run(&measure, error);
     if (!runs)
         return STATUS_FAILED;
-    g_auto(Side) candidate = compare_side_of_run(runs->pdata[0]);
-    Side sides[SIDES] = {reference, candidate};
-    g_autoptr(GPtrArray) comparisons = compare_sides(sides, SIDES, criteria, error);
-    reference = sides[REFERENCE]; /* they may have new names */
-    candidate = sides[CANDIDATE];
+    Side candidate = compare_side_of_run(runs->pdata[0]);
+    g_autoptr(GPtrArray) comparisons =
+        compare_sides(g_array_append_val(sides, candidate), criteria, error);
     return comparisons ? finish(arguments, comparisons) : STATUS_FAILED;
 }
 

@@ -89,8 +89,10 @@ static void tell_apart(Side *sides, size_t count)
     }
 }
 
-GPtrArray *compare_sides(Side *sides, size_t count, Criteria criteria, GError **error)
+GPtrArray *compare_sides(GArray *all, Criteria criteria, GError **error)
 {
+    Side *sides = &g_array_index(all, Side, 0);
+    size_t count = all->len;
     for (size_t i = 1; i < count; i++) {
         drop_runs(&sides[0], &sides[i]);
         drop_runs(&sides[i], &sides[0]);
@@ -114,14 +116,14 @@ static GArray *sides_new(size_t count)
     return g_array_set_size(sides, (guint)count);
 }
 
-GPtrArray *compare_stored(Store *store, char *const *selectors, size_t count, StoreDepth depth,
-                          Criteria criteria, GError **error)
+GArray *compare_load_sides(Store *store, char *const *selectors, size_t count, StoreDepth depth,
+                           GError **error)
 {
     g_autoptr(GArray) sides = sides_new(count);
     for (size_t i = 0; i < count; i++)
         if (!compare_load_side(store, selectors[i], depth, &g_array_index(sides, Side, i), error))
             return NULL;
-    return compare_sides(&g_array_index(sides, Side, 0), count, criteria, error);
+    return g_steal_pointer(&sides);
 }
 
 static void add_verdict(Document *document, const Findings *findings)
@@ -138,8 +140,7 @@ static void add_sections(Document *document, const Arguments *arguments, const G
         if (verdict_first)
             add_verdict(document, findings);
         else
-            document_heading(document, "%s against %s", findings->sides[CANDIDATE],
-                             findings->sides[REFERENCE]);
+            document_heading(document, "%s", findings->title);
         comparison_add_differences(document, findings);
         if (!flags_has(arguments->flags, "pairs"))
             comparison_add_table(document, findings, compare_columns(arguments));
@@ -164,9 +165,7 @@ static void warn_aside(const GPtrArray *all)
 
 void compare_print(const Arguments *arguments, const GPtrArray *comparisons, bool verdict_first)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)findings_free);
-    for (guint i = 0; i < comparisons->len; i++)
-        g_ptr_array_add(all, findings_new(comparisons->pdata[i]));
+    g_autoptr(GPtrArray) all = findings_of_each(comparisons);
     Format format = command_format(arguments);
     if (format != FORMAT_TEXT && format != FORMAT_MARKDOWN)
         warn_aside(all);
@@ -202,7 +201,7 @@ bool compare_runs(const Arguments *arguments, GPtrArray *runs, GError **error)
     for (guint i = 0; i < runs->len; i++)
         g_array_index(sides, Side, i) = compare_side_of_run(runs->pdata[i]);
     g_autoptr(GPtrArray) comparisons =
-        compare_sides(&g_array_index(sides, Side, 0), runs->len, criteria, error);
+        compare_sides(sides, criteria, error);
     if (comparisons)
         compare_print(arguments, comparisons, false);
     return comparisons != NULL;
@@ -225,8 +224,9 @@ static Status run_compare(const Arguments *arguments, GError **error)
     g_autoptr(GPtrArray) comparisons =
         g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
     for (size_t i = 0; i < arguments->word_count; i += group) {
-        GPtrArray *more =
-            compare_stored(store, arguments->words + i, group, STORE_FIGURES, criteria, error);
+        g_autoptr(GArray) sides =
+            compare_load_sides(store, arguments->words + i, group, STORE_FIGURES, error);
+        GPtrArray *more = sides ? compare_sides(sides, criteria, error) : NULL;
         if (!more)
             return STATUS_FAILED;
         g_ptr_array_extend_and_steal(comparisons, more);

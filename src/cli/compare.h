@@ -18,16 +18,16 @@ ComparisonColumns compare_columns(const Arguments *arguments);
 bool compare_load_side(Store *store, const char *selector, StoreDepth depth, Side *side,
                        GError **error);
 
+/* The same for several, as an array of Side. */
+GArray *compare_load_sides(Store *store, char *const *selectors, size_t count, StoreDepth depth,
+                           GError **error);
+
 /* A side of one run, which it borrows. */
 Side compare_side_of_run(Run *run);
 
 /* A Comparison of each other side with the first. A run that both name is taken out of the one that
  * has others, and sides of one name are told apart. */
-GPtrArray *compare_sides(Side *sides, size_t count, Criteria criteria, GError **error);
-
-/* The same for the sides that `selectors` name. */
-GPtrArray *compare_stored(Store *store, char *const *selectors, size_t count, StoreDepth depth,
-                          Criteria criteria, GError **error);
+GPtrArray *compare_sides(GArray *all, Criteria criteria, GError **error);
 
 /* A gate's output opens with the verdict. Otherwise it opens with what differs. */
 void compare_print(const Arguments *arguments, const GPtrArray *comparisons, bool verdict_first);

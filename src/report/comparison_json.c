@@ -46,14 +46,9 @@ static json_t *row_side_json(const Row *row, int side)
 
 static json_t *row_json(const Row *row)
 {
-    const Cell *cell = row->cells[REFERENCE];
-    json_t *json = cell_json(cell);
-    json_object_update_new(
-        json, json_pack("{ss so sb so so}", "metric", metric_name(row->metric), "unit",
-                        json_text(metric_unit(row->metric, cell)), "higher_is_better",
-                        row->evidence.higher_is_better, "reference",
-                        json_figure(row->values[REFERENCE]), "candidate",
-                        json_figure(row->values[CANDIDATE])));
+    json_t *json = metric_cell_json(row->metric, row->cells[REFERENCE]);
+    json_object_set_new(json, "reference", json_figure(row->values[REFERENCE]));
+    json_object_set_new(json, "candidate", json_figure(row->values[CANDIDATE]));
     json_object_update_new(
         json, finding_json(row->ratio, findings_row_change(row), row->evidence.finding.grade));
     json_object_update_new(json, json_pack("{sb so s[oo]}", "derived", row->derived, "warnings",

@@ -309,6 +309,7 @@ Findings *findings_new(const Comparison *comparison)
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .notes = g_ptr_array_new_with_free_func(g_free),
     };
+    findings->title = g_strconcat(findings->sides[CANDIDATE], " against ", findings->sides[REFERENCE], NULL);
     findings->headline = headline_of(findings);
     say_why_invalid(findings);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
@@ -325,10 +326,19 @@ void findings_free(Findings *findings)
         return;
     identity_free(findings->identity);
     g_free(findings->headline);
+    g_free(findings->title);
     g_free(findings->sides[REFERENCE]);
     g_free(findings->sides[CANDIDATE]);
     g_ptr_array_unref(findings->reasons);
     g_ptr_array_unref(findings->warnings);
     g_ptr_array_unref(findings->notes);
     g_free(findings);
+}
+
+GPtrArray *findings_of_each(const GPtrArray *comparisons)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)findings_free);
+    for (guint i = 0; i < comparisons->len; i++)
+        g_ptr_array_add(all, findings_new(comparisons->pdata[i]));
+    return all;
 }

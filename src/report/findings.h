@@ -10,6 +10,7 @@ typedef struct {
 
     char *headline;      /* the verdict, the worst cell and both kernels, in one line */
     char *sides[SIDES];  /* each one's runs and kernel */
+    char *title; /* the one against the other */
     GPtrArray *reasons;  /* why it is invalid, or what would settle it */
     GPtrArray *warnings; /* why the figures may mislead */
     GPtrArray *notes;    /* how they were judged, and what the probes say */
@@ -19,6 +20,9 @@ typedef struct {
 Findings *findings_new(const Comparison *comparison);
 void findings_free(Findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
+
+/* The Findings of each Comparison. */
+GPtrArray *findings_of_each(const GPtrArray *comparisons);
 
 /* Percentages of the figure itself. Each is NAN where unknown. */
 typedef struct {

@@ -77,11 +77,9 @@ char *junit_render(const Findings *findings)
         if (row->judged)
             add_row(&suite, findings, row);
     }
-    g_autofree char *name =
-        g_strconcat(comparison->names[CANDIDATE], " against ", comparison->names[REFERENCE], NULL);
     GString *out =
         g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite");
-    add_attribute(out, "name", name);
+    add_attribute(out, "name", findings->title);
     g_string_append_printf(out,
                            " tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n"
                            "%s  </testsuite>\n</testsuites>\n",

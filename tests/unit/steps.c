@@ -89,7 +89,7 @@ static void drift_and_one_bad_night_are_no_steps(void **state)
         levels[0][n] -= 0.08 * n / NIGHTS;
     shift(1, 100, 101, -0.5);
     assert_int_equal(count_steps(CELLS, NIGHTS), 0);
-    assert_float_equal((trends[0].last - trends[0].first), -0.08, 0.025);
+    assert_float_equal((trends[0].last.level - trends[0].first.level), -0.08, 0.025);
 }
 
 static void a_short_history_with_gaps_shows_a_regression_and_its_fix(void **state)

@@ -1,0 +1,157 @@
+#include "analysis/history.h"
+
+#include "analysis/match.h"
+
+#define DRIFT_SIGMAS 4
+
+/* A track and what it takes to finish it. */
+typedef struct {
+    Track track;
+    double largest;
+    double squares; /* the sum of each night's squared relative error */
+    guint spreads;  /* how many nights had one */
+} Tracked;
+
+static void track_free(void *data)
+{
+    Track *track = data;
+    g_free(track->values);
+    g_free(track->levels);
+    g_clear_pointer(&track->steps, g_array_unref);
+    g_free(track);
+}
+
+void history_free(History *history)
+{
+    if (!history)
+        return;
+    g_ptr_array_unref(history->tracks);
+    g_ptr_array_unref(history->cells);
+    g_ptr_array_unref(history->runs);
+    g_free(history->reference);
+    g_free(history);
+}
+
+static Tracked *add_track(History *history, Cell *cell, Metric metric)
+{
+    Tracked *tracked = g_new0(Tracked, 1);
+    guint nights = history->runs->len;
+    tracked->track = (Track){cell, metric, metric_higher_is_better(metric, cell),
+                             g_new(double, nights), g_new(double, nights)};
+    for (guint n = 0; n < nights; n++)
+        tracked->track.values[n] = NAN;
+    g_ptr_array_add(history->tracks, tracked);
+    g_ptr_array_add(history->cells, cell);
+    return tracked;
+}
+
+static void add_night(History *history, GHashTable *by_key, guint night, Metric asked)
+{
+    const Run *run = history->runs->pdata[night];
+    for (guint i = 0; i < run->cells->len; i++) {
+        Cell *cell = run->cells->pdata[i];
+        Metric metric = metric_of_cell(asked, cell);
+        Estimate value = metric_mean(metric, cell);
+        if (cell->repeats->len == 0 || !(value.mean >= 0))
+            continue;
+        g_autofree char *asked_for = cell_key(cell);
+        g_autofree char *key = g_strconcat(asked_for, cell->scenario_digest, NULL);
+        Tracked *tracked = g_hash_table_lookup(by_key, key);
+        if (!tracked) {
+            tracked = add_track(history, cell, metric);
+            g_hash_table_insert(by_key, g_steal_pointer(&key), tracked);
+        }
+        tracked->track.values[night] = value.mean;
+        tracked->largest = fmax(tracked->largest, value.mean);
+        if (isfinite(value.error / value.mean)) {
+            tracked->squares += pow(value.error / value.mean, 2);
+            tracked->spreads++;
+        }
+    }
+}
+
+static Trend trend_of(Tracked *tracked, guint nights)
+{
+    Track *track = &tracked->track;
+    for (guint n = 0; n < nights; n++)
+        track->levels[n] =
+            isnan(track->values[n])
+                ? (double)NAN
+                : verdict_level(track->values[n], tracked->largest, track->higher_is_better);
+    return (Trend){track->levels, sqrt(tracked->squares / MAX(tracked->spreads, 1))};
+}
+
+static double value_of(const Tracked *tracked, double level)
+{
+    return tracked->largest > 0 ? exp(tracked->track.higher_is_better ? level : -level) : 0;
+}
+
+static void settle(Tracked *tracked, const Trend *trend, Stretch baseline, double tolerance)
+{
+    Track *track = &tracked->track;
+    track->steps = trend->steps;
+    track->baseline = value_of(tracked, baseline.level);
+    track->recent = value_of(tracked, trend->last.level);
+    track->drift = track->change = trend->last.level - baseline.level;
+    for (guint i = 0; i < track->steps->len; i++)
+        track->drift -= g_array_index(track->steps, Step, i).change;
+
+    /* Each step's own size is uncertain, and counts as one more week of nights. */
+    double error =
+        trend->noise * sqrt(1.0 / baseline.nights + (1.0 + track->steps->len) / trend->last.nights);
+    track->drifts = fabs(track->drift) >= fmax(tolerance / 2, DRIFT_SIGMAS * error);
+}
+
+static Stretch pinned_level(const Tracked *tracked, const Pool *pool, const Cell *cell)
+{
+    double value = cell ? metric_mean(tracked->track.metric, cell).mean : (double)NAN;
+    double level = verdict_level(value, tracked->largest, tracked->track.higher_is_better);
+    return (Stretch){isnan(value) ? value : level, pool->runs->len};
+}
+
+History *history_new(GPtrArray *runs, const Side *reference, Criteria criteria, GError **error)
+{
+    g_autoptr(Pool) pool = reference ? pool_new(reference->runs, error) : NULL;
+    if (reference && !pool)
+        return NULL;
+    g_autoptr(History) history = g_new(History, 1);
+    *history = (History){g_ptr_array_ref(runs), g_ptr_array_new_with_free_func(track_free),
+                         g_ptr_array_new(), g_strdup(reference ? reference->name : NULL),
+                         criteria.tolerance};
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint n = 0; n < runs->len; n++)
+        add_night(history, by_key, n, criteria.metric);
+    guint count = history->tracks->len;
+    if (count == 0) {
+        error_failed(error, "no complete run has a cell with a %s to follow",
+                     metric_name(MIN(criteria.metric, METRIC_VALUE)));
+        return NULL;
+    }
+
+    g_autofree Trend *trends = g_new(Trend, count);
+    for (guint i = 0; i < count; i++)
+        trends[i] = trend_of(history->tracks->pdata[i], runs->len);
+    steps_find(trends, count, runs->len, criteria.tolerance / 2);
+    g_autoptr(GPtrArray) pinned = pool ? match_cells(history->cells, pool->cells, NULL) : NULL;
+    bool shared = !pool;
+    for (guint i = 0; i < count; i++) {
+        Tracked *tracked = history->tracks->pdata[i];
+        Stretch baseline = pool ? pinned_level(tracked, pool, pinned->pdata[i]) : trends[i].first;
+        settle(tracked, &trends[i], baseline, criteria.tolerance);
+        shared |= !isnan(baseline.level);
+    }
+    if (!shared) {
+        error_failed(error, "the reference %s has no cell in common with these runs",
+                     history->reference);
+        return NULL;
+    }
+    return g_steal_pointer(&history);
+}
+
+const Run *history_run_before(const History *history, const Track *track, const Step *step)
+{
+    guint night = step->night - 1;
+    while (isnan(track->values[night]))
+        night--;
+    return history->runs->pdata[night];
+}

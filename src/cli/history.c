@@ -1,0 +1,71 @@
+#include "cli/compare.h"
+#include "report/history_tables.h"
+
+static GPtrArray *load_nights(Store *store, const char *selector, GError **error)
+{
+    GPtrArray *runs = store_select(store, selector, false, STORE_FIGURES, error);
+    for (guint i = runs ? runs->len : 0; !selector && i-- > 0;) {
+        const Run *run = runs->pdata[i];
+        if (!run->complete || run->cells->len == 0)
+            g_ptr_array_remove_index(runs, i);
+    }
+    return runs;
+}
+
+static void print_history(const History *history, Format format)
+{
+    if (format == FORMAT_JSON) {
+        g_autoptr(json_t) json = history_json(history);
+        document_print_json(json);
+        return;
+    }
+    g_autoptr(Document) document = document_new();
+    if (format == FORMAT_CSV) {
+        history_add_records(document, history);
+    } else {
+        history_add_table(document, history);
+        history_add_steps(document, history);
+    }
+    document_print(document, format);
+}
+
+static Status run_history(const Arguments *arguments, GError **error)
+{
+    Criteria criteria;
+    if (!compare_criteria(arguments, &criteria, error))
+        return STATUS_USAGE;
+    g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
+    g_autoptr(GPtrArray) runs = store ? load_nights(store, arguments->words[0], error) : NULL;
+    if (!runs)
+        return STATUS_FAILED;
+    if (runs->len == 0) {
+        error_usage(error, "%s holds no complete run; --store names another store",
+                    command_store_path(arguments));
+        return STATUS_USAGE;
+    }
+    const char *pinned = flags_text(arguments->flags, "reference");
+    g_auto(Side) reference = {0};
+    if (pinned && !compare_load_side(store, pinned, STORE_FIGURES, &reference, error))
+        return STATUS_USAGE;
+    g_autoptr(History) history = history_new(runs, pinned ? &reference : NULL, criteria, error);
+    if (!history)
+        return STATUS_FAILED;
+    print_history(history, command_format(arguments));
+    return STATUS_OK;
+}
+
+static const Option history_options[] = {
+    {"reference", "RUN", "measure change and drift from this [the first week]"},
+    {0},
+};
+
+const Command command_history = {
+    .name = "history",
+    .words = "[LABEL]",
+    .summary = "show each cell over time, and where it stepped",
+    .example = "loadline history nightly --reference no-fix",
+    .most_words = 1,
+    .options = {history_options, compare_criteria_options},
+    .formats = COMMAND_FORMATS,
+    .run = run_history,
+};

@@ -1,0 +1,94 @@
+#include "base/notice.h"
+#include "cli/compare.h"
+#include "report/page.h"
+
+#include <sys/stat.h>
+
+static bool check_output(const Arguments *arguments, const char *path, GError **error)
+{
+    if (!path)
+        return error_usage(error, "report needs --output FILE.html");
+    struct stat output, store;
+    if (stat(path, &output) != 0)
+        return true;
+    if (!S_ISREG(output.st_mode))
+        return error_usage(error, "--output: %s is not a plain file", path);
+    if (stat(command_store_path(arguments), &store) == 0 && output.st_dev == store.st_dev &&
+        output.st_ino == store.st_ino)
+        return error_usage(error, "--output: %s is the store, which a report would destroy", path);
+    return true;
+}
+
+/* Unless --history names others, the runs of the last side's label, if it has several. */
+static bool load_history(const Arguments *arguments, Store *store, const GArray *sides,
+                         Criteria criteria, History **history, GError **error)
+{
+    const char *asked = flags_text(arguments->flags, "history");
+    const GPtrArray *last = g_array_index(sides, Side, sides->len - 1).runs;
+    const char *label = asked ? asked : ((const Run *)last->pdata[last->len - 1])->label;
+    GError **if_asked = asked ? error : NULL;
+    g_autoptr(GPtrArray) runs = store_select(store, label, false, STORE_FIGURES, if_asked);
+    const Side *reference = sides->len > 1 ? &g_array_index(sides, Side, 0) : NULL;
+    if (runs && (asked || runs->len > 1))
+        *history = history_new(runs, reference, criteria, if_asked);
+    return *history || !asked;
+}
+
+static char *render(const Arguments *arguments, Store *store, Criteria criteria, GError **error)
+{
+    g_autoptr(GArray) sides =
+        compare_load_sides(store, arguments->words, arguments->word_count, STORE_DETAIL, error);
+    g_autoptr(GPtrArray) comparisons = sides ? compare_sides(sides, criteria, error) : NULL;
+    if (!comparisons)
+        return NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) pools = g_ptr_array_new_with_free_func((GDestroyNotify)pool_free);
+    for (guint i = 0; i < sides->len; i++) {
+        const Side *side = &g_array_index(sides, Side, i);
+        Pool *pool = pool_new(side->runs, error);
+        if (!pool)
+            return NULL;
+        g_ptr_array_add(names, side->name);
+        g_ptr_array_add(pools, pool);
+    }
+    g_autoptr(History) history = NULL;
+    if (!load_history(arguments, store, sides, criteria, &history, error))
+        return NULL;
+    Page page = {{names, pools, criteria.metric}, comparisons, history, compare_columns(arguments)};
+    return page_render(&page);
+}
+
+static Status run_report(const Arguments *arguments, GError **error)
+{
+    const char *path = flags_text(arguments->flags, "output");
+    Criteria criteria;
+    if (!check_output(arguments, path, error) || !compare_criteria(arguments, &criteria, error))
+        return STATUS_USAGE;
+    g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
+    g_autofree char *html = store ? render(arguments, store, criteria, error) : NULL;
+    if (!html)
+        return STATUS_FAILED;
+    if (!g_file_set_contents(path, html, -1, error)) {
+        flags_blame("output", error);
+        return STATUS_FAILED;
+    }
+    notice_say("wrote %s", path);
+    return STATUS_OK;
+}
+
+static const Option report_options[] = {
+    {"output", "FILE", "the page to write", 'o'},
+    {"history", "LABEL", "whose history to show [the last RUN's label]"},
+    {0},
+};
+
+const Command command_report = {
+    .name = "report",
+    .words = "RUN...",
+    .summary = "write one self-contained HTML page; the first of several runs is the reference",
+    .example = "loadline report no-fix fix --output report.html",
+    .least_words = 1,
+    .most_words = COMMAND_MANY,
+    .options = {report_options, compare_criteria_options, compare_column_options},
+    .run = run_report,
+};

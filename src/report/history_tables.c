@@ -1,0 +1,234 @@
+#include "report/history_tables.h"
+
+#include "analysis/differences.h"
+#include "report/comparison_json.h"
+#include "report/run_tables.h"
+
+#include <inttypes.h>
+
+enum { SPARKLINE_WIDTH = 30, MOST_STEPS_LISTED = 3 };
+
+static const Run *run_at(const History *history, guint night)
+{
+    return history->runs->pdata[night];
+}
+
+static const Step *step_at(const Track *track, guint night)
+{
+    for (guint i = 0; i < track->steps->len; i++)
+        if (g_array_index(track->steps, Step, i).night == night)
+            return &g_array_index(track->steps, Step, i);
+    return NULL;
+}
+
+static double percent(const Track *track, double change)
+{
+    return verdict_percent(change, track->higher_is_better);
+}
+
+/* Its full height is at least twice the tolerance, so that noise does not look like news. */
+static char *sparkline(const History *history, const Track *track)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    guint nights = history->runs->len, width = MIN(nights, SPARKLINE_WIDTH);
+    double means[SPARKLINE_WIDTH] = {0}, counts[SPARKLINE_WIDTH] = {0};
+    for (guint n = 0; n < nights; n++) {
+        size_t at = (size_t)n * width / nights;
+        if (!isnan(track->values[n]))
+            means[at] += (track->values[n] - means[at]) / ++counts[at];
+    }
+    double low = INFINITY, high = 0;
+    for (guint i = 0; i < width; i++) {
+        low = counts[i] > 0 ? fmin(low, means[i]) : low;
+        high = fmax(high, means[i]);
+    }
+    double middle = (low + high) / 2, span = fmax(high - low, 2 * history->tolerance * middle);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < width; i++) {
+        double height = 0.5 + (span > 0 ? (means[i] - middle) / span : 0);
+        g_string_append(text, counts[i] > 0 ? bars[CLAMP((int)(height * 8), 0, 7)] : "·");
+    }
+    return g_string_free(text, false);
+}
+
+static char *list_steps(const History *history, const Track *track)
+{
+    guint count = track->steps->len, first = count - MIN(count, MOST_STEPS_LISTED);
+    GString *text = g_string_new(NULL);
+    if (first)
+        g_string_printf(text, "%u earlier", first);
+    for (guint i = first; i < count; i++) {
+        const Step *step = &g_array_index(track->steps, Step, i);
+        g_string_append_printf(text, "%s%+.1f%% at run %" PRId64, text->len ? ", " : "",
+                               percent(track, step->change), run_at(history, step->night)->id);
+    }
+    return g_string_free(text, false);
+}
+
+static void add_percent(Table *table, double pct)
+{
+    if (isfinite(pct))
+        table_text(table, "%+.1f%%", pct);
+    else
+        table_text(table, "%s", "");
+}
+
+void history_add_table(Document *document, const History *history)
+{
+    g_autoptr(Identity) identity = identity_new(history->cells);
+    Table *table = document_table(document);
+    identity_columns(identity, table);
+    table_column(table, ALIGN_LEFT, "unit");
+    table_column(table, ALIGN_LEFT, "history");
+    table_column(table, ALIGN_RIGHT, "%s", history->reference ? history->reference : "at first");
+    table_column(table, ALIGN_RIGHT, "lately");
+    table_column(table, ALIGN_RIGHT, "change");
+    table_column(table, ALIGN_RIGHT, "drift");
+    table_column(table, ALIGN_LEFT, "steps");
+    for (guint i = 0; i < history->tracks->len; i++) {
+        const Track *track = history->tracks->pdata[i];
+        g_autofree char *label = metric_label(track->metric, track->cell);
+        g_autofree char *line = sparkline(history, track);
+        g_autofree char *steps = list_steps(history, track);
+        identity_fields(identity, table, track->cell, true);
+        table_text(table, "%s", label);
+        table_text(table, "%s", line);
+        table_number(table, track->baseline, table_decimals(track->baseline));
+        table_number(table, track->recent, table_decimals(track->recent));
+        add_percent(table, percent(track, track->change));
+        add_percent(table, track->drifts ? percent(track, track->drift) : (double)NAN);
+        table_text(table, "%s", steps);
+    }
+}
+
+static void add_changes(Document *document, const Run *before, const Run *after)
+{
+    g_autoptr(GPtrArray) differences = differences_of_runs(before, after);
+    if (differences->len == 0)
+        document_line(document, "No known fact changed since run %" PRId64 ".", before->id);
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = differences->pdata[i];
+        document_line(document, "Since run %" PRId64 ", %s went from %s to %s.", before->id,
+                      difference->name, difference->before, difference->after);
+    }
+}
+
+static bool add_night(Document *document, const History *history, const Identity *identity,
+                      guint night)
+{
+    const Track *most = NULL;
+    const Step *largest = NULL;
+    guint worse = 0, better = 0;
+    for (guint i = 0; i < history->tracks->len; i++) {
+        const Step *step = step_at(history->tracks->pdata[i], night);
+        if (!step)
+            continue;
+        *(step->change < 0 ? &worse : &better) += 1;
+        if (!largest || fabs(step->change) > fabs(largest->change)) {
+            largest = step;
+            most = history->tracks->pdata[i];
+        }
+    }
+    if (!largest)
+        return false;
+    const Run *run = run_at(history, night);
+    g_autofree char *started = run_started_text(run);
+    g_autofree char *name = identity_name(identity, most->cell);
+    document_heading(document, "Step at run %" PRId64 " (%s%s%s)", run->id, run->label,
+                     started ? ", " : "", started ? started : "");
+    document_line(document, "Cells worse: %u, better: %u. The largest change is %+.1f%% in %s.",
+                  worse, better, percent(most, largest->change), name);
+    add_changes(document, history_run_before(history, most, largest), run);
+    return true;
+}
+
+void history_add_steps(Document *document, const History *history)
+{
+    guint drifting = 0, nights = history->runs->len;
+    for (guint i = 0; i < history->tracks->len; i++)
+        drifting += ((const Track *)history->tracks->pdata[i])->drifts;
+    if (drifting)
+        document_line(document, "%u of %u cells drifted from %s by more than steps or noise explain.",
+                      drifting, history->tracks->len,
+                      history->reference ? history->reference : "their first runs");
+    g_autoptr(Identity) identity = identity_new(history->cells);
+    bool any = false;
+    for (guint night = 1; night < nights; night++)
+        any |= add_night(document, history, identity, night);
+    if (!any)
+        document_line(document, "No step stands out in %u run%s.", nights, nights == 1 ? "" : "s");
+}
+
+void history_add_records(Document *document, const History *history)
+{
+    static const char *const titles[] = {"run",    "label", "started", "kernel",
+                                         "metric", "unit",  "value",   "step_pct"};
+    g_autoptr(Identity) identity = identity_new(history->cells);
+    Table *table = document_table(document);
+    identity_columns(identity, table);
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
+        table_column(table, ALIGN_LEFT, "%s", titles[i]);
+    for (guint i = 0; i < history->tracks->len; i++) {
+        const Track *track = history->tracks->pdata[i];
+        for (guint night = 0; night < history->runs->len; night++) {
+            if (isnan(track->values[night]))
+                continue;
+            const Run *run = run_at(history, night);
+            const Step *step = step_at(track, night);
+            g_autofree char *started = run_started_text(run);
+            const char *texts[] = {run->label, started, run_kernel(run), metric_name(track->metric),
+                                   metric_unit(track->metric, track->cell)};
+            identity_fields(identity, table, track->cell, true);
+            table_text(table, "%" PRId64, run->id);
+            for (size_t t = 0; t < G_N_ELEMENTS(texts); t++)
+                table_text(table, "%s", texts[t] ? texts[t] : "");
+            table_number(table, track->values[night], 0);
+            table_number(table, step ? percent(track, step->change) : (double)NAN, 0);
+        }
+    }
+}
+
+static json_t *step_json(const History *history, const Track *track, const Step *step)
+{
+    const Run *before = history_run_before(history, track, step);
+    const Run *run = run_at(history, step->night);
+    g_autoptr(GPtrArray) differences = differences_of_runs(before, run);
+    return json_pack("{sI sI so sb so}", "run", (json_int_t)run->id, "previous_run",
+                     (json_int_t)before->id, "change_pct",
+                     json_figure(percent(track, step->change)), "worse", step->change < 0,
+                     "differences", comparison_differences_json(differences, "before", "after"));
+}
+
+static json_t *track_json(const History *history, const Track *track)
+{
+    json_t *values = json_array(), *steps = json_array();
+    for (guint night = 0; night < history->runs->len; night++)
+        json_array_append_new(values, json_figure(track->values[night]));
+    for (guint i = 0; i < track->steps->len; i++)
+        json_array_append_new(steps,
+                              step_json(history, track, &g_array_index(track->steps, Step, i)));
+    json_t *json = metric_cell_json(track->metric, track->cell);
+    json_object_update_new(
+        json, json_pack("{so so so so sb so so}", "baseline", json_figure(track->baseline),
+                        "recent", json_figure(track->recent), "change_pct",
+                        json_figure(percent(track, track->change)), "drift_pct",
+                        json_figure(percent(track, track->drift)), "drifts", track->drifts, "steps",
+                        steps, "values", values));
+    return json;
+}
+
+json_t *history_json(const History *history)
+{
+    json_t *runs = json_array(), *cells = json_array();
+    for (guint night = 0; night < history->runs->len; night++) {
+        const Run *run = run_at(history, night);
+        g_autofree char *started = run_started_text(run);
+        json_array_append_new(runs, json_pack("{sI so so so}", "id", (json_int_t)run->id, "label",
+                                              json_text(run->label), "started", json_text(started),
+                                              "kernel", json_text(run_kernel(run))));
+    }
+    for (guint i = 0; i < history->tracks->len; i++)
+        json_array_append_new(cells, track_json(history, history->tracks->pdata[i]));
+    return json_pack("{so so so}", "reference", json_text(history->reference), "runs", runs,
+                     "cells", cells);
+}

@@ -1,0 +1,16 @@
+/* The report: one HTML page with no script, which refers to no other file. */
+#pragma once
+
+#include "report/comparison_tables.h"
+#include "report/plots.h"
+
+typedef struct {
+    Lineup lineup;                /* its pools' runs are loaded with their detail */
+    const GPtrArray *comparisons; /* may be empty */
+    const History *history;       /* may be NULL */
+    ComparisonColumns columns;
+} Page;
+
+char *page_render(const Page *page);
+
+extern const char page_style[];

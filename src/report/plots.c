@@ -1,0 +1,293 @@
+#include "report/plots.h"
+
+#include "analysis/match.h"
+#include "report/chart.h"
+
+enum {
+    MOST_CHARTS = 120, /* of one kind: past this a page is slow to open and nobody reads it */
+    MOST_SECONDS = 300,
+    MOST_MARKED = 30,
+    STEPS_PER_NINE = 10,
+    MOST_NINES = 4,
+};
+
+typedef struct {
+    GString *figures;
+    guint count;
+} Grid;
+
+static void grid_add(Grid *grid, const Chart *chart, const char *title)
+{
+    gsize length = grid->figures->len;
+    if (chart_render(chart, title, grid->figures) && ++grid->count > MOST_CHARTS)
+        g_string_truncate(grid->figures, length);
+}
+
+static void grid_finish(Grid *grid, const GPtrArray *names, GString *out)
+{
+    if (grid->count > 0) {
+        g_string_append(out, "<p class=\"legend\">");
+        for (guint i = 0; i < names->len; i++)
+            chart_key(i, names->pdata[i], out);
+        g_string_append_printf(out, "</p>\n<div class=\"charts\">\n%s</div>\n", grid->figures->str);
+    }
+    if (grid->count > MOST_CHARTS)
+        g_string_append_printf(out, "<p>These are the first %d of %u charts.</p>\n", MOST_CHARTS,
+                               grid->count);
+    g_string_free(grid->figures, true);
+}
+
+static const GPtrArray *first_cells(const Lineup *lineup)
+{
+    return ((const Pool *)lineup->pools->pdata[0])->cells;
+}
+
+/* For each side, its match or NULL for each of the first's cells. */
+static GPtrArray *match_sides(const Lineup *lineup)
+{
+    GPtrArray *sides = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint s = 0; s < lineup->pools->len; s++)
+        g_ptr_array_add(sides, match_cells(first_cells(lineup),
+                                           ((const Pool *)lineup->pools->pdata[s])->cells, NULL));
+    return sides;
+}
+
+static const Cell *cell_at(const GPtrArray *sides, guint side, guint index)
+{
+    return ((const GPtrArray *)sides->pdata[side])->pdata[index];
+}
+
+static int by_threads(const void *left, const void *right, void *data)
+{
+    const GPtrArray *cells = data;
+    uint32_t a = ((const Cell *)cells->pdata[*(const guint *)left])->threads;
+    uint32_t b = ((const Cell *)cells->pdata[*(const guint *)right])->threads;
+    return (a > b) - (a < b);
+}
+
+/* Cells that differ only in their threads. */
+typedef struct {
+    char *name;
+    GArray *members; /* their indexes, by rising threads */
+} Group;
+
+static void group_free(void *data)
+{
+    Group *group = data;
+    g_free(group->name);
+    g_array_unref(group->members);
+    g_free(group);
+}
+
+static GPtrArray *group_cells(const GPtrArray *cells)
+{
+    g_autoptr(Identity) identity = identity_new(cells);
+    GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < cells->len; i++) {
+        Cell any_threads = *(const Cell *)cells->pdata[i];
+        any_threads.threads = 0;
+        g_autofree char *name = identity_name(identity, &any_threads);
+        Group *group = g_hash_table_lookup(by_name, name);
+        if (!group) {
+            group = g_new(Group, 1);
+            *group = (Group){g_steal_pointer(&name), g_array_new(false, false, sizeof(guint))};
+            g_ptr_array_add(groups, group);
+            g_hash_table_insert(by_name, group->name, group);
+        }
+        g_array_append_val(group->members, i);
+    }
+    for (guint g = 0; g < groups->len; g++)
+        g_array_sort_with_data(((Group *)groups->pdata[g])->members, by_threads, (void *)cells);
+    return groups;
+}
+
+void plots_by_threads(const Lineup *lineup, GString *out)
+{
+    g_autoptr(GPtrArray) sides = match_sides(lineup);
+    g_autoptr(GPtrArray) groups = group_cells(first_cells(lineup));
+    Grid grid = {g_string_new(NULL)};
+    for (guint g = 0; g < groups->len; g++) {
+        const Group *group = groups->pdata[g];
+        const Cell *first = first_cells(lineup)->pdata[g_array_index(group->members, guint, 0)];
+        Metric metric = metric_of_cell(lineup->metric, first);
+        g_autofree char *label = metric_label(metric, first);
+        g_autoptr(Chart) chart =
+            chart_new((ChartAxis){"threads", SCALE_DOUBLING}, (ChartAxis){label, SCALE_FROM_ZERO});
+        for (guint s = 0; s < sides->len; s++) {
+            chart_line(chart, s, true);
+            for (guint m = 0; m < group->members->len; m++) {
+                const Cell *cell = cell_at(sides, s, g_array_index(group->members, guint, m));
+                if (!cell)
+                    continue;
+                Estimate value = metric_mean(metric, cell);
+                chart_point(chart, (ChartPoint){MAX(cell->threads, 1), value.mean,
+                                                estimate_margin(value, VERDICT_INTERVAL_TAIL)});
+            }
+        }
+        grid_add(&grid, chart, group->name);
+    }
+    grid_finish(&grid, lineup->names, out);
+}
+
+static void plot_each_cell(const Lineup *lineup, ChartAxis x, ChartAxis y,
+                           void (*draw)(Chart *chart, guint style, const Cell *cell), GString *out)
+{
+    const GPtrArray *cells = first_cells(lineup);
+    g_autoptr(GPtrArray) sides = match_sides(lineup);
+    g_autoptr(Identity) identity = identity_new(cells);
+    Grid grid = {g_string_new(NULL)};
+    for (guint i = 0; i < cells->len; i++) {
+        g_autoptr(Chart) chart = chart_new(x, y);
+        for (guint s = 0; s < sides->len; s++)
+            if (cell_at(sides, s, i))
+                draw(chart, s, cell_at(sides, s, i));
+        g_autofree char *title = identity_name(identity, cells->pdata[i]);
+        grid_add(&grid, chart, title);
+    }
+    grid_finish(&grid, lineup->names, out);
+}
+
+static void draw_latency(Chart *chart, guint style, const Cell *cell)
+{
+    static const double percentiles[LATENCIES] = {
+        [LATENCY_P50] = 50, [LATENCY_P90] = 90,    [LATENCY_P95] = 95,
+        [LATENCY_P99] = 99, [LATENCY_P999] = 99.9,
+    };
+    g_auto(Totals) totals = totals_of(cell);
+    chart_line(chart, style, !totals.latency.histogram);
+    if (!totals.latency.histogram) {
+        for (int i = LATENCY_P50; i <= LATENCY_P999; i++)
+            if (!isnan(totals.latency.ms[i]))
+                chart_point(chart, (ChartPoint){percentiles[i], totals.latency.ms[i]});
+        return;
+    }
+    g_autoptr(Histogram) histogram = histogram_new();
+    histogram_add(histogram, totals.latency.histogram);
+    double nines = fmin(MOST_NINES, log10((double)histogram->count));
+    for (int step = 0; step <= nines * STEPS_PER_NINE; step++) {
+        double percent = 100 - pow(10, 2 - (double)step / STEPS_PER_NINE);
+        double ms = (double)histogram_percentile_ns(histogram, percent) / 1e6;
+        chart_point(chart, (ChartPoint){percent, ms});
+    }
+}
+
+void plots_latency(const Lineup *lineup, GString *out)
+{
+    plot_each_cell(lineup, (ChartAxis){"percentile", SCALE_NINES}, (ChartAxis){"ms", SCALE_LOG},
+                   draw_latency, out);
+}
+
+/* A long series keeps the lowest and highest second of each stretch, so that no stall is lost. */
+static void draw_seconds(Chart *chart, guint style, const Cell *cell)
+{
+    guint total = 0;
+    for (guint r = 0; r < cell->repeats->len; r++)
+        total += ((const Repeat *)cell->repeats->pdata[r])->series->len;
+    guint stride = total <= MOST_SECONDS ? 1 : 2 * total / MOST_SECONDS + 1;
+    double start_s = 0;
+    chart_line(chart, style, false);
+    for (guint r = 0; r < cell->repeats->len; r++) {
+        const GArray *series = ((const Repeat *)cell->repeats->pdata[r])->series;
+        const SeriesPoint *points = (const void *)series->data;
+        for (guint from = 0; from < series->len; from += stride) {
+            guint low = from, high = from;
+            for (guint i = from; i < MIN(from + stride, series->len); i++) {
+                low = points[i].tps < points[low].tps ? i : low;
+                high = points[i].tps > points[high].tps ? i : high;
+            }
+            const SeriesPoint *one = &points[MIN(low, high)], *other = &points[MAX(low, high)];
+            chart_point(chart, (ChartPoint){start_s + one->end_s, one->tps});
+            if (other != one)
+                chart_point(chart, (ChartPoint){start_s + other->end_s, other->tps});
+        }
+        start_s += series->len ? points[series->len - 1].end_s : 0;
+    }
+}
+
+void plots_seconds(const Lineup *lineup, GString *out)
+{
+    plot_each_cell(lineup, (ChartAxis){"seconds measured", SCALE_FROM_ZERO},
+                   (ChartAxis){"tps", SCALE_FROM_ZERO}, draw_seconds, out);
+}
+
+void plots_history(const History *history, GString *out)
+{
+    g_autoptr(Identity) identity = identity_new(history->cells);
+    guint nights = history->runs->len;
+    Grid grid = {g_string_new(NULL)};
+    for (guint i = 0; i < history->tracks->len; i++) {
+        const Track *track = history->tracks->pdata[i];
+        g_autofree char *label = metric_label(track->metric, track->cell);
+        g_autoptr(Chart) chart = chart_new((ChartAxis){"runs, oldest first", SCALE_FROM_ZERO},
+                                           (ChartAxis){label, SCALE_FITTED});
+        chart_line(chart, 0, nights <= MOST_MARKED);
+        for (guint n = 0; n < nights; n++)
+            if (!isnan(track->values[n]))
+                chart_point(chart, (ChartPoint){n + 1, track->values[n]});
+        chart_line(chart, 1, false);
+        chart_point(chart, (ChartPoint){1, track->baseline});
+        chart_point(chart, (ChartPoint){nights, track->baseline});
+        for (guint s = 0; s < track->steps->len; s++)
+            chart_event(chart, g_array_index(track->steps, Step, s).night + 0.5);
+        g_autofree char *title = identity_name(identity, track->cell);
+        grid_add(&grid, chart, title);
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(names, g_strdup("each run"));
+    g_ptr_array_add(names, g_strdup(history->reference ? history->reference : "at first"));
+    grid_finish(&grid, names, out);
+}
+
+static void add_heat(const Row *row, double tolerance, GString *out)
+{
+    /* In tolerances: where each deeper shade begins. */
+    static const double shades[] = {0.5, 1, 3, 5};
+    static const char *const signs[] = {
+        [GRADE_OK] = "", [GRADE_SLOWER] = " ▼", [GRADE_UNCLEAR] = " ?"};
+    size_t shade = 0;
+    while (shade < G_N_ELEMENTS(shades) && fabs(log(row->ratio)) > shades[shade] * tolerance)
+        shade++;
+    g_string_append_printf(out, "<td class=\"%s%zu\">", row->ratio > 1 ? "worse" : "better", shade);
+    if (isfinite(row->ratio))
+        g_string_append_printf(out, "%.2f", row->ratio);
+    g_string_append_printf(out, "%s</td>", row->derived ? "" : signs[row->evidence.finding.grade]);
+}
+
+static int by_number(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+void plots_heat_map(const Findings *findings, GString *out)
+{
+    const GPtrArray *rows = findings->comparison->rows;
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(uint32_t));
+    for (guint i = 0; i < rows->len; i++) {
+        const Cell *cell = ((const Row *)rows->pdata[i])->cells[REFERENCE];
+        g_ptr_array_add(cells, (void *)cell);
+        if (!g_array_binary_search(threads, &cell->threads, by_number, NULL))
+            g_array_sort(g_array_append_val(threads, cell->threads), by_number);
+    }
+    g_string_append(out, "<div class=\"scroll\"><table class=\"heat\">\n<tr><th>threads</th>");
+    for (guint t = 0; t < threads->len; t++)
+        g_string_append_printf(out, "<th>%u</th>", g_array_index(threads, uint32_t, t));
+    g_autoptr(GPtrArray) groups = group_cells(cells);
+    for (guint g = 0; g < groups->len; g++) {
+        const Group *group = groups->pdata[g];
+        document_escape(g_string_append(out, "</tr>\n<tr><th>"), FORMAT_HTML, group->name);
+        g_string_append(out, "</th>");
+        for (guint t = 0, m = 0; t < threads->len && m < group->members->len; t++) {
+            const Row *row = rows->pdata[g_array_index(group->members, guint, m)];
+            bool here = row->cells[REFERENCE]->threads == g_array_index(threads, uint32_t, t);
+            if (here)
+                add_heat(row, findings->comparison->rule.tolerance, out);
+            else
+                g_string_append(out, "<td></td>");
+            m += here;
+        }
+    }
+    g_string_append(out, "</tr>\n</table></div>\n");
+}

@@ -1,0 +1,22 @@
+/* The report's pictures, as HTML. Each function appends nothing where there is nothing to show. */
+#pragma once
+
+#include "analysis/history.h"
+#include "report/findings.h"
+
+/* The sides to draw. Their cells are shown where they match one of the first's. */
+typedef struct {
+    GPtrArray *names;
+    GPtrArray *pools;
+    Metric metric;
+} Lineup;
+
+/* A chart for each workload and pool size, with 90% intervals. */
+void plots_by_threads(const Lineup *lineup, GString *out);
+
+/* These three draw a chart for each cell. */
+void plots_latency(const Lineup *lineup, GString *out);
+void plots_seconds(const Lineup *lineup, GString *out);
+void plots_history(const History *history, GString *out);
+
+void plots_heat_map(const Findings *findings, GString *out);
