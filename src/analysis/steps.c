@@ -131,9 +131,22 @@ static double *common_shifts(const Trend *trends, guint count, guint nights)
     return common;
 }
 
-/* A slow drift is cut into stretches too. Only a step shows between the nights next to the cut. */
-static void keep_steps(Trend *trend, const Series *series, const GArray *bounds, double least)
+/* A drift is cut into stretches too, but a straight line fits the nights around such a cut better
+ * than a step does. */
+static bool is_slope(const Series *series, guint at, guint before, guint after)
 {
+    double count = before + after, moment = 0;
+    for (guint i = 0; i < before + after; i++)
+        moment += (i - (count - 1) / 2) * series->levels[at - before + i];
+    double line_gain = moment * moment * 12 / (count * (count * count - 1));
+    double jump = mean_of(series, at, at + after) - mean_of(series, at - before, at);
+    return line_gain > jump * jump * before * after / count + 2 * pow(series->noise, 2);
+}
+
+static void keep_steps(Trend *trend, const Series *series, const Series *sharpened, guint cells,
+                       double least)
+{
+    g_autoptr(GArray) bounds = partition(sharpened, cells);
     guint first_end = series->count, last_start = 0;
     trend->steps = g_array_new(false, false, sizeof(Step));
     for (const guint *at = &g_array_index(bounds, guint, 1); *at < series->count; at++) {
@@ -141,7 +154,8 @@ static void keep_steps(Trend *trend, const Series *series, const GArray *bounds,
         Step step = {series->nights[*at],
                      mean_of(series, *at, *at + after) - mean_of(series, *at - before, *at)};
         double error = series->noise * sqrt(1.0 / before + 1.0 / after);
-        if (fabs(step.change) < fmax(least, STEP_SIGMAS * error))
+        if (fabs(step.change) < fmax(least, STEP_SIGMAS * error) ||
+ is_slope(sharpened, *at, before, after))
             continue;
         g_array_append_val(trend->steps, step);
         first_end = MIN(first_end, *at);
@@ -160,7 +174,6 @@ void steps_find(Trend *trends, guint count, guint nights, double least_change)
     for (guint c = 0; c < count; c++) {
         g_auto(Series) sharpened = series_of(&trends[c], nights, common);
         g_auto(Series) series = series_of(&trends[c], nights, NULL);
-        g_autoptr(GArray) bounds = partition(&sharpened, count);
-        keep_steps(&trends[c], &series, bounds, least_change);
+        keep_steps(&trends[c], &series, &sharpened, count, least_change);
     }
 }

@@ -142,22 +142,33 @@ static void add_tick_label(GString *out, double value, bool abbreviated)
     g_string_append_printf(out, "%.7g%s</text>", value + 0.0, prefixes[prefix]);
 }
 
+static void add_tick(GString *out, const Ruler *ruler, double place, bool across)
+{
+    double px = pixel_at(ruler, place);
+    if (across)
+        g_string_append_printf(out,
+                               "<path class=\"axis\" d=\"M%.1f %dv4\"/>"
+                               "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">",
+                               px, BOTTOM, px, BOTTOM + 17);
+    else
+        g_string_append_printf(out,
+                               "<path class=\"grid\" d=\"M%d %.1fH%d\"/>"
+                               "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">",
+                               LEFT, px, RIGHT, LEFT - 6, px + 4);
+    add_tick_label(out, value_at(ruler->scale, place), !across);
+}
+
 static void add_ticks(GString *out, const Ruler *ruler, bool across)
 {
+    bool few_decades = ruler->scale == SCALE_LOG && ruler->high - ruler->low <= 3;
     double first = ceil(ruler->low / ruler->step - 1e-6);
     for (int i = 0; (first + i) * ruler->step <= ruler->high + 1e-6 * ruler->step; i++) {
-        double place = (first + i) * ruler->step, px = pixel_at(ruler, place);
-        if (across)
-            g_string_append_printf(out,
-                                   "<path class=\"axis\" d=\"M%.1f %dv4\"/>"
-                                   "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">",
-                                   px, BOTTOM, px, BOTTOM + 17);
-        else
-            g_string_append_printf(out,
-                                   "<path class=\"grid\" d=\"M%d %.1fH%d\"/>"
-                                   "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">",
-                                   LEFT, px, RIGHT, LEFT - 6, px + 4);
-        add_tick_label(out, value_at(ruler->scale, place), !across);
+        double place = (first + i) * ruler->step;
+        add_tick(out, ruler, place, across);
+        if (few_decades && place < ruler->high) {
+            add_tick(out, ruler, place + log10(2), across);
+            add_tick(out, ruler, place + log10(5), across);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
  * Makes up a nightly gate's store: five runs labelled "reference" and NIGHTS labelled "nightly",
  * each of 36 cells by 5 repeats with 2% noise and a 1.4% shift for its boot. From the night in the
  * middle, the first cell is 5% slower and the host has a new microcode. The second cell loses 10%
- * by slow drift. The nights go through KERNELS kernels [2]. Only the last run of each label has
+ * by slow drift. The nights go through KERNELS kernels [2]. Of the nights, only the last has
  * histograms and series. */
 #include "results/import.h"
 #include "results/store.h"
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
     g_autoptr(Store) store = store_open(argv[1], STORE_WRITE, &error);
     Random random = {1};
     for (int day = -REFERENCE_RUNS; day < nights && !error; day++) {
-        Night night = {"reference", .detailed = day == -1};
+        Night night = {"reference", .detailed = true};
         if (day >= 0)
             night = (Night){"nightly", 1 + day * kernels / nights, day >= nights / 2,
                             0.1 * day / nights, day == nights - 1};

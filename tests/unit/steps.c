@@ -87,6 +87,8 @@ static void drift_and_one_bad_night_are_no_steps(void **state)
     fill_quiet_year(8);
     for (guint n = 0; n < NIGHTS; n++)
         levels[0][n] -= 0.08 * n / NIGHTS;
+    for (guint n = 0; n < NIGHTS; n++)
+        levels[2][n] -= 0.6 * n / NIGHTS;
     shift(1, 100, 101, -0.5);
     assert_int_equal(count_steps(CELLS, NIGHTS), 0);
     assert_float_equal((trends[0].last.level - trends[0].first.level), -0.08, 0.025);
