@@ -15,7 +15,8 @@ static json_t *describe_server(Target *target, GError **error)
     if (target->sandbox ? !sandbox_start(target->sandbox, &(SandboxNeeds){0}, error)
                         : !endpoint_resolve(target->endpoint, error))
         return NULL;
-    g_autoptr(Client) client = client_open(target_endpoint(target), 1, CLIENT_USUAL_TIMEOUT_NS, error);
+    g_autoptr(Client) client =
+        client_open(target_endpoint(target), 1, CLIENT_USUAL_TIMEOUT_NS, error);
     g_autoptr(json_t) server = json_object();
     if (!client || !target->driver->admin->describe(client, server, error))
         return NULL;
@@ -72,7 +73,11 @@ static void add_row(Table *table, Part part, const char *name, const json_t *val
     else if (json_is_integer(value))
         table_text(table, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else
-        table_text(table, "%s", text ? text : is_flat ? "" : part == PART_HOST ? "unknown" : "none");
+        table_text(table, "%s",
+                   text                ? text
+                   : is_flat           ? ""
+                   : part == PART_HOST ? "unknown"
+                                       : "none");
 }
 
 static void print_facts(json_t *facts, Format format)

@@ -54,18 +54,23 @@ static bool check_use(const json_t *flags, Use use, GError **error)
     return true;
 }
 
+static bool is_overridden(const json_t *flags, const char *name)
+{
+    if (g_str_has_suffix(name, "-is-better"))
+        return flags_has(flags, "higher-is-better") || flags_has(flags, "lower-is-better");
+    return g_str_equal(name, "warmup") && flags_has(flags, "events");
+}
+
 static bool inherit(json_t *flags, const Run *like, Use use, GError **error)
 {
     const json_t *plan = json_object_get(like->plan, "flags");
     if (!flags_has(plan, "probes") && !flags_has(plan, "name"))
         return error_usage(error, "--like: run '%s' was not made by loadline probe", like->label);
-    bool has_direction =
-        flags_has(flags, "higher-is-better") || flags_has(flags, "lower-is-better");
     g_autoptr(json_t) lower = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(planned); i++) {
         const char *name = planned[i].name;
         json_t *value = json_object_get(planned[i].is_local ? like->local : plan, name);
-        if (value && planned[i].use & use && !(has_direction && g_str_has_suffix(name, "-better")))
+        if (value && planned[i].use & use && !is_overridden(flags, name))
             json_object_set(lower, name, value);
     }
     flags_lay_under(flags, lower);
@@ -189,8 +194,8 @@ bool suite_init(Suite *suite, const json_t *flags, const char *names, const Run 
     Use use = like_command || flags_has(flags, "command") ? FOR_COMMAND : FOR_PROBES;
 
     uint64_t repeats = USUAL_REPEATS, tax = 0;
-    if (!check_use(suite->flags, use, error) ||
-        (like && !inherit(suite->flags, like, use, error)) ||
+    if ((like && !inherit(suite->flags, like, use, error)) ||
+        !check_use(suite->flags, use, error) ||
         !(use == FOR_COMMAND ? plan_command : plan_probes)(suite, error) ||
         !flags_duration(suite->flags, "warmup", &suite->parallel.warmup_ns, error) ||
         !flags_count(suite->flags, "repeat", 1, MOST_REPEATS, &repeats, error) ||

@@ -1,6 +1,8 @@
 /* spectre-meltdown-checker's report: its ordinary text, --batch, and both forms of --batch json,
- * an array up to version 0.46 and an object since. It gives host facts and no cells. */
+ * the older array and the newer object. It gives host facts and no cells. */
 #include "results/pasted.h"
+
+#include <string.h>
 
 #define CVE "(?<cve>CVE-\\d{4}-\\d{4,9})"
 #define REASON "(?: \\((?<reason>[^)\\n]{0,200}))?"
@@ -89,6 +91,24 @@ static const char *json_status(const json_t *entry, bool is_terse)
     return safe_status(json_get_text(entry, is_terse ? "INFOS" : "info"));
 }
 
+/* Drops what surrounds the JSON, such as the checker's warnings or a code fence. Line numbers stay.
+ */
+static char *bare_json(const char *pasted)
+{
+    char *text = pasted_clean(pasted);
+    g_autoptr(GRegex) opening = pasted_regex("(?:\\[ )?\\{");
+    g_autoptr(GMatchInfo) match = NULL;
+    int start = 0;
+    if (g_regex_match(opening, text, 0, &match))
+        g_match_info_fetch_pos(match, 0, &start, NULL);
+    for (int i = 0; i < start; i++)
+        text[i] = text[i] == '\n' ? '\n' : ' ';
+    char *closing = strrchr(text, text[start] == '[' ? ']' : '}');
+    if (closing)
+        closing[1] = '\0';
+    return text;
+}
+
 static bool read_json(const ImportSource *source, json_t *facts, json_t *cves, GError **error)
 {
     static const struct {
@@ -101,7 +121,7 @@ static bool read_json(const ImportSource *source, json_t *facts, json_t *cves, G
         {"cpu_model", "cpu", "friendly_name"},
         {"microcode", "cpu_microcode", "installed_version"},
     };
-    g_autofree char *text = pasted_clean(source->text);
+    g_autofree char *text = bare_json(source->text);
     json_error_t problem;
     g_autoptr(json_t) report = json_loads(text, 0, &problem);
     if (!report)
@@ -129,7 +149,7 @@ static bool read_json(const ImportSource *source, json_t *facts, json_t *cves, G
 
 static bool is_json(const char *text)
 {
-    return pasted_has(text, "^ (?:\\[ )?\\{") && pasted_has(text, "\"cve\" : \"CVE-");
+    return pasted_has(text, "\"cve\" : \"CVE-");
 }
 
 static bool recognises(const char *text)

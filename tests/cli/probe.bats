@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The built-in probes, commands as benchmarks, and the reports of the tools that they replace.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; commands are expanded when they are measured
 
 load common
 

@@ -15,9 +15,19 @@ typedef struct {
 
 /* What a browser, an editor or a forum does to any report. */
 static const Edit manglings[] = {
-    {"^$", ""},          {" +", " "},   {"\\s+", " "},     {"\\n", ""},   {" *\\n *", ""},
-    {" ", "\xc2\xa0"},   {" {2,}", "\t"}, {"\\n", "\n\n"}, {"(?m)^", "> "}, {"\\x1b", ""},
-    {" -- ", " – "},     {"Mon Jan 15", "月  1月 15"},      {"\\A", "My results:\n\n"},
+    {"^$", ""},
+    {" +", " "},
+    {"\\s+", " "},
+    {"\\n", ""},
+    {" *\\n *", ""},
+    {" ", "\xc2\xa0"},
+    {" {2,}", "\t"},
+    {"\\n", "\n\n"},
+    {"(?m)^", "> "},
+    {"\\x1b", ""},
+    {" -- ", " – "},
+    {"Mon Jan 15", "月  1月 15"},
+    {"\\A", "My results:\n\n"},
 };
 
 static char *edited(const char *fixture, Edit edit)
@@ -175,9 +185,11 @@ static void checker_batch_forms_agree(void **state)
     static const char *const reports[] = {
         "CVE-2017-5753: VULN (no)\nCVE-2017-5715: UNK (?)\nCVE-2017-5754: OK (Mitigation: PTI)\n"
         "CVE-2018-3640: OK (Not affected)\n",
-        "[{'CVE':'CVE-2017-5753','VULNERABLE':true},{'CVE':'CVE-2017-5715','VULNERABLE':null},"
+        "Note "
+        "[sic]\n```json\n[{'CVE':'CVE-2017-5753','VULNERABLE':true},{'CVE':'CVE-2017-5715','"
+        "VULNERABLE':null},"
         "{'NAME':'MELTDOWN','CVE':'CVE-2017-5754','VULNERABLE':false,'INFOS':'Mitigation: PTI'},"
-        "{'CVE':'CVE-2018-3640','VULNERABLE':false,'INFOS':'reported as not vulnerable'}]",
+        "{'CVE':'CVE-2018-3640','VULNERABLE':false,'INFOS':'reported as not vulnerable'}]\n```",
         "{'system':{'kernel_release':null},'cpu':null,'vulnerabilities':["
         "{'cve':'CVE-2017-5753','cpu_affected':true,'vulnerable':true},"
         "{'cve':'CVE-2017-5715','cpu_affected':false,'vulnerable':null},"
