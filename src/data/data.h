@@ -3,17 +3,25 @@
 #pragma once
 
 #include "client.h"
-#include "scenario/scenario.h"
+#include "scenario/script.h"
 
-typedef enum { DATA_CREATING, DATA_LOADING, DATA_FINISHING, DATA_KEPT, DATA_DROPPING } DataStage;
+/* A table is kept, or else dropped if it is there and then taken through the first four in turn. */
+typedef enum {
+    DATA_CREATING,
+    DATA_LOADING,
+    DATA_FINISHING,
+    DATA_LOADED,
+    DATA_KEPT,
+    DATA_DROPPING,
+} DataStage;
 
 typedef struct {
-    uint32_t threads; /* 0 for the CPUs allowed */
+    uint32_t threads; /* 0 for the CPUs allowed, up to 16 */
     uint64_t seed;
     bool replace; /* load the scenario's own tables again, even those that are whole */
 
     /* This machine takes the tables whose number leaves `part` when divided by `parts`. With
-     * `parts` above 1 it leaves out the once-only sections, which `only_section` then runs. */
+     * `parts` above 1 it leaves out the once-only sections, which data_run_section() runs. */
     uint32_t part;
     uint32_t parts;
 
@@ -30,8 +38,14 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
 bool data_cleanup(const Endpoint *endpoint, const Program *program, const DataJob *job,
                   GError **error);
 
+/* Runs SECTION_PREPARE, SECTION_LOADED or SECTION_CLEANUP, for a job that was divided into parts.
+ */
+bool data_run_section(const Endpoint *endpoint, const Program *program, const DataJob *job,
+                      Section section, GError **error);
+
 /* By index probes. Missing, unfinished or too small tables are an error that says what is there
- * and what to do. More than was asked for adds a text to `notes`, a JSON array that may be NULL. */
+ * and what to do. More than was asked for adds a text to `notes`, a JSON array. That and
+ * `largest_id` may be NULL. */
 bool data_check(Client *client, const Program *program, json_t *notes, uint64_t *largest_id,
                 GError **error);
 

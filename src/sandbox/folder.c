@@ -39,17 +39,22 @@ static bool give_to_nobody(Folder *folder, GError **error)
     return true;
 }
 
-Folder *folder_new(bool never_root, GError **error)
+Folder *folder_new_in(const char *parent, GError **error)
 {
-    g_autofree char *path = g_dir_make_tmp("loadline-XXXXXX", error);
-    if (!path) {
-        g_prefix_error(error, "cannot make a folder in %s (set TMPDIR): ", g_get_tmp_dir());
+    g_autofree char *path = g_build_filename(parent, "loadline-XXXXXX", NULL);
+    if (!g_mkdtemp(path)) {
+        (void)error_failed(error, "cannot make a folder in %s: %s", parent, g_strerror(errno));
         return NULL;
     }
     g_autoptr(Folder) folder = g_new(Folder, 1);
     *folder = (Folder){g_canonicalize_filename(path, NULL), geteuid(), getegid()};
-    if (!start_remover(folder, error) ||
-        (never_root && folder->owner == 0 && !give_to_nobody(folder, error)))
+    return start_remover(folder, error) ? g_steal_pointer(&folder) : NULL;
+}
+
+Folder *folder_new(bool never_root, GError **error)
+{
+    g_autoptr(Folder) folder = folder_new_in(g_get_tmp_dir(), error);
+    if (!folder || (never_root && folder->owner == 0 && !give_to_nobody(folder, error)))
         return NULL;
     return g_steal_pointer(&folder);
 }

@@ -14,8 +14,9 @@ typedef struct {
     GPid remover;
 } Folder;
 
-/* With `never_root`, root's folder belongs to the user nobody. */
+/* Under $TMPDIR. With `never_root`, root's folder belongs to the user nobody. */
 Folder *folder_new(bool never_root, GError **error);
+Folder *folder_new_in(const char *parent, GError **error);
 void folder_free(Folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Folder, folder_free)
 

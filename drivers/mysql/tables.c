@@ -1,0 +1,215 @@
+/* Tables on MySQL and MariaDB. */
+#include "base/clock.h"
+#include "sql_tables.h"
+
+__attribute__((weak)) bool client_prepare(Client *client, const Request *request, GError **error);
+#define CLIENT_MOST_VALUES 4096
+/* Well within the smallest max_allowed_packet in use, 4 MiB, also with every byte escaped. */
+enum { MOST_BATCH_BYTES = 1 << 20 };
+
+static bool fault_is(Client *client, const char *code)
+{
+    return g_str_equal(client_link(client)->fault.code, code);
+}
+
+static bool create_database(const Endpoint *endpoint, bool *created, GError **error)
+{
+    static const SqlDatabases databases = {.list = "SHOW DATABASES", .quote = "`"};
+    return sql_tables_create_database(endpoint, &databases, created, error);
+}
+
+/* The condition that finds a table in information_schema, whose errors need no telling apart. */
+static char *catalog_match(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    return dot ? g_strdup_printf("table_schema = '%.*s' AND table_name = '%s'", (int)(dot - name),
+                                 name, dot + 1)
+               : g_strdup_printf("table_schema = DATABASE() AND table_name = '%s'", name);
+}
+
+static GPtrArray *columns(Client *client, const char *name, GError **error)
+{
+    /* Without a database, this fails where the catalog would only find nothing. */
+    if (!client_endpoint(client)->database && !strchr(name, '.'))
+        return client_query(client, error, "SHOW COLUMNS FROM %s", name);
+    g_autofree char *match = catalog_match(name);
+    return client_query(client, error,
+                        "SELECT column_name, column_type FROM information_schema.columns "
+                        "WHERE %s ORDER BY ordinal_position",
+                        match);
+}
+
+static bool drop(Client *client, const char *name, GError **error)
+{
+    return sql_tables_done(client_query(client, error, "SET SESSION lock_wait_timeout = 60")) &&
+           sql_tables_done(client_query(client, error, "DROP TABLE IF EXISTS %s", name));
+}
+
+/* The rows of one multi-row INSERT. */
+typedef struct {
+    char *head; /* up to the first value */
+    uint32_t width;
+    uint32_t capacity; /* in values, like the next */
+    uint32_t count;
+    size_t bytes;
+    Value *values;
+    Segment *segments;
+    GStringChunk *texts;
+    enum { BATCH_UNPREPARED, BATCH_PREPARED, BATCH_TEXT_ONLY } state;
+} Batch;
+
+static void batch_init(Batch *batch, const DataTable *table, bool text_only)
+{
+    g_autofree char *names = g_strjoinv(", ", (char **)table->columns);
+    uint32_t width = g_strv_length((char **)table->columns);
+    uint32_t capacity = MAX(1, CLIENT_MOST_VALUES / width) * width;
+    *batch = (Batch){
+        .head = g_strdup_printf("INSERT INTO %s (%s) VALUES (", table->name, names),
+        .width = width,
+        .capacity = capacity,
+        .values = g_new0(Value, capacity),
+        .segments = g_new(Segment, capacity + 1),
+        .texts = g_string_chunk_new(MOST_BATCH_BYTES / 16),
+        .state = text_only ? BATCH_TEXT_ONLY : BATCH_UNPREPARED,
+    };
+}
+
+static void batch_clear(Batch *batch)
+{
+    g_free(batch->head);
+    g_free(batch->values);
+    g_free(batch->segments);
+    g_string_chunk_free(batch->texts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
+
+static void batch_add(Batch *batch, const Request *row)
+{
+    for (uint32_t i = 0; i < batch->width; i++) {
+        Value value = row->values[i];
+        if (value.type == VALUE_TEXT) {
+            value.text = g_string_chunk_insert_len(batch->texts, value.text, value.length);
+            batch->bytes += value.length;
+        }
+        const char *before = batch->count == 0 ? batch->head : i == 0 ? "),(" : ",";
+        batch->segments[batch->count] = (Segment){before, strlen(before), HOLE_VALUE};
+        batch->values[batch->count++] = value;
+    }
+}
+
+/* Parsing the rows as text would be a third of the server's work, so a full batch is prepared. */
+static bool batch_send(Batch *batch, Client *client, GError **error)
+{
+    batch->segments[batch->count] = (Segment){")", 1, HOLE_NONE};
+    const Statement statement = {batch->segments, STATEMENT_WRITE, .source = batch->head};
+    Request request = {&statement, 0, batch->values, batch->count};
+    bool is_full = batch->count == batch->capacity;
+    if (is_full && batch->state == BATCH_UNPREPARED) {
+        g_autoptr(GError) refusal = NULL;
+        batch->state =
+            client_prepare(client, &request, &refusal) ? BATCH_PREPARED : BATCH_TEXT_ONLY;
+        if (refusal && !fault_is(client, "1461")) { /* max_prepared_stmt_count */
+            g_propagate_error(error, g_steal_pointer(&refusal));
+            return false;
+        }
+    }
+    if (!is_full || batch->state != BATCH_PREPARED)
+        request.slot = REQUEST_AS_TEXT;
+    bool sent = client_run(client, &request, error);
+    batch->count = 0;
+    batch->bytes = 0;
+    g_string_chunk_clear(batch->texts);
+    return sent;
+}
+
+static bool load(Client *client, const Chunk *chunk, GError **error)
+{
+    /* unique_checks stays on. With both off MariaDB loads no faster, and locks the whole table. */
+    if (!sql_tables_done(client_query(client, error, "SET SESSION foreign_key_checks = 0")) ||
+        !sql_tables_done(client_query(client, error, "BEGIN")))
+        return false;
+    g_auto(Batch) batch;
+    batch_init(&batch, chunk->table,
+               client_endpoint(client)->driver->text_only != NULL || !client_prepare);
+    for (uint64_t number = chunk->first; number <= chunk->last; number++) {
+        const Request *row = chunk->source.row(&chunk->source, number, error);
+        if (!row)
+            return false;
+        batch_add(&batch, row);
+        bool is_due = batch.count == batch.capacity || batch.bytes > MOST_BATCH_BYTES;
+        if ((is_due || number == chunk->last) && !batch_send(&batch, client, error))
+            return false;
+    }
+    return sql_tables_done(client_query(client, error, "COMMIT"));
+}
+
+static bool settle(Client *client, const DataTable *table, GError **error)
+{
+    return sql_tables_done(client_query(client, error, "ANALYZE TABLE %s", table->name));
+}
+
+static bool size(Client *client, const char *const *names, uint64_t *bytes, GError **error)
+{
+    for (; *names; names++) {
+        /* The catalog's sizes are those of the last ANALYZE, which a reader may be denied. */
+        g_autoptr(GError) refusal = NULL;
+        if (!sql_tables_done(client_query(client, &refusal, "ANALYZE LOCAL TABLE %s", *names)) &&
+            client_link(client)->fault.class == FAULT_LOST) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
+            return false;
+        }
+        g_autofree char *match = catalog_match(*names);
+        int64_t taken;
+        if (!sql_tables_numbers(client_query(client, error,
+                                             "SELECT data_length + index_length "
+                                             "FROM information_schema.tables WHERE %s",
+                                             match),
+                                &taken, 1))
+            return false;
+        *bytes += (uint64_t)taken;
+    }
+    return true;
+}
+
+static bool warm(Client *client, const DataTable *table, uint32_t piece, uint32_t pieces,
+                 GError **error)
+{
+    g_autofree char *match = catalog_match(table->name);
+    g_autoptr(GPtrArray) indexes = client_query(
+        client, error,
+        "SELECT CONCAT('FORCE INDEX (`', REPLACE(index_name, '`', '``'), '`)'), "
+        "CONCAT('`', REPLACE(column_name, '`', '``'), '`'), data_type, index_name "
+        "FROM (SELECT index_name, column_name FROM information_schema.statistics "
+        "WHERE %s AND seq_in_index = 1 AND index_type = 'BTREE') AS i "
+        "JOIN (SELECT column_name, data_type FROM information_schema.columns WHERE %s) AS c "
+        "USING (column_name)",
+        match, match);
+    if (!indexes || !sql_tables_warm_indexes(client, table, indexes, piece, pieces, error))
+        return false;
+
+    /* The rows lie in the primary key. Without one, only a scan reaches them. */
+    bool has_read_rows = piece > 0;
+    for (guint i = 0; i < indexes->len; i++)
+        has_read_rows |= g_str_equal(((char **)indexes->pdata[i])[3], "PRIMARY");
+    return has_read_rows ||
+           sql_tables_done(client_query(client, error,
+                                        "SELECT COUNT(*) FROM %s USE INDEX () WHERE RAND() < 0",
+                                        table->name));
+}
+
+const DriverTables mysql_tables = {
+    .ping = "SELECT 1",
+    .create_database = create_database,
+    .columns = columns,
+    .check_key = sql_tables_check_key,
+    .resembles = sql_tables_resembles,
+    .measure = sql_tables_measure,
+    .set_mark = sql_tables_set_mark,
+    .has_mark = sql_tables_has_mark,
+    .drop = drop,
+    .load = load,
+    .settle = settle,
+    .size = size,
+    .warm = warm,
+    .probation_ns = 1100 * NS_PER_MS, /* just over the usual innodb_old_blocks_time */
+};

@@ -1,0 +1,215 @@
+/* Tables on PostgreSQL. No setting is changed beyond a transaction, since behind a pooler it would
+ * stay on a connection that is then measured. */
+#include "base/interrupt.h"
+#include "pgsql/pgsql.h"
+#include "sql_tables.h"
+
+#include <inttypes.h>
+
+enum { COPY_BUFFER_BYTES = 1 << 16, BLOCKS_AT_ONCE = 1 << 16 };
+
+/* A table and its partitions, for a format whose first argument is its name. */
+#define FAMILY                                                                                     \
+    "(SELECT to_regclass('%s') AS root) AS named, LATERAL (SELECT root::oid AS member "            \
+    "UNION SELECT inhrelid FROM pg_inherits WHERE inhparent = root) AS family"
+
+static bool create_database(const Endpoint *endpoint, bool *created, GError **error)
+{
+    static const SqlDatabases databases = {"postgres", "SELECT datname FROM pg_database", "\""};
+    return sql_tables_create_database(endpoint, &databases, created, error);
+}
+
+static GPtrArray *columns(Client *client, const char *name, GError **error)
+{
+    return client_query(client, error,
+                        "SELECT attname, format_type(atttypid, NULL) FROM pg_attribute "
+                        "WHERE attrelid = to_regclass('%s') AND attnum > 0 AND NOT attisdropped "
+                        "ORDER BY attnum",
+                        name);
+}
+
+static bool drop(Client *client, const char *name, GError **error)
+{
+    return sql_tables_done(client_query(client, error, "BEGIN")) &&
+           sql_tables_done(client_query(client, error, "SET LOCAL lock_timeout = '60s'")) &&
+           sql_tables_done(client_query(client, error, "DROP TABLE IF EXISTS %s", name)) &&
+           sql_tables_done(client_query(client, error, "COMMIT"));
+}
+
+static bool copy_failed(Client *client, const PGresult *result, GError **error)
+{
+    Link *link = client_link(client);
+    pgsql_fail(link, result);
+    return error_failed(error, "%s: %s", client_name(client), link->fault.message);
+}
+
+static bool take_input(Client *client, unsigned ready, GError **error)
+{
+    return client_wait(client, ready, error) &&
+           (PQconsumeInput(pgsql_connection(client_link(client))) ||
+            copy_failed(client, NULL, error));
+}
+
+/* `queued` is what a call that sends returned. Without this wait libpq would buffer every row. */
+static bool flush(Client *client, int queued, GError **error)
+{
+    PGconn *connection = pgsql_connection(client_link(client));
+    int pending = queued == 1 ? PQflush(connection) : -1;
+    for (; pending == 1; pending = PQflush(connection))
+        if (!take_input(client, READY_READ | READY_WRITE, error))
+            return false;
+    return pending == 0 ? interrupt_check(error) : copy_failed(client, NULL, error);
+}
+
+/* PGRES_FATAL_ERROR, which libpq gives for no result, expects the end of the results. */
+static bool expect(Client *client, ExecStatusType status, GError **error)
+{
+    PGconn *connection = pgsql_connection(client_link(client));
+    while (PQisBusy(connection))
+        if (!take_input(client, READY_READ, error))
+            return false;
+    g_autoptr(PGresult) result = PQgetResult(connection);
+    bool wants_result = status != PGRES_FATAL_ERROR;
+    return (PQresultStatus(result) == status && wants_result == (result != NULL)) ||
+           copy_failed(client, result, error);
+}
+
+static void append_field(GString *text, const Value *value)
+{
+    static const char SPECIAL[] = "\\\t\n\r", ESCAPED[] = "\\tnr";
+    if (value->type == VALUE_NULL) {
+        g_string_append(text, "\\N");
+        return;
+    }
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    const char *bytes = value_to_text(value, scratch, &length);
+    for (const char *end = bytes + length; bytes < end; bytes++) {
+        size_t plain = strcspn(bytes, SPECIAL);
+        g_string_append_len(text, bytes, (gssize)plain);
+        bytes += plain;
+        if (bytes < end) {
+            g_string_append_c(text, '\\');
+            g_string_append_c(text, *bytes ? ESCAPED[strchr(SPECIAL, *bytes) - SPECIAL] : '\0');
+        }
+    }
+}
+
+static bool copy_rows(Client *client, const Chunk *chunk, GError **error)
+{
+    PGconn *connection = pgsql_connection(client_link(client));
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint64_t number = chunk->first; number <= chunk->last; number++) {
+        const Request *row = chunk->source.row(&chunk->source, number, error);
+        if (!row)
+            return false;
+        for (uint32_t i = 0; i < row->value_count; i++) {
+            append_field(text, &row->values[i]);
+            g_string_append_c(text, i + 1 < row->value_count ? '\t' : '\n');
+        }
+        if (text->len < COPY_BUFFER_BYTES && number < chunk->last)
+            continue;
+        if (!flush(client, PQputCopyData(connection, text->str, (int)text->len), error))
+            return false;
+        g_string_truncate(text, 0);
+    }
+    return flush(client, PQputCopyEnd(connection, NULL), error);
+}
+
+static bool load(Client *client, const Chunk *chunk, GError **error)
+{
+    g_autofree char *names = g_strjoinv(", ", (char **)chunk->table->columns);
+    g_autofree char *copy = g_strdup_printf("COPY %s (%s) FROM STDIN", chunk->table->name, names);
+    if (flush(client, PQsendQuery(pgsql_connection(client_link(client)), copy), error) &&
+        expect(client, PGRES_COPY_IN, error) && copy_rows(client, chunk, error) &&
+        expect(client, PGRES_COMMAND_OK, error) && expect(client, PGRES_FATAL_ERROR, error))
+        return true;
+    pgsql_links.close(client_link(client));
+    return false;
+}
+
+static bool settle(Client *client, const DataTable *table, GError **error)
+{
+    const char *name = table->name;
+    if (table->key && table->rows > 0 &&
+        !sql_tables_done(client_query(
+            client, error, "SELECT setval(pg_get_serial_sequence('%s', lower('%s')), %" PRIu64 ")",
+            name, table->key, table->rows)))
+        return false;
+    /* Else the first readers would pay for setting hint bits, and autovacuum would join the run. */
+    return sql_tables_done(client_query(client, error, "VACUUM (ANALYZE) %s", name));
+}
+
+static bool size(Client *client, const char *const *names, uint64_t *bytes, GError **error)
+{
+    for (; *names; names++) {
+        int64_t taken;
+        if (!sql_tables_numbers(
+                client_query(client, error,
+                             "SELECT sum(pg_total_relation_size(member)) FROM " FAMILY, *names),
+                &taken, 1))
+            return false;
+        *bytes += (uint64_t)taken;
+    }
+    return true;
+}
+
+/* A sequential scan of a large table goes through a ring of 256 kB and leaves the pool cold.
+ * Fetching a row of each block by its address does not, and needs no extension or privilege. */
+static bool warm_blocks(Client *client, const char *name, uint32_t piece, uint32_t pieces,
+                        GError **error)
+{
+    int64_t blocks;
+    if (!sql_tables_numbers(client_query(client, error,
+                                         "SELECT max(pg_relation_size(member)) / "
+                                         "current_setting('block_size')::int FROM " FAMILY,
+                                         name),
+                            &blocks, 1))
+        return false;
+    int64_t end = blocks * (piece + 1) / pieces;
+    for (int64_t block = blocks * piece / pieces; block < end; block += BLOCKS_AT_ONCE)
+        if (!sql_tables_done(client_query(client, error,
+                                          "SELECT count(*) FROM %s WHERE ctid = ANY (ARRAY(SELECT "
+                                          "('(' || block || ',1)')::tid "
+                                          "FROM generate_series(%" PRId64 ", %" PRId64
+                                          ") AS block))",
+                                          name, block, MIN(end, block + BLOCKS_AT_ONCE) - 1)))
+            return false;
+    return true;
+}
+
+static bool warm(Client *client, const DataTable *table, uint32_t piece, uint32_t pieces,
+                 GError **error)
+{
+    g_autoptr(GPtrArray) indexes = client_query(
+        client, error,
+        "SELECT '', '\"' || replace(attname, '\"', '\"\"') || '\"', format_type(atttypid, NULL) "
+        "FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] "
+        "JOIN pg_class ON pg_class.oid = indexrelid JOIN pg_am ON pg_am.oid = relam "
+        "WHERE indrelid = to_regclass('%s') AND amname = 'btree' AND indpred IS NULL",
+        table->name);
+    return indexes && sql_tables_done(client_query(client, error, "BEGIN")) &&
+           sql_tables_done(
+               client_query(client, error,
+                            "SELECT set_config(name, 'off', true) FROM pg_settings WHERE "
+                            "name IN ('enable_seqscan', 'enable_bitmapscan', 'jit')")) &&
+           warm_blocks(client, table->name, piece, pieces, error) &&
+           sql_tables_warm_indexes(client, table, indexes, piece, pieces, error) &&
+           sql_tables_done(client_query(client, error, "COMMIT"));
+}
+
+const DriverTables pgsql_tables = {
+    .ping = "SELECT 1",
+    .create_database = create_database,
+    .columns = columns,
+    .check_key = sql_tables_check_key,
+    .resembles = sql_tables_resembles,
+    .measure = sql_tables_measure,
+    .set_mark = sql_tables_set_mark,
+    .has_mark = sql_tables_has_mark,
+    .drop = drop,
+    .load = load,
+    .settle = settle,
+    .size = size,
+    .warm = warm,
+};

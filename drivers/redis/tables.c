@@ -1,0 +1,255 @@
+/* Tables on Redis: a table is the keys under a prefix, and a row is the command that stores it. */
+#include "tables.h"
+#include "redis/redis.h"
+
+#define MARK_SUFFIX "loadline-unfinished"
+
+enum { SAMPLE_ROWS = 64, SEEDS = 4, KEY_WORD = 1, MEMBER_WORD = 2 };
+
+/* How to ask for a row that is one member of a larger key. Any other is asked for by its key. */
+static const struct {
+    const char *stores;
+    const char *finds;
+    uint32_t member_words; /* how often the member is given */
+} MEMBER_PROBES[] = {{"ZADD", "ZCOUNT", 2}, {"SADD", "SISMEMBER", 1}, {"HSET", "HEXISTS", 1}};
+
+static const Statement COMMAND = {.kind = STATEMENT_OTHER, .source = "a command on the data"};
+
+static Value word(const char *text)
+{
+    return (Value){VALUE_TEXT, (uint32_t)strlen(text), .text = text};
+}
+
+/* A copy that `texts` owns. */
+static Value keep_word(GStringChunk *texts, const Value *value)
+{
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    const char *text = value_to_text(value, scratch, &length);
+    return (Value){VALUE_TEXT, (uint32_t)length,
+                   .text = g_string_chunk_insert_len(texts, text, (gssize)length)};
+}
+
+static void keep_number(void *number, size_t columns, const char *const *names, const Value *values)
+{
+    (void)columns, (void)names;
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    *(uint64_t *)number = g_ascii_strtoull(value_to_text(values, scratch, &length), NULL, 10);
+}
+
+static bool ask(Client *client, const Value *words, uint32_t count, uint64_t *answer,
+                GError **error)
+{
+    Request request = {
+        &COMMAND,           REQUEST_AS_TEXT, words, count, .sink = answer ? keep_number : NULL,
+        .sink_data = answer};
+    return client_run(client, &request, error);
+}
+
+/* Copies the first words of a row, and counts those that do not depend on the seed: the seed that
+ * loaded the data is not known. */
+static bool steady_words(RowSource source, uint64_t number, GStringChunk *texts, Value *words,
+                         uint32_t *count, GError **error)
+{
+    *count = MEMBER_WORD + 1;
+    for (source.seed = 0; source.seed < SEEDS; source.seed++) {
+        const Request *row = source.row(&source, number, error);
+        if (!row)
+            return false;
+        *count = MIN(*count, row->value_count);
+        for (uint32_t i = 0; i < *count; i++) {
+            Value drawn = keep_word(texts, &row->values[i]);
+            if (source.seed == 0)
+                words[i] = drawn;
+            else if (!g_str_equal(drawn.text, words[i].text))
+                *count = i;
+        }
+    }
+    return true;
+}
+
+static bool find_row(Client *client, const RowSource *source, uint64_t number, Fill *fill,
+                     uint64_t *answer, GError **error)
+{
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+    Value words[MEMBER_WORD + 2];
+    uint32_t steady;
+    if (!steady_words(*source, number, texts, words, &steady, error))
+        return false;
+    fill->is_unknown = steady <= KEY_WORD;
+    if (fill->is_unknown)
+        return true;
+    for (size_t i = 0; steady > MEMBER_WORD && i < G_N_ELEMENTS(MEMBER_PROBES); i++) {
+        if (g_ascii_strcasecmp(words[0].text, MEMBER_PROBES[i].stores) != 0)
+            continue;
+        words[0] = word(MEMBER_PROBES[i].finds);
+        words[MEMBER_WORD + 1] = words[MEMBER_WORD];
+        return ask(client, words, MEMBER_WORD + MEMBER_PROBES[i].member_words, answer, error);
+    }
+    words[0] = word("EXISTS");
+    return ask(client, words, KEY_WORD + 1, answer, error);
+}
+
+/* Whether the row is a plain SET whose value has one length under any seed, but not on the server.
+ */
+static bool compare_size(Client *client, RowSource source, uint64_t number, bool *differs,
+                         GError **error)
+{
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+    Value words[] = {word("STRLEN"), {0}};
+    uint64_t made = 0, stored;
+    *differs = false;
+    for (source.seed = 0; source.seed < SEEDS; source.seed++) {
+        const Request *row = source.row(&source, number, error);
+        if (!row)
+            return false;
+        const Value *value = &row->values[MEMBER_WORD];
+        if (row->value_count <= MEMBER_WORD || value->type != VALUE_TEXT ||
+            g_ascii_strcasecmp(keep_word(texts, row->values).text, "SET") != 0 ||
+            (source.seed > 0 && value->length != made))
+            return true;
+        made = value->length;
+        words[KEY_WORD] = keep_word(texts, &row->values[KEY_WORD]);
+    }
+    if (!ask(client, words, G_N_ELEMENTS(words), &stored, error))
+        return false;
+    *differs = stored != made;
+    return true;
+}
+
+/* Keys have no index, so rows spread over the whole table are looked for, the last one first. */
+static bool measure(Client *client, const DataTable *table, const RowSource *source, bool may_scan,
+                    Fill *fill, GError **error)
+{
+    (void)may_scan;
+    uint64_t samples = MIN(table->rows, SAMPLE_ROWS), below = 0, missing = 0;
+    fill->is_unknown = table->rows == 0;
+    for (uint64_t i = 0; i < samples && !fill->is_unknown; i++) {
+        uint64_t number =
+            table->rows - (uint64_t)((double)table->rows * (double)i / (double)samples);
+        uint64_t found = 0;
+        if (!find_row(client, source, number, fill, &found, error))
+            return false;
+        if (found && (fill->reached == 0 || fill->is_other_size) &&
+            !compare_size(client, *source, number, &fill->is_other_size, error))
+            return false;
+        if (found && fill->reached == 0)
+            fill->reached = fill->largest_id = number;
+        below += fill->reached > 0;
+        missing += fill->reached > 0 && !found;
+    }
+    fill->deleted = below ? (double)missing / (double)below : 0;
+    return true;
+}
+
+static bool set_mark(Client *client, const char *name, bool marked, GError **error)
+{
+    g_autofree char *mark = g_strconcat(name, MARK_SUFFIX, NULL);
+    const Value words[] = {word(marked ? "SET" : "UNLINK"), word(mark), word("1")};
+    return ask(client, words, marked ? 3 : 2, NULL, error);
+}
+
+static bool has_mark(Client *client, const char *name, bool *marked, GError **error)
+{
+    g_autofree char *mark = g_strconcat(name, MARK_SUFFIX, NULL);
+    uint64_t count = 0;
+    bool asked = ask(client, (Value[]){word("EXISTS"), word(mark)}, 2, &count, error);
+    *marked = count > 0;
+    return asked;
+}
+
+/* A reply to SCAN: the cursor, then the keys. */
+typedef struct {
+    GArray *words;
+    GStringChunk *texts;
+} Page;
+
+static void keep_leaf(void *data, size_t columns, const char *const *names, const Value *values)
+{
+    (void)columns, (void)names;
+    Page *page = data;
+    Value leaf = keep_word(page->texts, values);
+    g_array_append_val(page->words, leaf);
+}
+
+static bool unlink_matches(Client *client, void *pattern, GError **error)
+{
+    char cursor[VALUE_DIGITS] = "0";
+    do {
+        g_autoptr(GArray) leaves = g_array_new(false, false, sizeof(Value));
+        g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
+        const Value words[] = {word("SCAN"),  word(cursor),  word("MATCH"),
+                               word(pattern), word("COUNT"), word("2000")};
+        Request scan = {&COMMAND,
+                        REQUEST_AS_TEXT,
+                        words,
+                        G_N_ELEMENTS(words),
+                        .sink = keep_leaf,
+                        .sink_data = &(Page){leaves, texts}};
+        if (!client_run(client, &scan, error))
+            return false;
+        if (leaves->len == 0)
+            return error_failed(error, "%s answered SCAN without a cursor", client_name(client));
+        g_strlcpy(cursor, g_array_index(leaves, Value, 0).text, sizeof cursor);
+
+        /* One key a command, as a cluster demands. */
+        for (guint i = 1; i < leaves->len; i++) {
+            const Value unlink[] = {word("UNLINK"), g_array_index(leaves, Value, i)};
+            if (!client_queue(client, &(Request){&COMMAND, REQUEST_AS_TEXT, unlink, 2}, error))
+                return false;
+        }
+        if (!client_drain(client, error))
+            return false;
+    } while (!g_str_equal(cursor, "0"));
+    return true;
+}
+
+static bool drop(Client *client, const char *name, GError **error)
+{
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    for (const char *at = name; *at; at++)
+        g_string_append_printf(pattern, "%s%c", strchr("*?[]\\", *at) ? "\\" : "", *at);
+    g_string_append_c(pattern, '*');
+    return redis_each_master(client, unlink_matches, pattern->str, error);
+}
+
+static bool load(Client *client, const Chunk *chunk, GError **error)
+{
+    for (uint64_t number = chunk->first; number <= chunk->last; number++) {
+        const Request *row = chunk->source.row(&chunk->source, number, error);
+        if (!row || !client_queue(client, row, error))
+            return false;
+    }
+    return client_drain(client, error);
+}
+
+static bool add_memory(Client *client, void *bytes, GError **error)
+{
+    static const char FIELD[] = "\nused_memory:";
+    g_autoptr(GPtrArray) rows =
+        client_command(client, (const char *[]){"INFO", "memory", NULL}, error);
+    if (!rows)
+        return false;
+    const char *field = rows->len > 0 ? strstr(*(char **)rows->pdata[0], FIELD) : NULL;
+    if (!field)
+        return error_failed(error, "%s does not tell its used_memory", client_name(client));
+    *(uint64_t *)bytes += g_ascii_strtoull(field + strlen(FIELD), NULL, 10);
+    return true;
+}
+
+/* All that the servers hold: that is what maxmemory limits, and a prefix has no size of its own. */
+static bool size(Client *client, const char *const *names, uint64_t *bytes, GError **error)
+{
+    (void)names;
+    return redis_each_master(client, add_memory, bytes, error);
+}
+
+const DriverTables redis_tables = {
+    .measure = measure,
+    .set_mark = set_mark,
+    .has_mark = has_mark,
+    .drop = drop,
+    .load = load,
+    .size = size,
+};

@@ -1,0 +1,258 @@
+#include "sql_tables.h"
+
+#include <inttypes.h>
+
+enum {
+    SAMPLE_IDS = 200,
+    MOST_COUNTED_ROWS = 10000, /* of a table without a key, where scanning is not allowed */
+    COMPARED_ROWS = 16,
+    MARK_NAME_CHARS = 32, /* with the rest of a mark's name, within the servers' limit of 63 */
+};
+
+static const struct {
+    const char *type;
+    unsigned bits;
+} INTEGER_TYPES[] = {{"tinyint", 7}, {"smallint", 15}, {"mediumint", 23},
+                     {"int", 31},    {"integer", 31},  {"bigint", 63}};
+
+/* The largest value of a type such as "int(11) unsigned", or 0 if it is no integer. */
+static uint64_t integer_limit(const char *type)
+{
+    g_autofree char *name = g_strndup(type, strcspn(type, "( "));
+    unsigned sign_bit = strstr(type, "unsigned") ? 1 : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(INTEGER_TYPES); i++)
+        if (g_str_equal(name, INTEGER_TYPES[i].type))
+            return UINT64_MAX >> (64 - INTEGER_TYPES[i].bits - sign_bit);
+    return 0;
+}
+
+static const DriverTables *tables_of(const Client *client)
+{
+    return client_endpoint(client)->driver->tables;
+}
+
+bool sql_tables_done(GPtrArray *rows)
+{
+    return sql_tables_numbers(rows, NULL, 0);
+}
+
+bool sql_tables_numbers(GPtrArray *rows, int64_t *numbers, size_t count)
+{
+    if (!rows)
+        return false;
+    char **row = rows->len > 0 ? rows->pdata[0] : NULL;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = row && *row ? g_ascii_strtoll(*row++, NULL, 10) : 0;
+    g_ptr_array_unref(rows);
+    return true;
+}
+
+char *sql_tables_quote(const char *name, const char *quote)
+{
+    g_auto(GStrv) parts = g_strsplit(name, quote, 0);
+    g_autofree char *doubled = g_strconcat(quote, quote, NULL);
+    g_autofree char *inside = g_strjoinv(doubled, parts);
+    return g_strconcat(quote, inside, quote, NULL);
+}
+
+bool sql_tables_create_database(const Endpoint *endpoint, const SqlDatabases *databases,
+                                bool *created, GError **error)
+{
+    g_autofree char *via = g_strdup(databases->via);
+    Endpoint elsewhere = *endpoint;
+    elsewhere.database = via;
+    g_autoptr(Client) client = client_open(&elsewhere, 1, CLIENT_USUAL_TIMEOUT_NS, NULL);
+    g_autoptr(GPtrArray) names = client ? client_query(client, NULL, "%s", databases->list) : NULL;
+    bool is_missing = names != NULL;
+    for (guint i = 0; is_missing && i < names->len; i++)
+        is_missing = !g_str_equal(*(char **)names->pdata[i], endpoint->database);
+    *created = false;
+    if (!is_missing)
+        return true;
+
+    g_autofree char *name = sql_tables_quote(endpoint->database, databases->quote);
+    *created = sql_tables_done(client_query(client, error, "CREATE DATABASE %s", name));
+    if (!*created)
+        g_prefix_error(error,
+                       "the database %s is missing or closed to this user: have an administrator "
+                       "create it and grant it to you, as loadline could not: ",
+                       name);
+    return *created;
+}
+
+bool sql_tables_check_key(Client *client, const DataTable *table, GError **error)
+{
+    g_autoptr(GPtrArray) columns = tables_of(client)->columns(client, table->name, error);
+    for (guint i = 0; columns && table->key && i < columns->len; i++) {
+        char **column = columns->pdata[i];
+        uint64_t limit = integer_limit(column[1]);
+        if (g_ascii_strcasecmp(column[0], table->key) == 0 && limit && table->rows > limit)
+            return error_usage(error,
+                               "%s cannot hold %" PRIu64 " rows, as its column %s (%s) ends at "
+                               "%" PRIu64 ": ask for more tables of fewer rows",
+                               table->name, table->rows, column[0], column[1], limit);
+    }
+    return columns != NULL;
+}
+
+/* The length of the text that the source always gives a column, or -1. */
+static bool fixed_length(const DataTable *table, const RowSource *source, size_t column,
+                         int64_t *length, GError **error)
+{
+    for (uint64_t i = 0; i <= COMPARED_ROWS && (i == 0 || *length >= 0); i++) {
+        const Request *row = source->row(source, 1 + (table->rows - 1) / COMPARED_ROWS * i, error);
+        if (!row)
+            return false;
+        const Value *value = &row->values[column];
+        bool is_text = value->type == VALUE_TEXT && value->length > 0 &&
+                       value->text[value->length - 1] != ' ' && g_str_is_ascii(value->text);
+        *length = is_text && (i == 0 || *length == value->length) ? (int64_t)value->length : -1;
+    }
+    return true;
+}
+
+/* Values are random, but a generated text mostly has one length, which real data seldom shares. */
+bool sql_tables_resembles(Client *client, const DataTable *table, const RowSource *source,
+                          bool *alike, GError **error)
+{
+    *alike = true;
+    for (size_t i = 0; *alike && table->columns[i]; i++) {
+        int64_t length;
+        if (!fixed_length(table, source, i, &length, error))
+            return false;
+        if (length < 0)
+            continue;
+        g_autoptr(GPtrArray) rows = client_query(client, error, "SELECT %s FROM %s LIMIT %d",
+                                                 table->columns[i], table->name, COMPARED_ROWS);
+        if (!rows)
+            return false;
+        *alike = rows->len == 0;
+        for (guint row = 0; row < rows->len; row++)
+            *alike |= (int64_t)strlen(g_strchomp(*(char **)rows->pdata[row])) == length;
+    }
+    return true;
+}
+
+static bool count_rows(Client *client, const DataTable *table, bool may_scan, Fill *fill,
+                       GError **error)
+{
+    uint64_t most = may_scan ? table->rows : MIN(table->rows, MOST_COUNTED_ROWS);
+    int64_t count;
+    if (!sql_tables_numbers(client_query(client, error,
+                                         "SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %" PRIu64
+                                         ") AS head",
+                                         table->name, most),
+                            &count, 1))
+        return false;
+    fill->reached = (uint64_t)count == most ? table->rows : (uint64_t)count;
+    return true;
+}
+
+bool sql_tables_measure(Client *client, const DataTable *table, const RowSource *source,
+                        bool may_scan, Fill *fill, GError **error)
+{
+    (void)source;
+    const char *name = table->name, *key = table->key;
+    if (!key)
+        return count_rows(client, table, may_scan, fill, error);
+
+    /* Two maxima, as ids that clients made may lie far above a table that is too small. */
+    int64_t largest[2];
+    if (!sql_tables_numbers(client_query(client, error,
+                                         "SELECT (SELECT MAX(%s) FROM %s), "
+                                         "(SELECT MAX(%s) FROM %s WHERE %s <= %" PRIu64 ")",
+                                         key, name, key, name, key, table->rows),
+                            largest, 2))
+        return false;
+    fill->largest_id = (uint64_t)MAX(0, largest[0]);
+    fill->reached = (uint64_t)MAX(0, largest[1]);
+    if (fill->reached == 0)
+        return true;
+
+    uint64_t sample = MIN(fill->reached, SAMPLE_IDS), before = (fill->reached - sample) / 2;
+    int64_t found;
+    if (!sql_tables_numbers(client_query(client, error,
+                                         "SELECT COUNT(DISTINCT %s) FROM %s "
+                                         "WHERE %s BETWEEN %" PRIu64 " AND %" PRIu64,
+                                         key, name, key, before + 1, before + sample),
+                            &found, 1))
+        return false;
+    fill->deleted = 1 - (double)found / (double)sample;
+    return true;
+}
+
+/* A mark is an empty table beside the one that it marks. */
+static char *mark_name(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    const char *own = dot ? dot + 1 : name;
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, own, -1);
+    return g_strdup_printf("%.*sloadline_unfinished_%s", (int)(own - name), name,
+                           strlen(own) > MARK_NAME_CHARS ? digest : own);
+}
+
+bool sql_tables_set_mark(Client *client, const char *name, bool marked, GError **error)
+{
+    g_autofree char *mark = mark_name(name);
+    if (!marked)
+        return tables_of(client)->drop(client, mark, error);
+    return sql_tables_done(client_query(
+        client, error, "CREATE TABLE IF NOT EXISTS %s (unfinished INTEGER PRIMARY KEY)", mark));
+}
+
+bool sql_tables_has_mark(Client *client, const char *name, bool *marked, GError **error)
+{
+    g_autofree char *mark = mark_name(name);
+    g_autoptr(GPtrArray) columns = tables_of(client)->columns(client, mark, error);
+    *marked = columns && columns->len > 0;
+    return columns != NULL;
+}
+
+static int64_t cut(const int64_t range[2], uint32_t piece, uint32_t pieces)
+{
+    uint64_t width = ((uint64_t)range[1] - (uint64_t)range[0]) / pieces;
+    return (int64_t)((uint64_t)range[0] + width * piece);
+}
+
+static bool warm_index(Client *client, const DataTable *table, char **index, uint32_t piece,
+                       uint32_t pieces, GError **error)
+{
+    const char *hint = index[0], *column = index[1];
+    g_autoptr(GString) where = g_string_new(NULL);
+    g_string_printf(where, "%s IS NOT NULL", column);
+
+    /* Only integers can be cut into ranges, so any other index is read with the first piece. */
+    if (!integer_limit(index[2]) && piece > 0)
+        return true;
+    if (integer_limit(index[2])) {
+        int64_t range[2];
+        if (!sql_tables_numbers(client_query(client, error, "SELECT MIN(%s), MAX(%s) FROM %s",
+                                             column, column, table->name),
+                                range, 2))
+            return false;
+        /* Ids that clients made may lie far outside those that hold nearly all the rows. */
+        g_autofree char *bare = g_strndup(column + 1, strlen(column) - 2);
+        if (table->key && table->rows && g_ascii_strcasecmp(bare, table->key) == 0) {
+            range[0] = 1;
+            range[1] = (int64_t)table->rows;
+        }
+        if (piece > 0)
+            g_string_append_printf(where, " AND %s >= %" PRId64, column, cut(range, piece, pieces));
+        if (piece + 1 < pieces)
+            g_string_append_printf(where, " AND %s < %" PRId64, column,
+                                   cut(range, piece + 1, pieces));
+    }
+    /* A bare COUNT would let the server count in another index. */
+    return sql_tables_done(client_query(client, error,
+                                        "SELECT COUNT(NULLIF(%s, %s)) FROM %s %s WHERE %s", column,
+                                        column, table->name, hint, where->str));
+}
+
+bool sql_tables_warm_indexes(Client *client, const DataTable *table, const GPtrArray *indexes,
+                             uint32_t piece, uint32_t pieces, GError **error)
+{
+    for (guint i = 0; i < indexes->len; i++)
+        if (!warm_index(client, table, indexes->pdata[i], piece, pieces, error))
+            return false;
+    return true;
+}

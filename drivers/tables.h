@@ -1,0 +1,74 @@
+/* What a driver does with one table, or with the keys under one prefix. src/data decides what is to
+ * be done, and calls these on several threads, each with a client of its own. */
+#pragma once
+
+#include "client.h"
+#include "scenario/scenario.h"
+
+/* Makes a table's rows. A row is valid until the next is asked for, and NULL on error. */
+typedef struct RowSource {
+    const Request *(*row)(const struct RowSource *source, uint64_t number, GError **error);
+    void *data;
+    size_t table;
+    uint64_t seed;
+} RowSource;
+
+typedef struct {
+    const DataTable *table;
+    RowSource source;
+    uint64_t first, last; /* row numbers, both included */
+} Chunk;
+
+/* How much of a table is there. */
+typedef struct {
+    bool is_unknown;     /* nothing tells, and the rest is not set */
+    uint64_t reached;    /* the highest of the rows asked for that is there */
+    uint64_t largest_id; /* the highest of all */
+    double deleted;      /* the share that is missing from a sample below `reached` */
+    bool is_other_size;  /* no value in that sample is as long as the scenario makes it */
+} Fill;
+
+struct DriverTables {
+    /* A statement that is answered at once, asked while others run without a deadline. NULL where
+     * none runs long, so that all keep the usual deadline. */
+    const char *ping;
+
+    /* Makes the endpoint's database if it is known to be missing. May be NULL. */
+    bool (*create_database)(const Endpoint *endpoint, bool *created, GError **error);
+
+    /* The rows {column, type}, or none when there is no such table. This and the next two are NULL
+     * where there are no columns. */
+    GPtrArray *(*columns)(Client *client, const char *name, GError **error);
+
+    /* Fails if the key's column cannot count the rows. */
+    bool (*check_key)(Client *client, const DataTable *table, GError **error);
+
+    /* Whether a stored row may have come from the source, under any seed. */
+    bool (*resembles)(Client *client, const DataTable *table, const RowSource *source, bool *alike,
+                      GError **error);
+
+    /* By index probes. With `may_scan`, a table without a key is counted as far as its size. */
+    bool (*measure)(Client *client, const DataTable *table, const RowSource *source, bool may_scan,
+                    Fill *fill, GError **error);
+
+    /* The mark that an unfinished load leaves on the server. */
+    bool (*set_mark)(Client *client, const char *name, bool marked, GError **error);
+    bool (*has_mark)(Client *client, const char *name, bool *marked, GError **error);
+
+    bool (*drop)(Client *client, const char *name, GError **error);
+    bool (*load)(Client *client, const Chunk *chunk, GError **error);
+
+    /* After the rows and indexes: counters and statistics. May be NULL. */
+    bool (*settle)(Client *client, const DataTable *table, GError **error);
+
+    /* Of all the names together, NULL-terminated. */
+    bool (*size)(Client *client, const char *const *names, uint64_t *bytes, GError **error);
+
+    /* Reads piece `piece`, from 0, of `pieces` equal ones of a table and of each of its indexes
+     * into the pool. NULL where all data is always in memory. */
+    bool (*warm)(Client *client, const DataTable *table, uint32_t piece, uint32_t pieces,
+                 GError **error);
+
+    /* A full pool keeps a page only if it is read a second time this much later; or 0. */
+    uint64_t probation_ns;
+};

@@ -1,0 +1,123 @@
+#include "data/data.h"
+
+#include "data/survey.h"
+
+#include <inttypes.h>
+
+#define ADVICE "run 'loadline prepare' with the same scenario, URL and sizes, or add --prepare"
+
+/* Deletes nibble at a table's end too, so one may fall this much short. */
+static const double MOST_SHORTFALL = 0.05;
+
+/* Of each kind of note, only the first table's is kept. */
+typedef struct {
+    char *grown;
+    char *altered;
+    uint64_t largest_id;
+} Findings;
+
+static void findings_clear(Findings *findings)
+{
+    g_free(findings->grown);
+    g_free(findings->altered);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
+
+static bool judge_fill(Client *client, const DataTable *table, const Fill *fill, GError **error)
+{
+    const char *server = client_name(client);
+    bool has_keys = client_endpoint(client)->driver->dialect == DIALECT_COMMANDS;
+    if (has_keys && fill->reached == 0)
+        return error_failed(error, "%s has no data under the prefix %s: " ADVICE, server,
+                            table->name);
+    if (has_keys && fill->deleted > MOST_SHORTFALL)
+        return error_failed(error,
+                            "%s has lost about %.0f%% of the data under %s, as by eviction: check "
+                            "maxmemory, then " ADVICE,
+                            server, fill->deleted * 100, table->name);
+    if ((double)fill->reached < (double)table->rows * (1 - MOST_SHORTFALL))
+        return error_failed(error,
+                            "%s on %s is too small, with %s%" PRIu64 " rows where %" PRIu64
+                            " are asked for: " ADVICE,
+                            table->name, server, has_keys ? "about " : "", fill->reached,
+                            table->rows);
+    return true;
+}
+
+static bool check_table(const Survey *survey, size_t index, Findings *findings, GError **error)
+{
+    const DataTable *table = &program_info(survey->program)->tables[index];
+    const char *server = client_name(survey->client);
+    TableState state;
+    if (!survey_state(survey, index, &state, error))
+        return false;
+    if (state == TABLE_MISSING && index > 0)
+        return error_failed(error, "%s has no table %s, only the first %zu of %zu: " ADVICE, server,
+                            table->name, index, program_info(survey->program)->table_count);
+    if (state == TABLE_MISSING)
+        return error_failed(error, "%s has no table %s: " ADVICE, server, table->name);
+    if (state == TABLE_UNFINISHED)
+        return error_failed(error, "the load of %s on %s is unfinished: " ADVICE, table->name,
+                            server);
+
+    Fill fill;
+    if (!survey_fill(survey, index, false, &fill, error))
+        return false;
+    if (fill.is_unknown)
+        return true;
+    if (!judge_fill(survey->client, table, &fill, error))
+        return false;
+    /* A scenario that writes may have changed the sizes itself. */
+    if (fill.is_other_size && !program_info(survey->program)->writes)
+        return error_failed(error, "%s on %s holds values of another size: " ADVICE, table->name,
+                            server);
+    findings->largest_id = MAX(findings->largest_id, MAX(fill.largest_id, table->rows));
+    if (!findings->grown && table->rows > 0 && fill.largest_id > table->rows)
+        findings->grown = g_strdup_printf("%s has ids up to %" PRIu64 ", more than the %" PRIu64
+                                          " rows asked for",
+                                          table->name, fill.largest_id, table->rows);
+    if (!findings->altered && fill.is_other_size)
+        findings->altered = g_strdup_printf("%s holds values of another size", table->name);
+    if (!findings->altered && fill.deleted > 0)
+        findings->altered = g_strdup_printf("%s lacks %.1f%% of a sample of its rows", table->name,
+                                            fill.deleted * 100);
+    if (!findings->altered && fill.reached < table->rows)
+        findings->altered = g_strdup_printf("%s ends at row %" PRIu64 " of %" PRIu64, table->name,
+                                            fill.reached, table->rows);
+    return true;
+}
+
+static bool check_last_section(const Survey *survey, GError **error)
+{
+    g_autofree char *mark = survey_whole_mark(survey);
+    const DriverTables *tables = client_endpoint(survey->client)->driver->tables;
+    bool marked = false;
+    if (mark && !tables->has_mark(survey->client, mark, &marked, error))
+        return false;
+    return !marked || error_failed(error, "the load on %s is unfinished: " ADVICE,
+                                   client_name(survey->client));
+}
+
+bool data_check(Client *client, const Program *program, json_t *notes, uint64_t *largest_id,
+                GError **error)
+{
+    g_autoptr(Script) script = section_script(program, 0);
+    const Survey survey = {client, program, script};
+    g_auto(Findings) findings = {0};
+    for (size_t i = 0; i < program_info(program)->table_count; i++)
+        if (!check_table(&survey, i, &findings, error))
+            return false;
+    g_autofree char *next = NULL;
+    if (!check_last_section(&survey, error) || !survey_next_table(&survey, &next, error))
+        return false;
+
+    g_autofree char *more =
+        next ? g_strdup_printf("%s is there too, beyond the tables asked for", next) : NULL;
+    const char *found[] = {findings.grown, findings.altered, more};
+    for (size_t i = 0; notes && i < G_N_ELEMENTS(found); i++)
+        if (found[i])
+            json_array_append_new(notes, json_string(found[i]));
+    if (largest_id)
+        *largest_id = findings.largest_id;
+    return true;
+}

@@ -1,0 +1,319 @@
+/* Preparing and cleaning up. All but the loading itself runs in order on one connection. */
+#include "data/data.h"
+
+#include "base/clock.h"
+#include "base/notice.h"
+#include "base/units.h"
+#include "data/load.h"
+#include "data/survey.h"
+#include "data/workers.h"
+
+#include <inttypes.h>
+
+typedef struct Work Work;
+typedef bool (*Phase)(Work *work, GError **error);
+
+struct Work {
+    const DataJob *job;
+    const ProgramInfo *info;
+    const DriverTables *tables;
+    Client *watcher;
+    Progress progress;
+    Phase phase;
+    Survey survey; /* its client is that of the phase */
+
+    GArray *to_load; /* indexes of tables, as size_t, like the next */
+    GArray *to_drop;
+    bool is_whole; /* there is nothing to do */
+};
+
+static void work_init(Work *work, const Endpoint *endpoint, const Program *program,
+                      const DataJob *job)
+{
+    *work = (Work){
+        .job = job,
+        .info = program_info(program),
+        .tables = endpoint->driver->tables,
+        .survey = {.program = program, .script = section_script(program, job->seed)},
+        .to_load = g_array_new(false, false, sizeof(size_t)),
+        .to_drop = g_array_new(false, false, sizeof(size_t)),
+    };
+    progress_init(&work->progress, job);
+}
+
+static void work_clear(Work *work)
+{
+    client_free(work->watcher);
+    script_free(work->survey.script);
+    progress_clear(&work->progress);
+    g_array_unref(work->to_load);
+    g_array_unref(work->to_drop);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Work, work_clear)
+
+static bool enter_phase(Client *client, void *data, GError **error)
+{
+    Work *work = data;
+    work->survey.client = client;
+    return work->phase(work, error);
+}
+
+static void tick(void *work)
+{
+    progress_show(&((Work *)work)->progress);
+}
+
+static bool run_phase(Work *work, Phase phase, GError **error)
+{
+    work->phase = phase;
+    return workers_run(work->watcher, &(WorkersJob){1, enter_phase, tick, work}, error);
+}
+
+static bool reach_server(Work *work, const Endpoint *endpoint, bool may_create, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    work->watcher = client_open(endpoint, 1, CLIENT_USUAL_TIMEOUT_NS, &refusal);
+    if (work->watcher)
+        return true;
+    bool created = false;
+    if (may_create && work->tables->create_database && endpoint->database &&
+        strstr(refusal->message, endpoint->database) &&
+        !work->tables->create_database(endpoint, &created, error))
+        return false;
+    if (!created) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return false;
+    }
+    notice_say("created the database %s", endpoint->database);
+    work->watcher = client_open(endpoint, 1, CLIENT_USUAL_TIMEOUT_NS, error);
+    return work->watcher != NULL;
+}
+
+static bool is_alone(const Work *work)
+{
+    return work->job->parts <= 1;
+}
+
+static bool is_mine(const Work *work, size_t table)
+{
+    return is_alone(work) || table % work->job->parts == work->job->part;
+}
+
+static bool run_once(Work *work, Section section, GError **error)
+{
+    script_seed(work->survey.script, work->job->seed);
+    return section_run(work->survey.client, work->survey.script, section, 0, error);
+}
+
+static bool mark_whole(Work *work, bool marked, GError **error)
+{
+    g_autofree char *mark = survey_whole_mark(&work->survey);
+    return !mark || work->tables->set_mark(work->survey.client, mark, marked, error);
+}
+
+static bool run_prepare_section(Work *work, GError **error)
+{
+    return run_once(work, SECTION_PREPARE, error) && mark_whole(work, true, error);
+}
+
+static bool run_loaded_section(Work *work, GError **error)
+{
+    return run_once(work, SECTION_LOADED, error) && mark_whole(work, false, error);
+}
+
+static bool run_cleanup_section(Work *work, GError **error)
+{
+    return mark_whole(work, false, error) && run_once(work, SECTION_CLEANUP, error);
+}
+
+/* Last first, as a later table may refer to an earlier one. */
+static bool drop_tables(Work *work, GError **error)
+{
+    for (guint i = work->to_drop->len; i-- > 0;) {
+        const DataTable *table = &work->info->tables[g_array_index(work->to_drop, size_t, i)];
+        progress_post(&work->progress, DATA_DROPPING, table, NULL);
+        if (!work->tables->drop(work->survey.client, table->name, error) ||
+            !work->tables->set_mark(work->survey.client, table->name, false, error))
+            return false;
+    }
+    return true;
+}
+
+/* Before rows are thrown away unasked, they must look like the scenario's as well. */
+static bool check_rows_are_own(Work *work, size_t index, GError **error)
+{
+    const DataTable *table = &work->info->tables[index];
+    RowSource source = section_rows(work->survey.script, index, 0);
+    bool alike = true;
+    if (work->tables->resembles &&
+        !work->tables->resembles(work->survey.client, table, &source, &alike, error))
+        return false;
+    return alike || error_failed(error,
+                                 "%s on %s has this scenario's columns but holds other rows, so "
+                                 "nothing was touched: use another database or, if they may go, "
+                                 "run 'loadline cleanup' first",
+                                 table->name, client_name(work->survey.client));
+}
+
+typedef struct {
+    bool loads;
+    bool drops;
+    const char *why;
+} Verdict;
+
+static bool judge_table(Work *work, size_t index, Verdict *verdict, GError **error)
+{
+    uint64_t rows = work->info->tables[index].rows;
+    TableState state;
+    if (!survey_state(&work->survey, index, &state, error))
+        return false;
+    *verdict = (Verdict){.loads = true, .drops = state != TABLE_MISSING};
+    if (state == TABLE_UNFINISHED)
+        verdict->why = "was left unfinished: loading it again";
+    if (state != TABLE_PRESENT || work->job->replace)
+        return true;
+
+    Fill fill;
+    if (!survey_fill(&work->survey, index, true, &fill, error))
+        return false;
+    if (fill.is_unknown ? rows == 0
+                        : fill.reached == rows && fill.deleted <= 0 && !fill.is_other_size)
+        *verdict = (Verdict){.why = fill.largest_id > rows && rows > 0
+                                        ? "is kept, though larger than asked for: 'loadline "
+                                          "cleanup' would remove it"
+                                        : NULL};
+    else if (fill.reached > 0)
+        verdict->why = fill.is_other_size ? "holds values of another size: loading it again"
+                                          : "has fewer rows than asked for: loading it again";
+    return !verdict->drops || check_rows_are_own(work, index, error);
+}
+
+/* Changes nothing, so that a refusal leaves everything as it was. */
+static bool plan(Work *work, GError **error)
+{
+    bool has_rows = false;
+    for (size_t i = 0; i < work->info->table_count; i++) {
+        const DataTable *table = &work->info->tables[i];
+        Verdict verdict;
+        has_rows |= table->rows > 0 || work->tables->columns;
+        if (!is_mine(work, i))
+            continue;
+        if (!judge_table(work, i, &verdict, error))
+            return false;
+        if (verdict.loads)
+            g_array_append_val(work->to_load, i);
+        if (verdict.drops)
+            g_array_append_val(work->to_drop, i);
+        if (!verdict.loads || (verdict.why && !work->job->on_stage))
+            progress_post(&work->progress, verdict.loads ? DATA_DROPPING : DATA_KEPT, table,
+                          verdict.why);
+    }
+    g_autofree char *mark = survey_whole_mark(&work->survey);
+    bool marked = false;
+    if (mark && !work->tables->has_mark(work->survey.client, mark, &marked, error))
+        return false;
+    work->is_whole = has_rows && work->to_load->len == 0 && !marked;
+    return true;
+}
+
+static bool create_table(Work *work, size_t index, GError **error)
+{
+    const DataTable *table = &work->info->tables[index];
+    Client *client = work->survey.client;
+    progress_post(&work->progress, DATA_CREATING, table, NULL);
+    return work->tables->set_mark(client, table->name, true, error) &&
+           section_run(client, work->survey.script, SECTION_CREATE, index, error) &&
+           (!work->tables->check_key || work->tables->check_key(client, table, error));
+}
+
+static bool create_tables(Work *work, GError **error)
+{
+    if (!plan(work, error))
+        return false;
+    if (work->is_whole)
+        return true;
+    bool has_old_data = work->to_drop->len > 0 || work->info->table_count == 0;
+    if (is_alone(work) && work->job->replace && has_old_data && !run_cleanup_section(work, error))
+        return false;
+    if (!drop_tables(work, error) || (is_alone(work) && !run_prepare_section(work, error)))
+        return false;
+    for (guint i = 0; i < work->to_load->len; i++)
+        if (!create_table(work, g_array_index(work->to_load, size_t, i), error))
+            return false;
+    return true;
+}
+
+static void say_prepared(const Work *work, uint64_t elapsed_ns)
+{
+    const char *server = client_name(work->watcher);
+    if (work->is_whole)
+        notice_say("%s already holds the data: nothing to load", server);
+    else if (work->progress.rows > 0)
+        notice_say("loaded %" PRIu64 " rows on %s in %s", work->progress.rows, server,
+                   units_duration(elapsed_ns / NS_PER_MS * NS_PER_MS).text);
+}
+
+bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJob *job,
+                  GError **error)
+{
+    uint64_t started_ns = clock_now_ns();
+    g_auto(Work) work;
+    work_init(&work, endpoint, program, job);
+    if (!reach_server(&work, endpoint, true, error) || !run_phase(&work, create_tables, error) ||
+        !load_tables(work.watcher, program, work.to_load, &work.progress, error))
+        return false;
+
+    /* A server that evicts may have taken every row and kept few. */
+    if (!work.is_whole && is_alone(&work) &&
+        (!run_phase(&work, run_loaded_section, error) ||
+         !data_check(work.watcher, program, NULL, NULL, error)))
+        return false;
+    if (!job->on_stage)
+        say_prepared(&work, clock_now_ns() - started_ns);
+    return true;
+}
+
+static bool remove_tables(Work *work, GError **error)
+{
+    for (size_t i = 0; i < work->info->table_count; i++) {
+        TableState state;
+        if (!survey_state(&work->survey, i, &state, error))
+            return false;
+        if (is_mine(work, i))
+            g_array_append_val(work->to_drop, i);
+    }
+    return (!is_alone(work) || run_cleanup_section(work, error)) && drop_tables(work, error);
+}
+
+bool data_cleanup(const Endpoint *endpoint, const Program *program, const DataJob *job,
+                  GError **error)
+{
+    g_auto(Work) work;
+    work_init(&work, endpoint, program, job);
+    if (!reach_server(&work, endpoint, false, error) || !run_phase(&work, remove_tables, error))
+        return false;
+    if (job->on_stage)
+        return true;
+    g_autofree char *next = NULL;
+    work.survey.client = work.watcher;
+    if (!survey_next_table(&work.survey, &next, error))
+        return false;
+    notice_say("removed the scenario's data from %s", client_name(work.watcher));
+    if (next)
+        notice_say("%s is beyond the tables asked for and stays: raise --tables to remove it",
+                   next);
+    return true;
+}
+
+bool data_run_section(const Endpoint *endpoint, const Program *program, const DataJob *job,
+                      Section section, GError **error)
+{
+    static const Phase PHASES[] = {[SECTION_PREPARE] = run_prepare_section,
+                                   [SECTION_LOADED] = run_loaded_section,
+                                   [SECTION_CLEANUP] = run_cleanup_section};
+    g_assert(PHASES[section]);
+    g_auto(Work) work;
+    work_init(&work, endpoint, program, job);
+    return reach_server(&work, endpoint, section == SECTION_PREPARE, error) &&
+           run_phase(&work, PHASES[section], error);
+}

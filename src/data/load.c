@@ -1,0 +1,127 @@
+#include "data/load.h"
+
+#include "base/clock.h"
+#include "data/section.h"
+#include "data/workers.h"
+
+/* One transaction. Dealt out in order and this small, chunks leave a table's rows nearly in key
+ * order however many threads load it, so that a server plans its queries alike. */
+enum { CHUNK_ROWS = 32768 };
+
+typedef struct {
+    size_t index;
+    const DataTable *table;
+    uint64_t dealt_rows;
+    uint64_t loaded_rows;
+} TableLoad;
+
+typedef struct {
+    const Program *program;
+    Progress *progress;
+    GMutex lock; /* over the rest */
+    TableLoad *tables;
+    size_t count;
+    size_t begun;
+} Load;
+
+static uint64_t rows_left(const TableLoad *table)
+{
+    return table->table->rows - table->dealt_rows;
+}
+
+/* A table to itself is the cheapest for a server, so threads share one only when none is new. */
+static TableLoad *choose_table(Load *load, TableLoad *last)
+{
+    if (last && rows_left(last) > 0)
+        return last;
+    if (load->begun < load->count) {
+        TableLoad *fresh = &load->tables[load->begun++];
+        progress_post(load->progress, DATA_LOADING, fresh->table, NULL);
+        return fresh;
+    }
+    TableLoad *fullest = NULL;
+    for (size_t i = 0; i < load->count; i++)
+        if (rows_left(&load->tables[i]) > (fullest ? rows_left(fullest) : 0))
+            fullest = &load->tables[i];
+    return fullest;
+}
+
+static TableLoad *deal_chunk(Load *load, TableLoad *last, Chunk *chunk)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&load->lock);
+    TableLoad *table = choose_table(load, last);
+    if (table) {
+        chunk->table = table->table;
+        chunk->first = table->dealt_rows + 1;
+        chunk->last = table->dealt_rows += MIN(rows_left(table), CHUNK_ROWS);
+    }
+    return table;
+}
+
+/* Whether that was the table's last. */
+static bool count_chunk(Load *load, TableLoad *table, uint64_t rows)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&load->lock);
+    load->progress->loaded_rows += rows;
+    table->loaded_rows += rows;
+    return table->loaded_rows == table->table->rows;
+}
+
+static bool finish_table(Load *load, const TableLoad *table, Client *client, Script *script,
+                         GError **error)
+{
+    const DriverTables *tables = client_endpoint(client)->driver->tables;
+    progress_post(load->progress, DATA_FINISHING, table->table, NULL);
+    if (!section_run(client, script, SECTION_FINISH, table->index, error) ||
+        (tables->settle && !tables->settle(client, table->table, error)) ||
+        !tables->set_mark(client, table->table->name, false, error))
+        return false;
+    progress_post(load->progress, DATA_LOADED, table->table, NULL);
+    return true;
+}
+
+static bool work(Client *client, void *data, GError **error)
+{
+    Load *load = data;
+    const DriverTables *tables = client_endpoint(client)->driver->tables;
+    uint64_t seed = load->progress->job->seed;
+    g_autoptr(Script) script = section_script(load->program, seed);
+    Chunk chunk;
+    for (TableLoad *table = NULL; (table = deal_chunk(load, table, &chunk));) {
+        uint64_t rows = chunk.last + 1 - chunk.first;
+        chunk.source = section_rows(script, table->index, seed);
+        if ((rows > 0 && !tables->load(client, &chunk, error)) ||
+            (count_chunk(load, table, rows) && !finish_table(load, table, client, script, error))) {
+            g_prefix_error(error, "%s is left unfinished: ", table->table->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void tick(void *load)
+{
+    progress_show(((Load *)load)->progress);
+}
+
+bool load_tables(Client *watcher, const Program *program, const GArray *tables, Progress *progress,
+                 GError **error)
+{
+    g_autofree TableLoad *loads = g_new(TableLoad, tables->len);
+    uint64_t chunks = 0;
+    for (guint i = 0; i < tables->len; i++) {
+        size_t index = g_array_index(tables, size_t, i);
+        loads[i] = (TableLoad){index, &program_info(program)->tables[index]};
+        progress->rows += loads[i].table->rows;
+        chunks += loads[i].table->rows / CHUNK_ROWS + 1;
+    }
+    progress->started_ns = clock_now_ns();
+
+    uint32_t threads = progress->job->threads ? progress->job->threads : workers_usual_count();
+    Load load = {program, progress, .tables = loads, .count = tables->len};
+    g_mutex_init(&load.lock);
+    bool loaded = workers_run(
+        watcher, &(WorkersJob){(uint32_t)MIN(threads, chunks), work, tick, &load}, error);
+    g_mutex_clear(&load.lock);
+    return loaded;
+}

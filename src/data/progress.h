@@ -1,0 +1,25 @@
+/* What the threads of a prepare or cleanup have done, carried to the main thread and told there. */
+#pragma once
+
+#include "data/data.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    const DataJob *job;
+    GAsyncQueue *events;
+    uint64_t started_ns;
+    uint64_t rows; /* to load; set while no thread works */
+    _Atomic uint64_t loaded_rows;
+    const char *doing; /* the last stage told of, and its table */
+    const char *table;
+} Progress;
+
+void progress_init(Progress *progress, const DataJob *job);
+void progress_clear(Progress *progress);
+
+/* From any thread. `why` is a constant text or NULL. */
+void progress_post(Progress *progress, DataStage stage, const DataTable *table, const char *why);
+
+/* On the main thread: tells what was posted, and draws the bar. */
+void progress_show(Progress *progress);

@@ -1,0 +1,18 @@
+/* The parts of a program that describe its data: sections to run, and rows to load. */
+#pragma once
+
+#include "scenario/script.h"
+#include "tables.h"
+
+/* A script for one thread's work on the data. */
+Script *section_script(const Program *program, uint64_t seed);
+
+RowSource section_rows(Script *script, size_t table, uint64_t seed);
+
+/* An error shows the statement's file and line. */
+bool section_run(Client *client, Script *script, Section section, size_t table, GError **error);
+
+bool section_is_empty(Script *script, Section section);
+
+/* Appends the text of what the section would send. */
+void section_append_text(Script *script, Section section, size_t table, GString *text);

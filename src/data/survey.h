@@ -1,0 +1,29 @@
+/* What a server holds under the names of a program's tables. */
+#pragma once
+
+#include "data/section.h"
+
+typedef enum {
+    TABLE_MISSING,
+    TABLE_UNFINISHED, /* its load was cut short, or is going on */
+    TABLE_PRESENT,
+} TableState;
+
+typedef struct {
+    Client *client;
+    const Program *program;
+    Script *script;
+} Survey;
+
+/* Fails, naming the table, if it has other columns than the scenario gives it. Without columns to
+ * look at, a table is always present, and only its fill tells more. */
+bool survey_state(const Survey *survey, size_t table, TableState *state, GError **error);
+
+bool survey_fill(const Survey *survey, size_t table, bool may_scan, Fill *fill, GError **error);
+
+/* Sets `name` to the table that would follow the program's last, such as sbtest5 after sbtest4, if
+ * the server has one with the same columns; else to NULL. */
+bool survey_next_table(const Survey *survey, char **name, GError **error);
+
+/* The name to mark until the program's last once-only section has run, or NULL if it needs none. */
+char *survey_whole_mark(const Survey *survey);
