@@ -6,6 +6,7 @@
 \param create_secondary on "An index on k"
 \param mysql_storage_engine innodb "Storage engine on MySQL"
 
+\let loaded_rows :table_size
 \let c_pattern concat(repeat('###########-', 9), '###########')
 \let pad_pattern concat(repeat('###########-', 4), '###########')
 
@@ -35,7 +36,7 @@
   );
 \endif
 
-\load :table_size
+\load :loaded_rows
   \column id :row
   \column k key(1, :table_size)
   \column c pattern(:c_pattern)
@@ -49,7 +50,7 @@
     ALTER TABLE sbtest${t} ADD PRIMARY KEY (id);
   \endif
   \if :auto_inc
-    SELECT setval(pg_get_serial_sequence('sbtest${t}', 'id'), :table_size);
+    SELECT setval(pg_get_serial_sequence('sbtest${t}', 'id'), :loaded_rows + 1, false);
   \endif
 \endif
 \if :create_secondary

@@ -135,7 +135,9 @@ static bool show_one(const char *typed, const Driver *driver, Format format, GEr
 {
     g_autofree char *in_sql = scenario_builtin_name(typed, DIALECT_SQL);
     g_autofree char *in_redis = scenario_builtin_name(typed, DIALECT_COMMANDS);
-    Dialect dialect = driver ? driver->dialect : in_redis && !in_sql ? DIALECT_COMMANDS : DIALECT_SQL;
+    Dialect dialect = driver                ? driver->dialect
+                      : in_redis && !in_sql ? DIALECT_COMMANDS
+                                            : DIALECT_SQL;
     const char *name = dialect == DIALECT_SQL ? in_sql : in_redis;
     if (!name)
         return scenario_unknown(typed, dialect, error);

@@ -245,10 +245,18 @@ static bool parse_let(Parser *parser, G_GNUC_UNUSED const Directive *directive, 
     Variable *variable = take_declared(parser, &item.variable);
     if (!variable || !take_expression(parser, &item.expr))
         return false;
-    if (variable->parameter || variable->is_let)
+    if (variable->parameter || (variable->is_let && variable->let_depth == parser->include_depth))
         return parser_fail(parser, at, "'%s' is declared twice", variable->name);
+    Items *lets = parser->syntax->lets;
+    if (!variable->is_let)
+        g_array_append_val(lets, item);
+    else if (variable->let_depth < parser->include_depth)
+        return true;
+    for (guint i = 0; variable->is_let && i < lets->len; i++)
+        if (syntax_item(lets, i)->variable == item.variable)
+            *syntax_item(lets, i) = item;
     variable->is_let = true;
-    g_array_append_val(parser->syntax->lets, item);
+    variable->let_depth = parser->include_depth;
     return true;
 }
 

@@ -124,7 +124,8 @@ static bool read_quoted(Parser *parser)
         at += *at == *start || (escapes && *at == '\\' && at[1]);
     if (!*at)
         return parser_fail(parser, start, "this quote is never closed");
-    note_word(&parser->statement, start + 1, at);
+    if (*start != '\'')
+        note_word(&parser->statement, start + 1, at);
     return keep_quoted(parser, start + 1, at + 1);
 }
 

@@ -95,6 +95,7 @@ typedef struct {
     const char *name;
     Parameter *parameter;
     bool is_let;
+    unsigned let_depth; /* of includes */
     bool is_input; /* read where it may not have been set, so that -D means something */
     Place read_at;
     bool is_set;

@@ -29,9 +29,8 @@ static char *shape_of(const Request *request)
         char scratch[VALUE_DIGITS];
         size_t length;
         values += segment->then == HOLE_VALUE;
-        g_string_append(shape, segment->then == HOLE_VALUE
-                                   ? "?"
-                                   : value_to_text(splice++, scratch, &length));
+        g_string_append(
+            shape, segment->then == HOLE_VALUE ? "?" : value_to_text(splice++, scratch, &length));
     }
     g_assert(values == request->value_count);
     return g_string_free(shape, FALSE);
