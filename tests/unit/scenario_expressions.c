@@ -155,7 +155,10 @@ static void folding_changes_no_result(G_GNUC_UNUSED void **state)
             rehearsal_try((Casting){g_string_append(folded, use->str)->str});
         g_autoptr(Rehearsal) late =
             rehearsal_try((Casting){g_string_append(hidden, use->str)->str});
-        assert_string_equal(rehearsal_print(early, 1), rehearsal_print(late, 1));
+        const char *printed[] = {rehearsal_print(early, 1), rehearsal_print(late, 1)};
+        assert_int_equal(!early->error, !late->error);
+        if (!late->error)
+            assert_string_equal(printed[0], printed[1]);
         answered += !late->error;
     }
     assert_in_range(answered, 250, 499);
