@@ -226,8 +226,8 @@ static void say_probes(const Findings *findings)
         say(findings->notes, "Probes that moved most: %s.", most);
     if (moved->len)
         say(findings->notes,
-            "The controls moved, so more than the kernel's paths changed, such as the clock speed "
-            "or other load on the host: %s.",
+            "The controls moved, which points to a change in clock speed or other load on the "
+            "host: %s.",
             kept);
     else if (controls->len)
         say(findings->notes, "The controls held still: %s.", kept);

@@ -81,10 +81,10 @@ static void add_history(const Page *page, GString *out)
 
 static void add_run_tables(const Page *page, GString *out)
 {
-    for (guint i = 0; i < page->lineup.pools->len; i++) {
+    for (guint i = 0; i < page->shown.pools->len; i++) {
         g_autoptr(Document) document = document_new();
-        run_tables_header(document, page->lineup.pools->pdata[i]);
-        run_tables_add(document, page->lineup.pools->pdata[i],
+        run_tables_header(document, page->shown.pools->pdata[i]);
+        run_tables_add(document, page->shown.pools->pdata[i],
                        page->columns.server_cpu ? RUN_TABLES_CPU : 0);
         add_card(out, document);
     }
@@ -102,7 +102,7 @@ static const struct {
     const char *title;
     const char *hint;
     void (*add_comparison)(const Page *page, const Findings *findings, GString *out);
-    void (*plot)(const Lineup *lineup, GString *out);
+    void (*plot)(const PlotSides *shown, GString *out);
     void (*add)(const Page *page, GString *out);
 } sections[] = {
     {"verdict", "Verdict", NULL, .add_comparison = add_verdict},
@@ -127,7 +127,7 @@ static void add_sections(const Page *page, GString *links, GString *out)
         for (guint i = 0; sections[s].add_comparison && i < all->len; i++)
             sections[s].add_comparison(page, all->pdata[i], body);
         if (sections[s].plot)
-            sections[s].plot(&page->lineup, body);
+            sections[s].plot(&page->shown, body);
         if (sections[s].add)
             sections[s].add(page, body);
         if (body->len == 0)
@@ -143,7 +143,7 @@ static void add_sections(const Page *page, GString *links, GString *out)
 
 char *page_render(const Page *page)
 {
-    const GPtrArray *names = page->lineup.names;
+    const GPtrArray *names = page->shown.names;
     g_autoptr(GString) title = g_string_new(NULL);
     for (guint i = 1; i < names->len; i++)
         g_string_append_printf(title, "%s%s", (const char *)names->pdata[i],

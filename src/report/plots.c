@@ -37,18 +37,18 @@ static void grid_finish(Grid *grid, const GPtrArray *names, GString *out)
     g_string_free(grid->figures, true);
 }
 
-static const GPtrArray *first_cells(const Lineup *lineup)
+static const GPtrArray *first_cells(const PlotSides *shown)
 {
-    return ((const Pool *)lineup->pools->pdata[0])->cells;
+    return ((const Pool *)shown->pools->pdata[0])->cells;
 }
 
 /* For each side, its match or NULL for each of the first's cells. */
-static GPtrArray *match_sides(const Lineup *lineup)
+static GPtrArray *match_sides(const PlotSides *shown)
 {
     GPtrArray *sides = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint s = 0; s < lineup->pools->len; s++)
-        g_ptr_array_add(sides, match_cells(first_cells(lineup),
-                                           ((const Pool *)lineup->pools->pdata[s])->cells, NULL));
+    for (guint s = 0; s < shown->pools->len; s++)
+        g_ptr_array_add(sides, match_cells(first_cells(shown),
+                                           ((const Pool *)shown->pools->pdata[s])->cells, NULL));
     return sides;
 }
 
@@ -102,15 +102,15 @@ static GPtrArray *group_cells(const GPtrArray *cells)
     return groups;
 }
 
-void plots_by_threads(const Lineup *lineup, GString *out)
+void plots_by_threads(const PlotSides *shown, GString *out)
 {
-    g_autoptr(GPtrArray) sides = match_sides(lineup);
-    g_autoptr(GPtrArray) groups = group_cells(first_cells(lineup));
+    g_autoptr(GPtrArray) sides = match_sides(shown);
+    g_autoptr(GPtrArray) groups = group_cells(first_cells(shown));
     Grid grid = {g_string_new(NULL)};
     for (guint g = 0; g < groups->len; g++) {
         const Group *group = groups->pdata[g];
-        const Cell *first = first_cells(lineup)->pdata[g_array_index(group->members, guint, 0)];
-        Metric metric = metric_of_cell(lineup->metric, first);
+        const Cell *first = first_cells(shown)->pdata[g_array_index(group->members, guint, 0)];
+        Metric metric = metric_of_cell(shown->metric, first);
         g_autofree char *label = metric_label(metric, first);
         g_autoptr(Chart) chart =
             chart_new((ChartAxis){"threads", SCALE_DOUBLING}, (ChartAxis){label, SCALE_FROM_ZERO});
@@ -127,14 +127,14 @@ void plots_by_threads(const Lineup *lineup, GString *out)
         }
         grid_add(&grid, chart, group->name);
     }
-    grid_finish(&grid, lineup->names, out);
+    grid_finish(&grid, shown->names, out);
 }
 
-static void plot_each_cell(const Lineup *lineup, ChartAxis x, ChartAxis y,
+static void plot_each_cell(const PlotSides *shown, ChartAxis x, ChartAxis y,
                            void (*draw)(Chart *chart, guint style, const Cell *cell), GString *out)
 {
-    const GPtrArray *cells = first_cells(lineup);
-    g_autoptr(GPtrArray) sides = match_sides(lineup);
+    const GPtrArray *cells = first_cells(shown);
+    g_autoptr(GPtrArray) sides = match_sides(shown);
     g_autoptr(Identity) identity = identity_new(cells);
     Grid grid = {g_string_new(NULL)};
     for (guint i = 0; i < cells->len; i++) {
@@ -145,7 +145,7 @@ static void plot_each_cell(const Lineup *lineup, ChartAxis x, ChartAxis y,
         g_autofree char *title = identity_name(identity, cells->pdata[i]);
         grid_add(&grid, chart, title);
     }
-    grid_finish(&grid, lineup->names, out);
+    grid_finish(&grid, shown->names, out);
 }
 
 static void draw_latency(Chart *chart, guint style, const Cell *cell)
@@ -172,9 +172,9 @@ static void draw_latency(Chart *chart, guint style, const Cell *cell)
     }
 }
 
-void plots_latency(const Lineup *lineup, GString *out)
+void plots_latency(const PlotSides *shown, GString *out)
 {
-    plot_each_cell(lineup, (ChartAxis){"percentile", SCALE_NINES}, (ChartAxis){"ms", SCALE_LOG},
+    plot_each_cell(shown, (ChartAxis){"percentile", SCALE_NINES}, (ChartAxis){"ms", SCALE_LOG},
                    draw_latency, out);
 }
 
@@ -205,9 +205,9 @@ static void draw_seconds(Chart *chart, guint style, const Cell *cell)
     }
 }
 
-void plots_seconds(const Lineup *lineup, GString *out)
+void plots_seconds(const PlotSides *shown, GString *out)
 {
-    plot_each_cell(lineup, (ChartAxis){"seconds measured", SCALE_FROM_ZERO},
+    plot_each_cell(shown, (ChartAxis){"seconds measured", SCALE_FROM_ZERO},
                    (ChartAxis){"tps", SCALE_FROM_ZERO}, draw_seconds, out);
 }
 

@@ -9,14 +9,14 @@ typedef struct {
     GPtrArray *names;
     GPtrArray *pools;
     Metric metric;
-} Lineup;
+} PlotSides;
 
 /* A chart for each workload and pool size, with 90% intervals. */
-void plots_by_threads(const Lineup *lineup, GString *out);
+void plots_by_threads(const PlotSides *shown, GString *out);
 
 /* These three draw a chart for each cell. */
-void plots_latency(const Lineup *lineup, GString *out);
-void plots_seconds(const Lineup *lineup, GString *out);
+void plots_latency(const PlotSides *shown, GString *out);
+void plots_seconds(const PlotSides *shown, GString *out);
 void plots_history(const History *history, GString *out);
 
 void plots_heat_map(const Findings *findings, GString *out);

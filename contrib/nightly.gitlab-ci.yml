@@ -1,0 +1,23 @@
+# The nightly gate as a scheduled GitLab CI job, for a shell runner that has loadline and keeps the
+# store from night to night. Give the password as a masked MYSQL_PWD or PGPASSWORD variable.
+loadline-nightly:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  tags: [benchmark]
+  resource_group: loadline # two at once would measure each other
+  timeout: 12h
+  variables:
+    LOADLINE_STORE: /var/lib/loadline/loadline.db
+    REFERENCE: reference
+    URL: mysql://bench@db1/sbtest
+  script:
+    - loadline check "$REFERENCE" "$URL" --label nightly --format junit > loadline.xml
+  after_script:
+    - loadline report "$REFERENCE" latest --output report.html
+  allow_failure:
+    exit_codes: 4 # inconclusive shows as a warning
+  artifacts:
+    when: always
+    paths: [report.html]
+    reports:
+      junit: loadline.xml
