@@ -135,9 +135,9 @@ static void say_what_would_settle(const Findings *findings)
             lead);
     else if (needed > VERDICT_MOST_REPEATS)
         say(findings->reasons,
-            "%s. For its noise, %s lies so near the tolerance that %d repeats would not settle it: "
-            "use a longer --time, a quieter host or another --tolerance.",
-            lead, name, VERDICT_MOST_REPEATS);
+            "%s. Even %d repeats would not settle %s, which is too noisy or too near the "
+"tolerance: use a longer --time, a quieter host or another --tolerance.",
+lead, VERDICT_MOST_REPEATS, name);
     else
         say(findings->reasons,
             "%s. About %u repeats a side would settle it; the hardest, %s, has %u and %u.", lead,

@@ -43,7 +43,7 @@ stored() {
     stored old 100,101,99 200,202,198
     stored same 100,99,101 201,200,199
     stored slow 100,99,101 160,161,159
-    stored noisy 100,99,101 170,230,195
+    stored noisy 100,99,101 190,210,195
     stored partial 100,99,101
     run -0 loadline check old same
     [[ ${lines[0]} == 'PASS: same '* ]]
@@ -124,11 +124,12 @@ stored() {
     assert_output 'against <b> (run 1'
 }
 
+# The median latency holds still on a busy machine, where tps does not.
 @test "check repeats the reference's plan on a taxed server, tops it up, and fails it" {
     loadline run point_select sandbox:redis --label plain --table-size 100 --threads 1 \
         --time 100ms --warmup 0 --repeat 10
-    run -1 --separate-stderr loadline check plain 'sandbox:redis?syscall-tax=8' --label taxed \
-        --format json
+    run -1 --separate-stderr loadline check plain 'sandbox:redis?syscall-tax=6' --label taxed \
+        --metric p50 --format json
     assert_json '.comparisons[0] | .candidate == "taxed" and .rows[0].verdict == "slower"
         and [.rows[0].sides[].repeats] == [10, 10]
         and [.differences[].name] == ["emulated patch"]'
