@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #include <poll.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* A connection found closed after a rest this long is opened again without a word. After a shorter
@@ -22,6 +23,8 @@ struct Client {
     Request *queue; /* copies, since a link may look at a request until its reply has come */
     uint32_t queued;
     uint32_t pipeline;
+    bool has_prepared;
+    atomic_bool is_abandoned;
 };
 
 static void start_deadline(Client *client)
@@ -34,6 +37,7 @@ static void hang_up(Client *client)
 {
     client->links->close(client->link);
     client->queued = 0;
+    client->has_prepared = false;
 }
 
 static unsigned poll_link(const Link *link, unsigned wanted, int timeout_ms)
@@ -54,16 +58,19 @@ static unsigned poll_link(const Link *link, unsigned wanted, int timeout_ms)
 /* Returns the READY_ flags, or 0 with the link closed and its fault set. */
 static unsigned await(Client *client, unsigned wanted)
 {
-    for (uint64_t now_ns;
-         !interrupt_pending() && (now_ns = clock_now_ns()) < client->deadline_ns;) {
+    for (uint64_t now_ns; !interrupt_pending() && !client->is_abandoned &&
+                          (now_ns = clock_now_ns()) < client->deadline_ns;) {
         uint64_t left_ms = (client->deadline_ns - now_ns) / NS_PER_MS + 1;
         unsigned ready = poll_link(client->link, wanted, (int)MIN(left_ms, INTERRUPT_POLL_MS));
         if (ready)
             return ready;
     }
     hang_up(client);
-    driver_fail(client->link, FAULT_LOST, "timeout", "no answer within %s",
-                units_duration(client->timeout_ns).text);
+    if (client->is_abandoned)
+        driver_fail(client->link, FAULT_LOST, "abandoned", "gave up waiting for an answer");
+    else
+        driver_fail(client->link, FAULT_LOST, "timeout", "no answer within %s",
+                    units_duration(client->timeout_ns).text);
     return 0;
 }
 
@@ -108,8 +115,8 @@ static bool connect_to_any(Client *client, GError **error)
 static bool ensure_connected(Client *client, GError **error)
 {
     Link *link = client->link;
-    if (link->fd >= 0 && client->queued == 0 && clock_now_ns() - client->last_used_ns > REST_NS &&
-        poll_link(link, READY_READ, 0))
+    if (link->fd >= 0 && client->queued == 0 && !client->has_prepared &&
+        clock_now_ns() - client->last_used_ns > REST_NS && poll_link(link, READY_READ, 0))
         hang_up(client);
     return link->fd >= 0 || connect_to_any(client, error);
 }
@@ -124,8 +131,10 @@ Client *client_open(const Endpoint *endpoint, uint32_t pipeline, uint64_t timeou
     client->timeout_ns = timeout_ns;
     client->pipeline = endpoint->driver->can_pipeline ? pipeline : 1;
     client->queue = g_new(Request, client->pipeline);
-    client->link =
-        client->links->create(&(LinkSetup){.endpoint = endpoint, .pipeline = client->pipeline});
+    client->link = client->links->create(&(LinkSetup){.endpoint = endpoint,
+                                                      .slots = 1,
+                                                      .most_values = CLIENT_MOST_VALUES,
+                                                      .pipeline = client->pipeline});
     return connect_to_any(client, error) ? g_steal_pointer(&client) : NULL;
 }
 
@@ -143,6 +152,16 @@ void client_free(Client *client)
 void client_set_timeout(Client *client, uint64_t timeout_ns)
 {
     client->timeout_ns = timeout_ns;
+}
+
+uint64_t client_timeout(const Client *client)
+{
+    return client->timeout_ns;
+}
+
+void client_abandon(Client *client)
+{
+    client->is_abandoned = true;
 }
 
 const Endpoint *client_endpoint(const Client *client)
@@ -192,6 +211,15 @@ bool client_queue(Client *client, const Request *request, GError **error)
         return report(client, error);
     client->queued++;
     return true;
+}
+
+bool client_prepare(Client *client, const Request *request, GError **error)
+{
+    if (!client_drain(client, error) || !ensure_connected(client, error))
+        return false;
+    start_deadline(client);
+    client->has_prepared = finish(client, client->links->prepare(client->link, request));
+    return client->has_prepared || report(client, error);
 }
 
 bool client_run(Client *client, const Request *request, GError **error)

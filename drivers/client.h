@@ -7,6 +7,8 @@
 
 #define CLIENT_USUAL_TIMEOUT_NS UINT64_C(10000000000)
 
+enum { CLIENT_MOST_VALUES = 4096 }; /* in a prepared request */
+
 /* Connects to the first of the endpoint's hosts that answers. The endpoint, resolved, outlives the
  * client. `pipeline` is 1 unless client_queue() will be used. The error says what to do. */
 Client *client_open(const Endpoint *endpoint, uint32_t pipeline, uint64_t timeout_ns,
@@ -16,6 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
 /* How long each later call may wait. */
 void client_set_timeout(Client *client, uint64_t timeout_ns);
+uint64_t client_timeout(const Client *client);
+
+/* Makes the present wait and every later one fail. The one call that any thread may make. */
+void client_abandon(Client *client);
 
 const Endpoint *client_endpoint(const Client *client);
 const char *client_name(const Client *client);
@@ -25,6 +31,10 @@ Link *client_link(Client *client);
 
 /* Waits for READY_ flags on the link's socket, for work that a driver does on it directly. */
 bool client_wait(Client *client, unsigned ready, GError **error);
+
+/* Prepares the request as slot 0, the only one, in place of what was there. It lasts as long as the
+ * connection. */
+bool client_prepare(Client *client, const Request *request, GError **error);
 
 bool client_run(Client *client, const Request *request, GError **error);
 

@@ -46,6 +46,7 @@ static bool decode(const char *text, char **field, GError **error)
 static bool parse_hosts(Endpoint *endpoint, const char *list, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(*list ? list : "localhost", ",", -1);
+    endpoint->is_host_implied = !*list;
     endpoint->hosts = g_new0(EndpointHost, g_strv_length(parts));
     for (char **part = parts; *part; part++) {
         EndpointHost *host = &endpoint->hosts[endpoint->host_count++];
@@ -109,9 +110,12 @@ static bool parse_parts(Endpoint *endpoint, char *url, GError **error)
         char *user = hosts;
         *at = '\0';
         hosts = at + 1;
-        if (!decode(cut(user, ':'), &endpoint->password, error) ||
-            !decode(user, &endpoint->user, error))
+        const char *password = cut(user, ':');
+        if (!decode(password, &endpoint->password, error) || !decode(user, &endpoint->user, error))
             return false;
+        /* An empty one is given too, and keeps password files out of it. */
+        if (password && !*password)
+            endpoint->password = g_strdup("");
     }
     return parse_hosts(endpoint, hosts, error) && decode(database, &endpoint->database, error) &&
            parse_options(endpoint, query, error);

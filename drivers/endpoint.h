@@ -18,7 +18,8 @@ struct Endpoint {
     char *socket;
     EndpointHost *hosts; /* at least one, also with a socket */
     size_t host_count;
-    GHashTable *options; /* name to text */
+    bool is_host_implied; /* the URL names no host or port, so it is localhost */
+    GHashTable *options;  /* name to text */
 };
 
 /* Touches no network. No error shows the password. */

@@ -1,0 +1,159 @@
+/* The blocking half: what the server is, and what it has room for. */
+#include "mysql/link.h"
+#include "mysql/mysql_driver.h"
+#include "mysql/pool.h"
+#include "mysql/variables.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LIMIT_TRIES = 10, LIMIT_PAUSE_US = 50000 };
+
+/* Each server has only some of these. */
+static const char *const settings[] = {
+    "binlog_format",
+    "character_set_server",
+    "innodb_adaptive_hash_index",
+    "innodb_buffer_pool_instances",
+    "innodb_buffer_pool_size",
+    "innodb_doublewrite",
+    "innodb_flush_log_at_trx_commit",
+    "innodb_flush_method",
+    "innodb_io_capacity",
+    "innodb_log_file_size",
+    "innodb_page_size",
+    "innodb_read_io_threads",
+    "innodb_redo_log_capacity",
+    "innodb_thread_concurrency",
+    "innodb_use_native_aio",
+    "innodb_write_io_threads",
+    "general_log",
+    "large_pages",
+    "log_bin",
+    "max_connections",
+    "performance_schema",
+    "query_cache_type",
+    "slow_query_log",
+    "sync_binlog",
+    "table_open_cache",
+    "thread_handling",
+    "transaction_isolation",
+    "tx_isolation",
+    NULL,
+};
+
+static bool describe(Client *client, json_t *facts, GError **error)
+{
+    g_autofree char *list = g_strjoinv("', '", (char **)settings);
+    g_autofree char *names = g_strdup_printf("'version', '%s'", list);
+    g_autoptr(GHashTable) variables = mysql_variables_read(client, names, error);
+    if (!variables)
+        return false;
+
+    json_t *found = json_object();
+    for (const char *const *name = settings; *name; name++)
+        if (g_hash_table_contains(variables, *name))
+            json_object_set_new(found, *name, json_text(g_hash_table_lookup(variables, *name)));
+    const char *version = g_hash_table_lookup(variables, "version");
+    MysqlLink *link = (MysqlLink *)client_link(client);
+    json_object_set_new(facts, "product",
+                        json_string(version && strstr(version, "MariaDB") ? "MariaDB" : "MySQL"));
+    json_object_set_new(facts, "version", json_text(version));
+    json_object_set_new(facts, "transport", json_string(link->endpoint->socket ? "socket" : "tcp"));
+    json_object_set_new(facts, "cipher", json_text(mysql_get_ssl_cipher(&link->mysql)));
+    json_object_set_new(facts, "settings", found);
+    return true;
+}
+
+typedef struct {
+    const char *setting;
+    const char *what;
+    const char *otherwise;
+    uint64_t allowed;
+    uint64_t used;
+    uint64_t needed;
+} Limit;
+
+/* The session's value is the account's own limit if it has one, else the global one, from which
+ * MariaDB exempts its administrators. */
+static bool read_user_limit(Client *client, Limit *limit, GError **error)
+{
+    g_autoptr(GPtrArray) rows = client_query(
+        client, error,
+        "SELECT @@max_user_connections, (SELECT COUNT(*) FROM information_schema.processlist"
+        "  WHERE user = SUBSTRING_INDEX(USER(), '@', 1)),"
+        " VERSION() LIKE '%%MariaDB%%' AND @@max_user_connections = @@global.max_user_connections"
+        "  AND EXISTS (SELECT 1 FROM information_schema.user_privileges"
+        "   WHERE privilege_type IN ('SUPER', 'CONNECTION ADMIN')"
+        "   AND REPLACE(grantee, '''', '') = CURRENT_USER())");
+    if (!rows)
+        return false;
+    char **row = rows->len == 1 ? rows->pdata[0] : NULL;
+    if (row && g_strv_length(row) == 3 && !g_str_equal(row[0], "0") && !g_str_equal(row[2], "1")) {
+        limit->allowed = g_ascii_strtoull(row[0], NULL, 10);
+        limit->used = g_ascii_strtoull(row[1], NULL, 10);
+    }
+    return true;
+}
+
+static uint64_t read_limit(GHashTable *variables, const char *name)
+{
+    return g_hash_table_contains(variables, name) ? mysql_variables_number(variables, name)
+                                                  : UINT64_MAX;
+}
+
+/* Leaves `exceeded` alone when there is room. */
+static bool find_exceeded(Client *client, uint64_t connections, uint64_t prepared, Limit *exceeded,
+                          GError **error)
+{
+    g_autoptr(GHashTable) now = mysql_variables_read(
+        client,
+        "'max_connections', 'threads_connected', 'max_prepared_stmt_count', 'prepared_stmt_count'",
+        error);
+    if (!now)
+        return false;
+    Limit limits[] = {
+        {"max_user_connections", "connections for this user", "lower --threads", UINT64_MAX, 0,
+         connections},
+        {"max_connections", "connections", "lower --threads", read_limit(now, "max_connections"),
+         mysql_variables_number(now, "threads_connected"), connections},
+        {"max_prepared_stmt_count", "prepared statements", "use --protocol text",
+         read_limit(now, "max_prepared_stmt_count"),
+         mysql_variables_number(now, "prepared_stmt_count"), prepared},
+    };
+    if (!read_user_limit(client, &limits[0], error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        if (limits[i].needed > 0 && limits[i].used + limits[i].needed > limits[i].allowed)
+            *exceeded = limits[i];
+    return true;
+}
+
+static bool check_limits(Client *client, uint64_t connections, uint64_t prepared, GError **error)
+{
+    for (int tries = 1;; tries++) {
+        Limit limit = {0};
+        if (!find_exceeded(client, connections, prepared, &limit, error))
+            return false;
+        if (!limit.setting)
+            return true;
+        if (limit.needed >= limit.allowed || tries == LIMIT_TRIES)
+            return error_failed(error,
+                                "%s allows %" PRIu64 " %s, has %" PRIu64 " in use, and the run "
+                                "needs %" PRIu64 " more: raise %s to at least %" PRIu64 " or %s",
+                                client_name(client), limit.allowed, limit.what, limit.used,
+                                limit.needed, limit.setting, limit.used + limit.needed,
+                                limit.otherwise);
+        /* The server goes on counting a closed connection for a moment. */
+        g_usleep(LIMIT_PAUSE_US);
+    }
+}
+
+const DriverAdmin mysql_admin = {
+    .describe = describe,
+    .read_counters = mysql_pool_read_counters,
+    .check_limits = check_limits,
+    .pool_setting = "innodb_buffer_pool_size",
+    .read_pool = mysql_pool_read,
+    .resize_pool = mysql_pool_resize,
+};

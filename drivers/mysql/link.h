@@ -1,0 +1,46 @@
+/* One connection, as the driver's non-blocking files share it. */
+#pragma once
+
+#include "mysql/login.h"
+
+#include <mysql.h>
+
+/* The library call that is under way. Each may have to wait for the server. */
+typedef enum {
+    CALL_NONE,
+    CALL_CONNECT,
+    CALL_QUERY,      /* sends Link.text, and reads up to the first row */
+    CALL_QUERY_ROW,  /* reads one row */
+    CALL_QUERY_MORE, /* begins a further result, as a stored procedure gives */
+    CALL_PREPARE,    /* prepares Link.text */
+    CALL_EXECUTE,    /* this and the next two: as for a query, but prepared */
+    CALL_EXECUTE_ROW,
+    CALL_EXECUTE_MORE,
+} MysqlCall;
+
+/* What every query touches comes first, to share cache lines. */
+typedef struct {
+    Link base;
+    MysqlCall call;
+    bool is_waiting;            /* the call has begun, and is to be resumed */
+    bool may_read;              /* the socket was reported readable and has not been read since */
+    bool may_be_in_transaction; /* though the server's last status says not */
+    bool is_sending;            /* for the library that does not tell */
+    bool was_refused_tls;
+    int outcome; /* of the call that has ended, as the library's blocking call would return it */
+    MysqlTls tls;
+    const Request *request; /* NULL for a ROLLBACK of our own */
+    MYSQL_STMT *statement;  /* the one in use, or NULL */
+    MYSQL_STMT **slots;     /* NULL in a slot whose statement goes as text */
+    MYSQL_RES *result;
+    MYSQL_ROW row;
+    GString *text;
+    uint32_t slot_count;
+    uint32_t slot;         /* being prepared */
+    uint32_t placeholders; /* in its statement */
+    const Endpoint *endpoint;
+    const EndpointHost *host;
+    struct MysqlRow *sink_row; /* made when first needed */
+    bool is_open;              /* `mysql` is initialised */
+    MYSQL mysql;               /* by value, so that the library's callbacks can find the link */
+} MysqlLink;

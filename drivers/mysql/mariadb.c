@@ -1,0 +1,149 @@
+/* MariaDB Connector/C, which runs each call on a coroutine that it leaves when the socket would
+ * block. */
+#include "mysql/library.h"
+
+#ifdef MARIADB_PACKAGE_VERSION_ID
+
+#include "mysql/transport.h"
+
+#include <fcntl.h>
+
+/* Logging in may load a plugin and do RSA or TLS, and needs the library's roomy default. */
+static const size_t QUERY_STACK_BYTES = (size_t)32 << 10;
+
+static bool has_own_transport;
+
+void mysql_library_start(void)
+{
+    static gsize started;
+    if (g_once_init_enter(&started)) {
+        mysql_library_init(0, NULL, NULL);
+        has_own_transport = mysql_transport_install();
+        g_once_init_leave(&started, 1);
+    }
+}
+
+const char *mysql_library_name(void)
+{
+    static char name[64];
+    g_snprintf(name, sizeof name, "MariaDB Connector/C %s", mysql_get_client_info());
+    return name;
+}
+
+void mysql_library_configure(MysqlLink *link)
+{
+    /* The library's one switch checks the CA and the name together. Where a weaker mode could not
+     * be enforced without it, the stronger is used: from 3.4 on, ssl-ca alone checks nothing. */
+    MysqlTls weakest_verified = TLS_REQUIRED;
+    if (has_own_transport)
+        weakest_verified = MARIADB_PACKAGE_VERSION_ID < 30400 ? TLS_VERIFY_IDENTITY : TLS_VERIFY_CA;
+    my_bool verify = (my_bool)(link->tls >= weakest_verified);
+    my_bool use_tls = (my_bool)(link->tls != TLS_DISABLED);
+    mysql_options(&link->mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
+    mysql_options(&link->mysql, MYSQL_OPT_SSL_ENFORCE, &use_tls);
+    mysql_options(&link->mysql, MYSQL_OPT_NONBLOCK, NULL);
+}
+
+static int connect_to_server(MysqlLink *link, int events)
+{
+    const Endpoint *endpoint = link->endpoint;
+    MYSQL *mysql = &link->mysql;
+    MYSQL *connected = NULL;
+    /* The name is for the certificate; our transport connects to the address. */
+    const char *host = link->tls == TLS_DISABLED ? link->host->address : link->host->name;
+    int wait = link->is_waiting
+                   ? mysql_real_connect_cont(&connected, mysql, events)
+                   : mysql_real_connect_start(
+                         &connected, mysql, endpoint->socket ? NULL : host, mysql_link_user(link),
+                         endpoint->password ? endpoint->password : "", endpoint->database,
+                         link->host->port, endpoint->socket, MYSQL_LINK_FLAGS);
+    link->outcome = !connected;
+    if (!wait && !connected)
+        return 0;
+    link->base.fd = mysql_get_socket(mysql);
+    /* Under TLS the library reads a socket that it has left blocking (CONC-594). */
+    if (!wait && !has_own_transport)
+        fcntl(link->base.fd, F_SETFL, O_NONBLOCK);
+    if (!wait && !mysql_get_ssl_cipher(mysql))
+        mysql_options(mysql, MYSQL_OPT_NONBLOCK, &QUERY_STACK_BYTES);
+    return wait;
+}
+
+static int begin(MysqlLink *link)
+{
+    int *outcome = &link->outcome;
+    switch (link->call) {
+    case CALL_CONNECT:
+        return connect_to_server(link, 0);
+    case CALL_QUERY:
+        return mysql_real_query_start(outcome, &link->mysql, link->text->str, link->text->len);
+    case CALL_QUERY_ROW:
+        return mysql_fetch_row_start(&link->row, link->result);
+    case CALL_QUERY_MORE:
+        return mysql_next_result_start(outcome, &link->mysql);
+    case CALL_PREPARE:
+        return mysql_stmt_prepare_start(outcome, link->statement, link->text->str, link->text->len);
+    case CALL_EXECUTE:
+        return mysql_stmt_execute_start(outcome, link->statement);
+    case CALL_EXECUTE_ROW:
+        return mysql_stmt_fetch_start(outcome, link->statement);
+    case CALL_EXECUTE_MORE:
+        return mysql_stmt_next_result_start(outcome, link->statement);
+    case CALL_NONE:
+        break;
+    }
+    return 0;
+}
+
+static int resume(MysqlLink *link, int events)
+{
+    int *outcome = &link->outcome;
+    switch (link->call) {
+    case CALL_CONNECT:
+        return connect_to_server(link, events);
+    case CALL_QUERY:
+        return mysql_real_query_cont(outcome, &link->mysql, events);
+    case CALL_QUERY_ROW:
+        return mysql_fetch_row_cont(&link->row, link->result, events);
+    case CALL_QUERY_MORE:
+        return mysql_next_result_cont(outcome, &link->mysql, events);
+    case CALL_PREPARE:
+        return mysql_stmt_prepare_cont(outcome, link->statement, events);
+    case CALL_EXECUTE:
+        return mysql_stmt_execute_cont(outcome, link->statement, events);
+    case CALL_EXECUTE_ROW:
+        return mysql_stmt_fetch_cont(outcome, link->statement, events);
+    case CALL_EXECUTE_MORE:
+        return mysql_stmt_next_result_cont(outcome, link->statement, events);
+    case CALL_NONE:
+        break;
+    }
+    return 0;
+}
+
+Step mysql_library_call(MysqlLink *link, unsigned ready)
+{
+    int events =
+        (ready & READY_READ ? MYSQL_WAIT_READ : 0) | (ready & READY_WRITE ? MYSQL_WAIT_WRITE : 0);
+    int wait = link->is_waiting ? resume(link, events) : begin(link);
+    if (!wait)
+        return STEP_DONE;
+    return wait & MYSQL_WAIT_WRITE ? STEP_WRITE : STEP_READ;
+}
+
+void mysql_library_close(MysqlLink *link)
+{
+    /* A coroutine that was just dropped would leak what it holds. Told of a time-out, it unwinds.
+     */
+    while (link->is_waiting)
+        link->is_waiting = resume(link, MYSQL_WAIT_TIMEOUT) != 0;
+    for (int wait = mysql_close_start(&link->mysql); wait;)
+        wait = mysql_close_cont(&link->mysql, MYSQL_WAIT_TIMEOUT);
+}
+
+size_t mysql_library_escape(MysqlLink *link, char *out, const char *bytes, size_t length)
+{
+    return mysql_real_escape_string(&link->mysql, out, bytes, length);
+}
+
+#endif

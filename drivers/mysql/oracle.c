@@ -1,0 +1,88 @@
+/* Oracle's libmysqlclient, whose non-blocking calls are repeated until they end. It has none for
+ * prepared statements. */
+#include "mysql/library.h"
+
+#ifndef MARIADB_PACKAGE_VERSION_ID
+
+#include <sys/socket.h>
+
+void mysql_library_start(void)
+{
+    mysql_library_init(0, NULL, NULL);
+}
+
+const char *mysql_library_name(void)
+{
+    static char name[64];
+    g_snprintf(name, sizeof name, "libmysqlclient %s", mysql_get_client_info());
+    return name;
+}
+
+void mysql_library_configure(MysqlLink *link)
+{
+    static const unsigned modes[] = {
+        [TLS_DISABLED] = SSL_MODE_DISABLED,
+        [TLS_PREFERRED] = SSL_MODE_PREFERRED,
+        [TLS_REQUIRED] = SSL_MODE_REQUIRED,
+        [TLS_VERIFY_CA] = SSL_MODE_VERIFY_CA,
+        [TLS_VERIFY_IDENTITY] = SSL_MODE_VERIFY_IDENTITY,
+    };
+    mysql_options(&link->mysql, MYSQL_OPT_SSL_MODE, &modes[link->tls]);
+    mysql_options(&link->mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
+}
+
+/* Waiting to read serves throughout, since the server speaks first and the replies are short. */
+static enum net_async_status connect_to_server(MysqlLink *link)
+{
+    const Endpoint *endpoint = link->endpoint;
+    const char *host = link->tls == TLS_VERIFY_IDENTITY ? link->host->name : link->host->address;
+    enum net_async_status status = mysql_real_connect_nonblocking(
+        &link->mysql, endpoint->socket ? NULL : host, mysql_link_user(link),
+        endpoint->password ? endpoint->password : "", endpoint->database, link->host->port,
+        endpoint->socket, MYSQL_LINK_FLAGS);
+    if (status != NET_ASYNC_ERROR)
+        link->base.fd = link->mysql.net.fd;
+    return status;
+}
+
+Step mysql_library_call(MysqlLink *link, unsigned ready)
+{
+    (void)ready;
+    MYSQL *mysql = &link->mysql;
+    enum net_async_status status = NET_ASYNC_ERROR;
+    if (link->call == CALL_CONNECT) {
+        status = connect_to_server(link);
+    } else if (link->call == CALL_QUERY_ROW) {
+        status = mysql_fetch_row_nonblocking(link->result, &link->row);
+    } else if (link->call == CALL_QUERY_MORE) {
+        status = mysql_next_result_nonblocking(mysql);
+    } else if (link->call == CALL_QUERY) {
+        /* No call says what it waits for, so sending is one of its own; the other then takes up
+         * the same query at its reply. */
+        if (!link->is_waiting || link->is_sending) {
+            status = mysql_send_query_nonblocking(mysql, link->text->str, link->text->len);
+            link->is_sending = status == NET_ASYNC_NOT_READY;
+            if (status != NET_ASYNC_ERROR)
+                return link->is_sending ? STEP_WRITE : STEP_READ;
+        } else {
+            status = mysql_real_query_nonblocking(mysql, link->text->str, link->text->len);
+        }
+    }
+    link->outcome = status == NET_ASYNC_ERROR;
+    return status == NET_ASYNC_NOT_READY ? STEP_READ : STEP_DONE;
+}
+
+void mysql_library_close(MysqlLink *link)
+{
+    /* Its farewell to the server could block. */
+    if (link->is_waiting)
+        shutdown(link->base.fd, SHUT_RDWR);
+    mysql_close(&link->mysql);
+}
+
+size_t mysql_library_escape(MysqlLink *link, char *out, const char *bytes, size_t length)
+{
+    return mysql_real_escape_string_quote(&link->mysql, out, bytes, length, '\'');
+}
+
+#endif

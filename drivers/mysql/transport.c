@@ -1,0 +1,87 @@
+#include "mysql/transport.h"
+
+#include "mysql/link.h"
+
+#if defined(MARIADB_PACKAGE_VERSION_ID) && MARIADB_PACKAGE_VERSION_ID >= 30100 &&                  \
+    MARIADB_PACKAGE_VERSION_ID < 30500
+
+#include <errno.h>
+#include <ma_pvio.h>
+
+/* As in <mysql/client_plugin.h>, which needs a header that the library does not install. */
+enum { SOCKET_PLUGIN_TYPE = 101 };
+typedef struct {
+    struct st_mysql_client_plugin header;
+    PVIO_METHODS *methods;
+} SocketPlugin;
+
+static const PVIO_METHODS *original;
+
+static MysqlLink *link_of(MYSQL *mysql)
+{
+    return (MysqlLink *)(void *)((char *)mysql - offsetof(MysqlLink, mysql));
+}
+
+/* One read for each report also keeps a long result from starving the loop's other links. */
+static ssize_t read_if_ready(MARIADB_PVIO *pvio, uchar *buffer, size_t length)
+{
+    MysqlLink *link = link_of(pvio->mysql);
+    if (!link->may_read) {
+        errno = EAGAIN;
+        return -1;
+    }
+    link->may_read = false;
+    return original->async_read(pvio, buffer, length);
+}
+
+static ssize_t write_if_safe(MARIADB_PVIO *pvio, const uchar *buffer, size_t length)
+{
+    MysqlLink *link = link_of(pvio->mysql);
+    /* By its first write the library has dropped this flag if the server lacks it. */
+    if (link->tls >= TLS_REQUIRED && !(link->mysql.client_flag & CLIENT_SSL)) {
+        link->was_refused_tls = true;
+        errno = EPERM;
+        return -1;
+    }
+    return original->async_write(pvio, buffer, length);
+}
+
+static my_bool connect_to_address(MARIADB_PVIO *pvio, MA_PVIO_CINFO *server)
+{
+    MA_PVIO_CINFO resolved = *server;
+    if (server->type == PVIO_TYPE_SOCKET)
+        resolved.host = link_of(server->mysql)->host->address;
+    return (my_bool)(original->connect(pvio, &resolved) || original->blocking(pvio, 0, NULL) < 0);
+}
+
+bool mysql_transport_install(void)
+{
+    static PVIO_METHODS wrapped;
+    size_t version = 0;
+    mariadb_get_infov(NULL, MARIADB_CLIENT_VERSION_ID, &version);
+    if (version / 100 != MARIADB_PACKAGE_VERSION_ID / 100)
+        return false;
+
+    MYSQL *mysql = mysql_init(NULL);
+    SocketPlugin *plugin =
+        (SocketPlugin *)mysql_client_find_plugin(mysql, "pvio_socket", SOCKET_PLUGIN_TYPE);
+    mysql_close(mysql);
+    if (!plugin)
+        return false;
+    original = plugin->methods;
+    wrapped = *original;
+    wrapped.async_read = read_if_ready;
+    wrapped.async_write = write_if_safe;
+    wrapped.connect = connect_to_address;
+    plugin->methods = &wrapped;
+    return true;
+}
+
+#else
+
+bool mysql_transport_install(void)
+{
+    return false;
+}
+
+#endif
