@@ -157,7 +157,7 @@ crash_server() {
 
 sql() {
     local -n sql_url=${1^^}_URL sql_password=${1^^}_PASSWORD sql_socket=${1^^}_SOCKET
-    if [[ $sql_url == mysql:* ]]; then
+    if [[ ${sql_url:?no server $1 was started} == mysql:* ]]; then
         MYSQL_PWD=$sql_password mariadb --no-defaults -S "$sql_socket" -u loadline -NB sbtest -e "$2"
     else
         PGPASSWORD=$sql_password PGOPTIONS=--client-min-messages=warning psql -XqAt -F $'\t' \
@@ -167,7 +167,7 @@ sql() {
 
 redis() {
     local -n redis_password=${1^^}_PASSWORD redis_socket=${1^^}_SOCKET
-    REDISCLI_AUTH=$redis_password redis-cli -e -s "$redis_socket" "${@:2}"
+    REDISCLI_AUTH=$redis_password redis-cli -e -s "${redis_socket:?no server $1 was started}" "${@:2}"
 }
 
 fail_run() { fail "$1" "status: $status" "output: $output" "stderr: ${stderr:-}"; }
