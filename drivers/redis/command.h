@@ -10,7 +10,7 @@ typedef enum {
     REDIS_MULTI,
     REDIS_EXEC,
     REDIS_DISCARD,
-    REDIS_STREAMING, /* the server would no longer send one reply for each command */
+    REDIS_REFUSED, /* the server would no longer send one RESP2 reply for each command */
 } RedisEffect;
 
 enum { REDIS_SLOTS = 16384, REDIS_NO_SLOT = -1 };

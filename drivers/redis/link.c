@@ -154,9 +154,9 @@ static Step send_request(Link *base, const Request *request)
                         call->command,     redis_command_effect(request->values),
                         link->is_in_multi, .fault = call->fault};
 
-    if (call->effect == REDIS_STREAMING) {
+    if (call->effect == REDIS_REFUSED) {
         driver_fail(base, FAULT_FATAL, "unsupported",
-                    "%s cannot be timed: it is not answered by one reply", request->values->text);
+                    "%s cannot be measured: it changes how the server replies", request->values->text);
         fail_call(link, call);
     } else if (!link->cluster) {
         redis_command_append(link->node->out, request->values, request->value_count);

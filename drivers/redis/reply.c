@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* hiredis 1.x looks at the type of what it is given back, so the stand-in must be a whole reply. */
-static redisReply stand_in;
+/* The parser wants an object for each part, and only ever compares it with NULL. */
+static char stand_in;
 
 static void *take_leaf(const redisReadTask *task, const Value *value)
 {
