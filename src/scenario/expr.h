@@ -31,11 +31,12 @@ typedef struct {
 } Range;
 
 typedef enum {
-    FUNCTION_VARIES = 1, /* has an effect, or another result each time */
-    FUNCTION_TEXT = 2,   /* writes its result into Expr.buffer */
-    FUNCTION_SEEDED = 4, /* its last argument is :default_seed when left out */
-    FUNCTION_KEYED = 8,  /* draws by the key distribution */
-    FUNCTION_CSV = 16,   /* its first two arguments name Expr.column */
+    FUNCTION_VARIES = 1,  /* has an effect, or another result each time */
+    FUNCTION_TEXT = 2,    /* writes its result into Expr.buffer */
+    FUNCTION_SEEDED = 4,  /* its last argument is :default_seed when left out */
+    FUNCTION_KEYED = 8,   /* draws by the key distribution */
+    FUNCTION_CSV = 16,    /* its first two arguments name Expr.column */
+    FUNCTION_RANGED = 32, /* draws an integer between its two arguments */
 } FunctionTrait;
 
 typedef struct {
@@ -67,12 +68,18 @@ typedef struct {
     size_t count;
 } CsvColumn;
 
-typedef enum { EXPR_CONSTANT, EXPR_VARIABLE, EXPR_CALL } ExprType;
+typedef enum {
+    EXPR_CONSTANT,
+    EXPR_VARIABLE,
+    EXPR_CALL,
+    EXPR_UNIFORM, /* a draw between constants, which is most of what most scenarios compute */
+} ExprType;
 
 struct Expr {
     ExprType type;
     uint32_t variable;
-    Value value; /* of a constant; a variable's name */
+    Value value;   /* of a constant; a variable's name */
+    uint64_t size; /* of a draw's range, which starts at `value` */
     const Function *function;
     const Expr **arguments;
     uint32_t count;
@@ -136,6 +143,11 @@ bool expr_undefined(const Expr *variable, GError **error);
 
 static inline bool machine_evaluate(Machine *machine, const Expr *expr, Value *out)
 {
+    if (expr->type == EXPR_UNIFORM) {
+        *out =
+            value_integer(expr->value.integer + (int64_t)random_below(machine->random, expr->size));
+        return true;
+    }
     if (expr->type == EXPR_CALL)
         return machine_call(machine, expr, out);
     *out = expr->type == EXPR_CONSTANT ? expr->value : machine->variables[expr->variable];

@@ -137,6 +137,20 @@ static void trace_own(Folder *folder, const Expr *call, const Fact *arguments, F
     fact->own_size = size;
 }
 
+/* A range of one, as in a scenario with one table, needs no draw at all. */
+static void simplify_draw(const Folder *folder, Expr *call, Fact *fact)
+{
+    uint64_t span = (uint64_t)fact->range.most - (uint64_t)fact->range.least;
+    bool is_uniform = !(call->function->traits & FUNCTION_KEYED) ||
+                      folder->program->keys.distribution == DISTRIBUTION_UNIFORM;
+    *fact = fact_integer(fact->range);
+    if (is_uniform && span < INT64_MAX) {
+        call->type = EXPR_UNIFORM;
+        call->value = value_integer(fact->range.least);
+        call->size = span + 1;
+    }
+}
+
 static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
 {
     const Function *function = expr->function;
@@ -157,10 +171,8 @@ static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
     bool prints = !function->types && function->traits & FUNCTION_VARIES;
     if (is_constant && !prints && !try_call(folder, call, fact))
         return NULL;
-    /* random(1, 1), as in a scenario with one table. */
-    if (is_constant && fact->type == FACT_INTEGER && function->traits & FUNCTION_VARIES &&
-        function->most_arguments == 2)
-        *fact = fact_integer(fact->range);
+    if (is_constant && fact->type == FACT_INTEGER && function->traits & FUNCTION_RANGED)
+        simplify_draw(folder, call, fact);
     if (fact->type == FACT_CONSTANT)
         return constant_at(folder, expr, fact->value);
     if (function->traits & FUNCTION_TEXT)

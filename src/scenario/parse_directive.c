@@ -188,7 +188,7 @@ static Variable *take_declared(Parser *parser, uint32_t *number)
     if (!parser_take_variable(parser, number))
         return NULL;
     Variable *variable = syntax_variable(parser->syntax, *number);
-    if (*number > VARIABLE_BATCH || *number == VARIABLE_SCALE)
+    if (*number >= VARIABLE_ROW || *number == VARIABLE_SCALE)
         return variable;
     parser_fail(parser, at, ":%s is predefined: choose another name", variable->name);
     return NULL;
@@ -446,6 +446,8 @@ bool parse_directive(Parser *parser)
                         (directive->parse == parse_set && parser_in_block(parser, "list"));
     if (!in_statement && !parse_sql_end(parser, NULL))
         return false;
+    if (parser->next_as_text && directive->parse != parse_set && directive->parse != parse_verbatim)
+        return parser_fail(parser, at, "expected the statement that \\unprepared stands before");
     if (directive->traits & SQL_ONLY && parser->sources->dialect != DIALECT_SQL)
         return parser_fail(parser, at, "\\%s is for SQL scenarios", directive->name);
     if (directive->traits & (OPENS_SECTION | DECLARES) && parser->depth) {

@@ -79,9 +79,8 @@ bool scenario_unknown(const char *name, Dialect dialect, GError **error)
     nearest = nearest ? nearest : text_nearest(full, (const char *const *)names);
     if (nearest)
         return error_usage(error, "unknown scenario '%s': did you mean '%s'?", name, nearest);
-    return error_usage(
-        error, "unknown scenario '%s': `loadline scenarios` lists those built in",
-        name);
+    return error_usage(error, "unknown scenario '%s': `loadline scenarios` lists those built in",
+                       name);
 }
 
 Scenario *scenario_open(const char *name_or_path, Dialect dialect, GError **error)

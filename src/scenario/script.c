@@ -180,7 +180,7 @@ Transaction script_begin(Script *script, uint64_t most_events)
     return (Transaction){kind, script->events};
 }
 
-static void assign(Script *script, uint32_t variable, Value value)
+static inline void assign(Script *script, uint32_t variable, Value value)
 {
     if (value.type == VALUE_TEXT)
         machine_keep(&script->machine, variable, &value);

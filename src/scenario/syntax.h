@@ -96,7 +96,7 @@ typedef struct {
     Parameter *parameter;
     bool is_let;
     unsigned let_depth; /* of includes */
-    bool is_input; /* read where it may not have been set, so that -D means something */
+    bool is_input;      /* read where it may not have been set, so that -D means something */
     Place read_at;
     bool is_set;
     bool set_on_connect;

@@ -68,6 +68,7 @@ static const char *const mistakes[][2] = {
     {"\\set t 'a; b'\nSELECT ${t}", "2:8: 'a; b' is not an integer or a name"},
     {"\\set t random(1, 1000000)\nSELECT ${t}", "2:8: ${t} may take too many values"},
     {"\\set t pattern('@')\nSELECT ${t}", "2:8: ${t} may take too many values"},
+    {"\\if 0\n\\unprepared\n\\endif\nSELECT 1", "3:1: expected the statement that \\unprepared"},
     {"\\list 2", "1:1: \\list stands inside a statement"},
     {"SELECT\n\\list 2\n:scale;", "2:1: \\list needs its \\endlist"},
     {"SELECT\n\\list 2\n1\n\\endlist", "2:1: this \\list holds no :name"},
