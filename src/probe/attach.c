@@ -3,6 +3,7 @@
 #include "probe/attach.h"
 
 #include "base/flags.h"
+#include "base/interrupt.h"
 #include "base/notice.h"
 #include "host/host.h"
 #include "probe/suite.h"
@@ -36,7 +37,7 @@ static json_t *ask(const char *shell, const char *words, GError **error)
 bool probe_attach_check(const char *shell, GError **error)
 {
     g_autoptr(json_t) cell = ask(shell, "integer --events 1", error);
-    if (!cell && shell)
+    if (!cell && shell && !interrupt_pending())
         g_prefix_error(error, "--probes needs loadline on the PATH of the server's host: ");
     return cell != NULL;
 }

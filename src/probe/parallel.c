@@ -3,15 +3,15 @@
  * call but its own, even where reading the clock is one. */
 #include "probe/parallel.h"
 
+#include "base/flags.h"
 #include "base/interrupt.h"
 #include "base/tax.h"
 #include "base/units.h"
+#include "sandbox/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -21,13 +21,11 @@
 #define STALL_NS (60 * NS_PER_S)
 #define NAP_NS (5 * NS_PER_MS)
 
-enum { REMOVAL_OPEN_FOLDERS = 8 };
-
 typedef struct {
     const Probe *probe;
     const ParallelSetup *setup;
     uint32_t copies;
-    char *folder;
+    const char *folder;
     CopyReport *reports;
     pid_t *pids; /* each leads a process group */
     uint32_t started;
@@ -198,25 +196,18 @@ static Repeat *run_group(Group *group, GError **error)
     return repeat;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 Repeat *parallel_measure(const Probe *probe, uint32_t copies, const ParallelSetup *setup,
                          GError **error)
 {
-    g_autofree char *folder = g_build_filename(setup->folder, "loadline-probe-XXXXXX", NULL);
-    if (!g_mkdtemp(folder)) {
-        error_failed(error, "cannot make a folder in %s: %s; choose another with --dir",
-                     setup->folder, g_strerror(errno));
+    g_autoptr(Folder) folder = folder_new_in(setup->folder, error);
+    if (!folder) {
+        flags_blame("dir", error);
         return NULL;
     }
     g_autofree pid_t *pids = g_new(pid_t, copies);
     size_t bytes = copies * sizeof(CopyReport);
     Group group = {
-        .probe = probe, .setup = setup, .copies = copies, .folder = folder, .pids = pids};
+        .probe = probe, .setup = setup, .copies = copies, .folder = folder->path, .pids = pids};
     group.reports = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
     Repeat *repeat = NULL;
@@ -226,7 +217,6 @@ Repeat *parallel_measure(const Probe *probe, uint32_t copies, const ParallelSetu
         repeat = run_group(&group, error);
     if (group.reports != MAP_FAILED)
         munmap(group.reports, bytes);
-    nftw(folder, remove_entry, REMOVAL_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     if (!repeat && !interrupt_pending())
         g_prefix_error(error, "probe %s: ", probe->name);
     return repeat;

@@ -13,7 +13,8 @@ GRegex *pasted_regex(const char *pattern)
 {
     g_autoptr(GString) loose = g_string_new(pattern);
     g_string_replace(loose, " ", "\\s*+", 0);
-    return g_regex_new(loose->str, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DUPNAMES, 0, NULL);
+    return g_regex_new(
+        loose->str, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DUPNAMES | G_REGEX_OPTIMIZE, 0, NULL);
 }
 
 bool pasted_has(const char *text, const char *pattern)

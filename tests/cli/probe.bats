@@ -31,7 +31,7 @@ assert_calls() {
     done
 }
 
-has_copies() { [[ $(pgrep -c -P "$1") -ge 2 ]] && compgen -G 'files/*/1/*' >/dev/null; }
+has_files() { compgen -G 'files/*/1/*' >/dev/null; }
 family_of() { pgrep -f -- "--dir $PWD/files"; }
 has_no_family() { ! family_of; }
 
@@ -96,7 +96,7 @@ has_no_family() { ! family_of; }
     mkdir files
     loadline probe integer,shell_8 --events 2000 --threads 2 --dir "$PWD/files" 2>log &
     local pid=$! code=0
-    wait_until has_copies "$pid"
+    wait_until has_files
     kill -INT "$pid"
     wait "$pid" || code=$?
     assert_equal "$code" 130
@@ -105,7 +105,7 @@ has_no_family() { ! family_of; }
     assert_json '(.run.complete | not) and [.cells[].workload] == ["integer"]'
 }
 
-@test "no child outlives a kill" {
+@test "no child or file outlives a kill" {
     mkdir files
     loadline probe scheduler --time 60s --dir "$PWD/files" 2>log &
     local pid=$!
@@ -113,6 +113,7 @@ has_no_family() { ! family_of; }
     wait_until has_all
     kill -KILL "$pid"
     wait_until has_no_family
+    wait_until rmdir files
 }
 
 @test "a probe that cannot work is an error, not a figure" {
