@@ -179,11 +179,18 @@ static Step link_open(Link *base, size_t host)
     static const struct {
         const char *name;
         enum mysql_option option;
-    } files[] = {
+    } texts[] = {
         {"ssl-ca", MYSQL_OPT_SSL_CA},
         {"ssl-cert", MYSQL_OPT_SSL_CERT},
         {"ssl-key", MYSQL_OPT_SSL_KEY},
+        {"ssl-capath", MYSQL_OPT_SSL_CAPATH},
+        {"ssl-crl", MYSQL_OPT_SSL_CRL},
+        {"ssl-crlpath", MYSQL_OPT_SSL_CRLPATH},
+        {"ssl-cipher", MYSQL_OPT_SSL_CIPHER},
+        {"tls-version", MYSQL_OPT_TLS_VERSION},
         {"server-public-key-path", MYSQL_SERVER_PUBLIC_KEY},
+        {"default-auth", MYSQL_DEFAULT_AUTH},
+        {"plugin-dir", MYSQL_PLUGIN_DIR},
     };
     MysqlLink *link = (MysqlLink *)base;
     link_close(base);
@@ -198,11 +205,13 @@ static Step link_open(Link *base, size_t host)
     mysql_options(&link->mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     /* Neither a scenario nor a server may have this machine's files read. */
     mysql_options(&link->mysql, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        const char *path = g_hash_table_lookup(link->endpoint->options, files[i].name);
-        if (path)
-            mysql_options(&link->mysql, files[i].option, path);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        const char *value = g_hash_table_lookup(link->endpoint->options, texts[i].name);
+        if (value)
+            mysql_options(&link->mysql, texts[i].option, value);
     }
+    if (g_strcmp0(g_hash_table_lookup(link->endpoint->options, "compress"), "on") == 0)
+        mysql_options(&link->mysql, MYSQL_OPT_COMPRESS, NULL);
     mysql_library_configure(link);
     return start(link, CALL_CONNECT, NULL, NULL);
 }

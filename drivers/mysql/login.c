@@ -1,15 +1,16 @@
 #include "mysql/login.h"
 
 #include "base/text.h"
+#include "option_file.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_FILE_LIMIT_BYTES = 1 << 20 };
-
 const char *const mysql_login_options[] = {
-    "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "server-public-key-path", "defaults-file", NULL,
+    "ssl-mode",     "ssl-ca",      "ssl-cert",   "ssl-key",       "ssl-capath",
+    "ssl-crl",      "ssl-crlpath", "ssl-cipher", "tls-version",   "server-public-key-path",
+    "default-auth", "plugin-dir",  "compress",   "defaults-file", NULL,
 };
 
 /* In the order of MysqlTls. */
@@ -17,15 +18,37 @@ static const char *const tls_modes[] = {
     "DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY", NULL,
 };
 
-static const char *const key_files[] = {"ssl-ca", "ssl-cert", "ssl-key", "server-public-key-path"};
+static const char *const key_files[] = {
+    "ssl-ca",
+    "ssl-capath",
+    "ssl-cert",
+    "ssl-key",
+    "ssl-crl",
+    "ssl-crlpath",
+    "server-public-key-path",
+};
 
 static const char *const client_groups[] = {
-    "[client]", "[client-server]", "[client-mariadb]", "[loadline]", NULL,
+    "client", "client-server", "client-mariadb", "loadline", NULL,
 };
 
 static const char *option(const Endpoint *endpoint, const char *name)
 {
     return g_hash_table_lookup(endpoint->options, name);
+}
+
+static bool has_ca(const Endpoint *endpoint)
+{
+    return option(endpoint, "ssl-ca") || option(endpoint, "ssl-capath");
+}
+
+static bool has_tls_option(const Endpoint *endpoint)
+{
+    for (const char *const *name = mysql_login_options; *name; name++)
+        if (option(endpoint, *name) && !g_str_equal(*name, "ssl-mode") &&
+            (g_str_has_prefix(*name, "ssl") || g_str_has_prefix(*name, "tls")))
+            return true;
+    return false;
 }
 
 static void default_option(Endpoint *endpoint, const char *name, const char *value)
@@ -34,71 +57,11 @@ static void default_option(Endpoint *endpoint, const char *name, const char *val
         g_hash_table_insert(endpoint->options, g_strdup(name), g_strdup(value));
 }
 
-/* A # begins a comment unless it is in quotes. */
-static void drop_comment(char *line)
-{
-    char quote = '\0';
-    for (char *c = line; *c; c++) {
-        if (quote && *c == '\\' && c[1]) {
-            c++;
-        } else if (quote) {
-            if (*c == quote)
-                quote = '\0';
-        } else if (*c == '"' || *c == '\'') {
-            quote = *c;
-        } else if (*c == '#') {
-            *c = '\0';
-            return;
-        }
-    }
-}
-
-static char *unquote(const char *value)
-{
-    static const char escapes[] = "btnrs\\\"'";
-    static const char meanings[] = "\b\t\n\r \\\"'";
-    size_t length = strlen(value);
-    bool quoted = length > 1 && strchr("\"'", value[0]) && value[length - 1] == value[0];
-    char *text = quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
-    char *out = text;
-    for (const char *in = text; *in; in++) {
-        const char *escape = in[0] == '\\' && in[1] ? strchr(escapes, in[1]) : NULL;
-        *out++ = *(escape ? &meanings[escape - escapes] : in);
-        in += escape != NULL;
-    }
-    *out = '\0';
-    return text;
-}
-
-/* Not GKeyFile, which refuses names without values and knows none of this quoting. Nor the client
- * library, which would read the file for every connection and obey all that it says. */
-static GHashTable *read_option_file(const char *path, GError **error)
-{
-    g_autofree char *text = text_read_file(path, OPTION_FILE_LIMIT_BYTES, error);
-    if (!text)
-        return NULL;
-    GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
-    bool is_ours = false;
-    for (char **line = lines; *line; line++) {
-        drop_comment(*line);
-        char *value = strchr(*line, '=');
-        if (value)
-            *value++ = '\0';
-        g_autofree char *name = g_ascii_strdown(g_strstrip(*line), -1);
-        if (name[0] == '[')
-            is_ours = g_strv_contains(client_groups, name);
-        else if (is_ours && (value || g_str_has_prefix(name, "ssl")))
-            g_hash_table_insert(values, g_strdelimit(g_steal_pointer(&name), "_", '-'),
-                                unquote(value ? g_strstrip(value) : "1"));
-    }
-    return values;
-}
-
 static bool is_switched_on(GHashTable *file, const char *name)
 {
     const char *value = g_hash_table_lookup(file, name);
-    return value && g_regex_match_simple("^(1|on|true)$", value, G_REGEX_CASELESS, 0);
+    return value ? g_regex_match_simple("^(1|on|true)$", value, G_REGEX_CASELESS, 0)
+                 : g_hash_table_contains(file, name);
 }
 
 /* As for the mysql client, a socket serves only where no other host is named. */
@@ -128,8 +91,8 @@ static bool take_option_file(Endpoint *endpoint, GError **error)
         path = usual;
     if (!path || !*path)
         return true;
-    g_autoptr(GHashTable) file = read_option_file(path, error);
-    if (!file)
+    g_autoptr(GHashTable) file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (!option_file_read(path, client_groups, file, error))
         return false;
 
     if (!endpoint->user)
@@ -143,7 +106,7 @@ static bool take_option_file(Endpoint *endpoint, GError **error)
         /* MariaDB's spellings of the same wishes. */
         if (is_switched_on(file, "ssl-verify-server-cert"))
             default_option(endpoint, "ssl-mode", tls_modes[TLS_VERIFY_IDENTITY]);
-        if (is_switched_on(file, "ssl") && !option(endpoint, "ssl-ca"))
+        if (is_switched_on(file, "ssl") && !has_ca(endpoint))
             default_option(endpoint, "ssl-mode", tls_modes[TLS_REQUIRED]);
     }
     return !endpoint->is_host_implied || endpoint->socket ||
@@ -168,14 +131,13 @@ static bool check_tls(const Endpoint *endpoint, GError **error)
     MysqlTls tls = mysql_login_tls(endpoint);
     for (size_t i = 0; i < G_N_ELEMENTS(key_files); i++) {
         const char *path = option(endpoint, key_files[i]);
-        if (path && tls == TLS_DISABLED && g_str_has_prefix(key_files[i], "ssl"))
-            return error_usage(error, "%s has no use with ssl-mode=DISABLED: drop one of them",
-                               key_files[i]);
         if (path && access(path, R_OK) != 0)
             return error_usage(error, "cannot read the %s file %s: %s", key_files[i], path,
                                g_strerror(errno));
     }
-    if (tls == TLS_VERIFY_CA && !option(endpoint, "ssl-ca"))
+    if (tls == TLS_DISABLED && has_tls_option(endpoint))
+        return error_usage(error, "ssl-mode=DISABLED contradicts the other TLS options: drop one");
+    if (tls == TLS_VERIFY_CA && !has_ca(endpoint))
         return error_usage(error, "ssl-mode=VERIFY_CA needs the CA's certificate: add ssl-ca=FILE");
     if (option(endpoint, "ssl-key") && !option(endpoint, "ssl-cert"))
         return error_usage(error, "ssl-key needs its certificate: add ssl-cert=FILE");
@@ -189,6 +151,10 @@ bool mysql_login_configure(Endpoint *endpoint, GError **error)
         return false;
     if (!endpoint->password)
         endpoint->password = g_strdup(g_getenv("MYSQL_PWD"));
+    const char *const switches[] = {"on", "off", NULL};
+    const char *compress = option(endpoint, "compress");
+    if (compress && !g_strv_contains(switches, compress))
+        return error_usage(error, "compress must be on or off, not '%s'", compress);
     return check_tls(endpoint, error);
 }
 
@@ -197,7 +163,7 @@ MysqlTls mysql_login_tls(const Endpoint *endpoint)
     for (MysqlTls tls = TLS_DISABLED; tls_modes[tls]; tls++)
         if (g_strcmp0(option(endpoint, "ssl-mode"), tls_modes[tls]) == 0)
             return tls;
-    if (option(endpoint, "ssl-ca"))
+    if (has_ca(endpoint))
         return TLS_VERIFY_CA;
-    return option(endpoint, "ssl-cert") ? TLS_REQUIRED : TLS_DISABLED;
+    return has_tls_option(endpoint) ? TLS_REQUIRED : TLS_DISABLED;
 }
