@@ -59,13 +59,15 @@ TEST_EXTENSIONS = .bats
 BATS_LOG_COMPILER = bats
 AM_TESTS_ENVIRONMENT = export LOADLINE_SOURCE='$(abs_srcdir)' LOADLINE_BUILD='$(abs_builddir)';
 
+check-programs: $(check_PROGRAMS)
+
 check-all:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(cli_tests) $(unit_tests)'
 
 print-cppflags:
 	@echo $(DEFS) -I$(abs_builddir) $(AM_CPPFLAGS) $(CPPFLAGS)
 
-.PHONY: check-all print-cppflags
+.PHONY: check-programs check-all print-cppflags
 
 CLEANFILES = builtins.c $(completion_DATA) $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(scenario_files) README.md CONTRIBUTING.md .clang-format .clang-tidy bench contrib \

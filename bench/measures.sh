@@ -1,0 +1,125 @@
+# shellcheck shell=bash disable=SC2154 # bench/run sets the CPUs
+# The rows of the table, in groups that each start the servers that they need.
+
+# shellcheck disable=SC2034 # for bench/run
+groups=(mysql pgsql redis calls latency connections engine prepare growth tax)
+
+settings=()
+
+# serve DRIVER [NAME [OPTION]]: a pinned server with `settings` and oltp_point_select's data.
+serve() {
+    start_server "$1?cpus=$server_cpus${3:+&$3}" "${2:-$1}" "${settings[@]}"
+    loadline prepare point_select "$(url_of "${2:-$1}")" --table-size "$rows" 2>/dev/null
+}
+
+# redis-benchmark reads keys of its own, which must exist for it to do the same work.
+fill_for_redis_benchmark() {
+    seconds=10 redis_benchmark_client "$1" 64 set
+    timed "${client[@]}" -P 32
+}
+
+measure_mysql() {
+    serve mysql
+    local ours='cpu_loadline mysql point_select' text='cpu_loadline mysql point_select --protocol text'
+    take_turns "$ours" 'cpu_sysbench mysql oltp_point_select' 'cpu_floor mysql' "$text" cpu_mysqlslap
+    row 'CPU per query, MariaDB, point select : sysbench' µs "$ours" 'cpu_sysbench mysql oltp_point_select' '≤ 0.62'
+    row 'the same : the floor' µs "$ours" 'cpu_floor mysql' '≤ 1.25'
+    row 'the same as text : mysqlslap' µs "$text" cpu_mysqlslap ''
+    take_turns 'cpu_loadline mysql read_only' 'cpu_sysbench mysql oltp_read_only'
+    row 'CPU per query, MariaDB, read only : sysbench' µs 'cpu_loadline mysql read_only' 'cpu_sysbench mysql oltp_read_only' '≤ 0.55'
+}
+
+measure_pgsql() {
+    serve pgsql
+    loadline prepare select_only "$PGSQL_URL" 2>/dev/null
+    local ours='cpu_loadline pgsql point_select'
+    take_turns "$ours" 'cpu_sysbench pgsql oltp_point_select' 'cpu_floor pgsql' cpu_pgbench
+    row 'CPU per query, PostgreSQL, point select : sysbench' µs "$ours" 'cpu_sysbench pgsql oltp_point_select' '≤ 0.60'
+    row 'the same : pgbench -S' µs "$ours" cpu_pgbench '≤ 0.75'
+    row 'the same : the floor' µs "$ours" 'cpu_floor pgsql' '≤ 1.25'
+}
+
+measure_redis() {
+    serve redis
+    fill_for_redis_benchmark redis
+    local ours='cpu_loadline redis point_select'
+    take_turns "$ours" cpu_redis_benchmark 'cpu_floor redis'
+    row 'CPU per query, Redis, GET : redis-benchmark' µs "$ours" cpu_redis_benchmark '≤ 0.60'
+    row 'the same : the floor' µs "$ours" 'cpu_floor redis' '≤ 1.25'
+}
+
+declare -A products=([mysql]=MariaDB [pgsql]=PostgreSQL [redis]=Redis)
+
+measure_calls() {
+    local driver seconds=2
+    for driver in mysql pgsql redis; do
+        serve $driver
+        take_turns "calls_loadline $driver" "calls_floor $driver"
+        row "system calls per lookup, ${products[$driver]} : the floor" '' "calls_loadline $driver" "calls_floor $driver" '≤ 2.2 calls'
+    done
+}
+
+measure_latency() {
+    local driver seconds=1
+    for driver in mysql pgsql; do
+        serve $driver
+        take_turns "latency_loadline $driver" "latency_sysbench $driver"
+        row "median latency, one connection, ${products[$driver]} : sysbench" µs "latency_loadline $driver" "latency_sysbench $driver" '≤ 1'
+    done
+    serve redis
+    fill_for_redis_benchmark redis
+    take_turns 'latency_loadline redis' latency_redis_benchmark 'latency_paced latency_ms' 'latency_paced service_ms'
+    row 'the same, Redis : redis-benchmark' µs 'latency_loadline redis' latency_redis_benchmark '≤ 1'
+    row 'median at 1,000 a second, from the schedule : from the send' µs 'latency_paced latency_ms' 'latency_paced service_ms' '≤ +200 µs'
+}
+
+measure_connections() {
+    local seconds=2 settings=('max_connections = 5000')
+    serve mysql
+    take_turns 'memory_loadline mysql 1024' 'memory_sysbench mysql 1024' 'cpu_in_window mysql 4096' 'cpu_in_window mysql 64'
+    row 'peak memory, MariaDB, 1,024 connections : sysbench' MB 'memory_loadline mysql 1024' 'memory_sysbench mysql 1024' '≤ 0.30'
+    row 'CPU per query, MariaDB, 4,096 connections : 64' µs 'cpu_in_window mysql 4096' 'cpu_in_window mysql 64' '≤ 1.3'
+    settings=('maxclients 11000')
+    serve redis
+    take_turns 'cpu_in_window redis 4096' 'cpu_in_window redis 64' 'memory_loadline redis 10000' 'memory_loadline redis 5000'
+    row 'the same, Redis' µs 'cpu_in_window redis 4096' 'cpu_in_window redis 64' '≤ 1.3'
+    row 'peak memory, Redis, 10,000 connections : 5,000' MB 'memory_loadline redis 10000' 'memory_loadline redis 5000' '≤ 2'
+}
+
+measure_engine() {
+    take_turns 'rate_engine 2' 'rate_engine 1'
+    row 'the engine alone, two loops : one (≥ 5 M/s)' M/s 'rate_engine 2' 'rate_engine 1' '≥ 1.8'
+}
+
+measure_prepare() {
+    start_server "pgsql?cpus=$server_cpus"
+    take_turns 'prepare_loadline pgsql' 'prepare_sysbench pgsql'
+    row 'prepare 4 × 250,000 rows, PostgreSQL : sysbench' s 'prepare_loadline pgsql' 'prepare_sysbench pgsql' '≤ 0.6'
+    start_server "mysql?cpus=$server_cpus"
+    take_turns 'prepare_loadline mysql' 'prepare_sysbench mysql'
+    row 'the same, MariaDB' s 'prepare_loadline mysql' 'prepare_sysbench mysql' '≤ 0.8'
+}
+
+measure_growth() {
+    serve redis
+    start_server "pgsql?cpus=$server_cpus"
+    take_turns 'memory_loadline redis 64 --time 5' 'memory_loadline redis 64 --time 0.5' 'memory_prepare 500k' 'memory_prepare 50k'
+    row 'peak memory, a run ten times as long' MB 'memory_loadline redis 64 --time 5' 'memory_loadline redis 64 --time 0.5' '≈ 1'
+    row 'peak memory, a load ten times as large' MB 'memory_prepare 500k' 'memory_prepare 50k' '≈ 1'
+}
+
+# A client that is itself the bottleneck sees a ratio nearer to 1 than the floor does.
+measure_tax() {
+    local client_name turns=() seconds=2
+    serve redis
+    serve redis taxed syscall-tax=1
+    fill_for_redis_benchmark redis
+    fill_for_redis_benchmark taxed
+    for client_name in loadline redis_benchmark floor; do
+        turns+=("rate_$client_name taxed" "rate_$client_name redis")
+    done
+    take_turns "${turns[@]}"
+    for client_name in loadline redis_benchmark floor; do
+        row "Redis taxed : plain, as seen by ${client_name/_/-}" k/s "rate_$client_name taxed" "rate_$client_name redis" ''
+    done
+}
