@@ -1,5 +1,4 @@
 /* pgbench's summary, with the lines of --progress that came before it. */
-#include "base/flags.h"
 #include "results/transcript.h"
 
 #include <string.h>
@@ -88,9 +87,9 @@ static Cell *describe_cell(const Reader *reader, bool reconnects)
         json_object_set_new(cell->params, "scale",
                             json_integer((json_int_t)reader->figures[SCALE]));
     if (reconnects)
-        flags_set(cell->modes, "reconnect-every", "1");
+        json_object_set_new(cell->modes, "reconnect_every", json_integer(1));
     if (!isnan(reader->figures[LAG_MS])) /* the summary does not say to which rate */
-        json_object_set_new(cell->modes, "rate-limited", json_true());
+        json_object_set_new(cell->modes, "rate_limited", json_true());
     return cell;
 }
 

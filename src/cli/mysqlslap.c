@@ -1,0 +1,17 @@
+#include "cli/command.h"
+#include "compat/slap.h"
+
+static Status run(const Arguments *arguments, GError **error)
+{
+    return slap_main(arguments->words, error) ? STATUS_OK : STATUS_FAILED;
+}
+
+const Command command_mysqlslap = {
+    .name = "mysqlslap",
+    .words = "[OPTION...]",
+    .summary = "mysqlslap's command line and output on this engine",
+    .example = "mysqlslap --host=db1 --auto-generate-sql --concurrency=10,50",
+    .most_words = COMMAND_MANY,
+    .parses_itself = true,
+    .run = run,
+};

@@ -1,0 +1,311 @@
+#include "compat/slap.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/notice.h"
+#include "compat/slap_load.h"
+#include "compat/slap_measure.h"
+#include "compat/slap_options.h"
+#include "config.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum { MOST_CLIENTS = 100000, SHOW_STAGES = 2, SHOW_STATEMENTS = 3 };
+
+#define SCHEMA_EXISTS "1007"
+#define STATEMENT_TIMEOUT_NS (NS_PER_S * 3600 * 24)
+
+typedef struct {
+    const json_t *options;
+    const SlapLoad *load;
+    SlapMeasure *measure;
+    uint64_t iterations;
+    unsigned verbosity;
+    FILE *csv; /* NULL for the report in words */
+
+    Client *client; /* NULL with --only-print */
+    const char *schema;
+    char *quoted_schema;
+    bool owns_schema; /* this process created it, and has not dropped it */
+
+    const char *engine; /* "" for the server's default */
+    const char *engine_options;
+} Slap;
+
+static void announce(const Slap *slap, const char *stage)
+{
+    if (slap->verbosity >= SHOW_STAGES)
+        printf("%s\n", stage);
+}
+
+static bool echoes(const Slap *slap)
+{
+    return !slap->client || slap->verbosity >= SHOW_STATEMENTS;
+}
+
+/* Returns the rows. */
+static GPtrArray *query(const Slap *slap, const char *sql, GError **error)
+{
+    if (echoes(slap))
+        printf("%s;\n", sql);
+    if (!slap->client)
+        return interrupt_check(error) ? g_ptr_array_new() : NULL;
+    GPtrArray *rows = client_query(slap->client, error, "%s", sql);
+    if (!rows)
+        g_prefix_error(error, "Cannot run query %.200s: ", sql);
+    return rows;
+}
+
+G_GNUC_PRINTF(3, 4) static bool execute(const Slap *slap, GError **error, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *sql = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_autoptr(GPtrArray) rows = query(slap, sql, error);
+    return rows != NULL;
+}
+
+static bool execute_each(const Slap *slap, const GPtrArray *statements, uint64_t first,
+                         uint64_t end, GError **error)
+{
+    for (uint64_t i = first; i < end; i++)
+        if (!execute(slap, error, "%s", (const char *)statements->pdata[i % statements->len]))
+            return false;
+    return true;
+}
+
+static bool drop_schema(Slap *slap, GError **error)
+{
+    if (slap->owns_schema && !execute(slap, error, "DROP SCHEMA IF EXISTS %s", slap->quoted_schema))
+        return false;
+    slap->owns_schema = false;
+    return true;
+}
+
+static bool create_schema(Slap *slap, GError **error)
+{
+    const SlapLoad *load = slap->load;
+    announce(slap, "Loading Pre-data");
+    if (!execute(slap, error, "CREATE SCHEMA %s", slap->quoted_schema)) {
+        if (!slap->client || !g_str_equal(client_link(slap->client)->fault.code, SCHEMA_EXISTS))
+            return false;
+        g_clear_error(error);
+        return error_failed(error,
+                            "the schema %s already exists on %s, and one that this run did not "
+                            "create is never dropped: drop it yourself, or name another with "
+                            "--create-schema",
+                            slap->quoted_schema, client_name(slap->client));
+    }
+    slap->owns_schema = true;
+
+    const char *options = slap->engine_options;
+    return execute(slap, error, "use %s", slap->client ? slap->quoted_schema : slap->schema) &&
+           execute(slap, error, "%s%s%s%s%s", (const char *)load->create->pdata[0],
+                   *slap->engine ? " Engine = " : "", slap->engine, options ? " " : "",
+                   options ? options : "") &&
+           execute_each(slap, load->create, 1, load->create->len, error) &&
+           execute_each(slap, load->rows, 0, load->row_count, error);
+}
+
+/* It shares our terminal, and its failure is only a warning, as in mysqlslap. */
+static void run_hook(const Slap *slap, const char *option)
+{
+    const char *command = flags_text(slap->options, option);
+    if (!command)
+        return;
+    fflush(stdout);
+    int status = system(command); // NOLINT(cert-env33-c): running it is what the option asks for
+    if (status != 0)
+        notice_warn("--%s ended with status %d", option,
+                    WIFEXITED(status) ? WEXITSTATUS(status) : status);
+}
+
+static bool run_iteration(Slap *slap, uint64_t clients, double *seconds, GError **error)
+{
+    const SlapLoad *load = slap->load;
+    if (load->create->len > 0 && !(drop_schema(slap, error) && create_schema(slap, error)))
+        return false;
+    announce(slap, "Generating primary key list");
+    g_autoptr(GPtrArray) keys = load->has_keys && slap->client
+                                    ? query(slap, "SELECT id from t1", error)
+                                    : g_ptr_array_new();
+    if (!keys)
+        return false;
+    run_hook(slap, "pre-system");
+    if (!execute_each(slap, load->before, 0, load->before->len, error))
+        return false;
+
+    for (uint64_t i = 0; i < clients && echoes(slap); i++)
+        slap_load_print(load, clients);
+    fflush(stdout);
+    if (slap->client && !slap_measure(slap->measure, slap->engine, clients, keys, seconds, error))
+        return false;
+
+    if (!execute_each(slap, load->after, 0, load->after->len, error))
+        return false;
+    run_hook(slap, "post-system");
+    return interrupt_check(error);
+}
+
+static bool run_concurrency(Slap *slap, uint64_t clients, GError **error)
+{
+    double sum = 0;
+    double least = INFINITY;
+    double most = 0;
+    for (uint64_t i = 0; i < slap->iterations; i++) {
+        double seconds = 0;
+        if (!run_iteration(slap, clients, &seconds, error))
+            return false;
+        sum += seconds;
+        least = fmin(least, seconds);
+        most = fmax(most, seconds);
+    }
+    announce(slap, "Generating stats");
+
+    double mean = sum / (double)slap->iterations;
+    uint64_t share = slap_load_share(slap->load, clients);
+    if (slap->csv) {
+        fprintf(slap->csv, "%s,%s,%.3f,%.3f,%.3f,%" PRIu64 ",%" PRIu64 "\n", slap->engine,
+                slap->load->type, mean, least, most, clients, share);
+        return fflush(slap->csv) == 0 ||
+               error_failed(error, "--csv: cannot write: %s", g_strerror(errno));
+    }
+    if (!slap->client || foreign_is_on(slap->options, "silent"))
+        return true;
+    printf("Benchmark\n");
+    if (*slap->engine)
+        printf("\tRunning for engine %s\n", slap->engine);
+    printf("\tAverage number of seconds to run all queries: %.3f seconds\n"
+           "\tMinimum number of seconds to run all queries: %.3f seconds\n"
+           "\tMaximum number of seconds to run all queries: %.3f seconds\n"
+           "\tNumber of clients running queries: %" PRIu64 "\n"
+           "\tAverage number of queries per client: %" PRIu64 "\n\n",
+           mean, least, most, clients, share);
+    return true;
+}
+
+static bool run_engines(Slap *slap, const GArray *concurrency, GError **error)
+{
+    if (slap->load->is_generated) {
+        announce(slap, "Building Create Statements for Auto");
+        announce(slap, "Building Query Statements for Auto");
+    }
+    announce(slap, "Parsing engines to use.");
+    const char *list = flags_text(slap->options, "engine");
+    g_auto(GStrv) engines = g_strsplit(list && *list ? list : " ", ",", -1);
+    for (char **engine = engines; *engine; engine++) {
+        char *colon = strchr(g_strstrip(*engine), ':');
+        if (colon)
+            *colon = '\0';
+        slap->engine = *engine;
+        slap->engine_options = colon ? colon + 1 : NULL;
+        announce(slap, "Starting Concurrency Test");
+        for (guint i = 0; i < concurrency->len; i++)
+            if (!run_concurrency(slap, g_array_index(concurrency, uint64_t, i), error))
+                return false;
+    }
+    return true;
+}
+
+/* However the run ends, the schema that it made goes. */
+static bool run_and_drop(Slap *slap, const GArray *concurrency, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(slap->schema, "`", -1);
+    g_autofree char *escaped = g_strjoinv("``", parts);
+    g_autofree char *quoted = g_strconcat("`", escaped, "`", NULL);
+    slap->quoted_schema = quoted;
+
+    bool ran = run_engines(slap, concurrency, error) && slap_measure_finish(slap->measure, error);
+    if (foreign_is_on(slap->options, "no-drop"))
+        return ran;
+    if (ran)
+        return drop_schema(slap, error);
+    interrupt_clear();
+    if (slap->client)
+        client_set_timeout(slap->client, CLIENT_USUAL_TIMEOUT_NS);
+    if (!drop_schema(slap, NULL))
+        notice_warn("the schema %s could not be dropped: drop it before the next run", quoted);
+    return false;
+}
+
+static bool connect_and_run(Slap *slap, const GArray *concurrency, GError **error)
+{
+    if (foreign_is_on(slap->options, "only-print"))
+        return run_and_drop(slap, concurrency, error);
+    g_autofree char *url = slap_options_url(slap->options, NULL);
+    g_autoptr(Endpoint) endpoint = endpoint_parse(url, error);
+    if (!endpoint || !endpoint_resolve(endpoint, error))
+        return false;
+    g_autoptr(Client) client = client_open(endpoint, 1, CLIENT_USUAL_TIMEOUT_NS, error);
+    if (!client)
+        return false;
+    client_set_timeout(client, STATEMENT_TIMEOUT_NS);
+    slap->client = client;
+    return run_and_drop(slap, concurrency, error);
+}
+
+static bool read_concurrency(const json_t *options, GArray *concurrency, GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(flags_text(options, "concurrency"), ",", -1);
+    g_autoptr(json_t) one = json_object();
+    for (char **item = items; *item; item++) {
+        uint64_t clients = 0;
+        flags_set(one, "concurrency", "%s", g_strstrip(*item));
+        if (!flags_count(one, "concurrency", 1, MOST_CLIENTS, &clients, error))
+            return false;
+        g_array_append_val(concurrency, clients);
+    }
+    return concurrency->len > 0 || error_usage(error, "--concurrency needs a number of clients");
+}
+
+static bool open_csv(Slap *slap, GError **error)
+{
+    if (!flags_has(slap->options, "csv"))
+        return true;
+    const char *path = flags_text(slap->options, "csv");
+    slap->csv = !path || g_str_equal(path, "-") ? stdout : fopen(path, "ae");
+    return slap->csv || error_usage(error, "--csv: cannot open %s: %s", path, g_strerror(errno));
+}
+
+static bool run_words(char *const *words, GError **error)
+{
+    g_autoptr(json_t) options = slap_options_read(words, error);
+    if (!options)
+        return false;
+    if (foreign_is_on(options, "version") || foreign_is_on(options, "help")) {
+        printf("mysqlslap  Ver 1.0 Distrib " PACKAGE_STRING "\n");
+        if (foreign_is_on(options, "help"))
+            slap_options_print_help();
+        return true;
+    }
+
+    g_autoptr(GArray) concurrency = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(SlapLoad) load = slap_load_new(options, error);
+    Slap slap = {.options = options,
+                 .load = load,
+                 .verbosity =
+                     foreign_is_on(options, "verbose") ? foreign_times(options, "verbose") : 0,
+                 .schema = flags_text(options, "create-schema")};
+    if (!load || !read_concurrency(options, concurrency, error) ||
+        !flags_count(options, "iterations", 1, UINT32_MAX, &slap.iterations, error))
+        return false;
+    g_autoptr(SlapMeasure) measure = slap_measure_new(options, load, error);
+    if (!measure || !open_csv(&slap, error))
+        return false;
+    slap.measure = measure;
+    bool ran = connect_and_run(&slap, concurrency, error);
+    if (slap.csv && slap.csv != stdout)
+        fclose(slap.csv);
+    return ran;
+}
+
+bool slap_main(char *const *words, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    return run_words(words, &failure) || foreign_fail(failure, error);
+}

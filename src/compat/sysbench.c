@@ -1,0 +1,272 @@
+#include "compat/sysbench.h"
+
+#include "base/notice.h"
+#include "base/text.h"
+#include "compat/sysbench_options.h"
+#include "config.h"
+#include "data/data.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BANNER "sysbench 1.0.20 (" PACKAGE_STRING ")\n"
+
+static const char *const tests[] = {
+    "oltp_point_select",    "oltp_read_only",       "oltp_read_write",   "oltp_write_only",
+    "oltp_insert",          "oltp_delete",          "oltp_update_index", "oltp_update_non_index",
+    "select_random_points", "select_random_ranges", "bulk_insert",       NULL,
+};
+
+static const char *const host_tests[] = {"cpu", "fileio", "memory", "mutex", "threads", NULL};
+
+typedef struct {
+    const json_t *options;
+    const SysbenchStyle *style;
+    bool is_bulk;
+    const Plan *plan;
+    const Program *program;
+    Target *target;
+    const DataTable *kept; /* a table that `prepare` found already there */
+} Session;
+
+static void print_stage(void *data, DataStage stage, const DataTable *table)
+{
+    Session *session = data;
+    /* All tables are created before any is loaded, but sysbench tells of one at a time. */
+    if (stage == DATA_LOADING || (stage == DATA_KEPT && session->is_bulk))
+        printf("Creating table '%s'...\n", table->name);
+    if (stage == DATA_KEPT && !session->is_bulk)
+        session->kept = table;
+    else if (stage == DATA_LOADING && table->rows > 0)
+        printf("Inserting %" PRIu64 " records into '%s'\n", table->rows, table->name);
+    else if (stage == DATA_FINISHING && !session->is_bulk &&
+             foreign_is_on(session->options, "create-secondary"))
+        printf("Creating a secondary index on '%s'...\n", table->name);
+    fflush(stdout);
+}
+
+static DataJob data_job(Session *session)
+{
+    return (DataJob){.threads = (uint32_t)MIN(session->style->threads, PLAN_MOST_LOADERS),
+                     .seed = plan_seed(session->plan),
+                     .parts = 1,
+                     .on_stage = print_stage,
+                     .data = session};
+}
+
+static void print_workers(const Session *session)
+{
+    if (session->style->threads > 1 && !session->style->silent && !session->is_bulk)
+        printf("Initializing worker threads...\n\n");
+}
+
+static void print_tables(const Session *session, const char *before, const char *after)
+{
+    const ProgramInfo *info = program_info(session->program);
+    for (size_t i = 0; i < info->table_count; i++)
+        printf("%s%s%s\n", before, info->tables[i].name, after);
+    fflush(stdout);
+}
+
+static bool prepare(Session *session, GError **error)
+{
+    print_workers(session);
+    const DataJob job = data_job(session);
+    if (!data_prepare(session->target->endpoint, session->program, &job, error))
+        return false;
+    /* A script that prepares counts on fresh data, and sysbench fails here too. */
+    return !session->kept || error_failed(error,
+                                          "Table '%s' already exists and was left as it is: run "
+                                          "`cleanup` first to load it afresh",
+                                          session->kept->name);
+}
+
+static bool prewarm(Session *session, GError **error)
+{
+    print_workers(session);
+    print_tables(session, "Prewarming table ", "");
+    return data_prewarm(session->target->endpoint, &session->program, 1, error);
+}
+
+static bool cleanup(Session *session, GError **error)
+{
+    print_tables(session, "Dropping table '", "'...");
+    const DataJob job = data_job(session);
+    return data_cleanup(session->target->endpoint, session->program, &job, error);
+}
+
+static bool run(Session *session, GError **error)
+{
+    g_autoptr(Store) store = NULL;
+    if (!foreign_open_store(session->options, &store, error))
+        return false;
+    session->target->label = g_strdup(flags_text(session->options, "label"));
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    g_ptr_array_add(targets, session->target);
+    g_autoptr(SysbenchReport) report = sysbench_report_new(session->style);
+    const SweepObserver observer = sysbench_report_observer(report);
+    const Sweep sweep = {
+        .plan = session->plan, .targets = targets, .store = store, .observer = &observer};
+    return sweep_run(&sweep, error);
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(Session *session, GError **error);
+} verbs[] = {
+    {"prepare", prepare}, {"prewarm", prewarm}, {"warmup", prewarm},
+    {"run", run},         {"cleanup", cleanup},
+};
+
+/* The built-in that a name, or the path of its stock script, stands for. */
+static char *find_test(const char *word, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(word);
+    bool is_script = g_str_has_suffix(name, ".lua");
+    if (is_script)
+        name[strlen(name) - strlen(".lua")] = '\0';
+    bool is_file = g_file_test(word, G_FILE_TEST_IS_REGULAR);
+
+    if (g_strv_contains(tests, name)) {
+        if (is_file && !strstr(word, "share/sysbench/"))
+            notice_warn("%s is not read: the built-in %s runs in its place, without any change "
+                        "that was made to the file",
+                        word, name);
+        return g_steal_pointer(&name);
+    }
+    if (g_strv_contains(host_tests, word))
+        error_usage(error,
+                    "the %s test is not supported: only the database tests are. `loadline probe` "
+                    "measures a host's kernel and processor",
+                    word);
+    else if (is_script || is_file)
+        error_usage(error,
+                    "%s cannot be run, as there is no Lua here: write its statements as a "
+                    "scenario (see loadline-scenario(5)) and use `loadline run`",
+                    word);
+    else
+        text_unknown(error, "test", word, tests);
+    return NULL;
+}
+
+/* sysbench loads no rows where the client makes the ids of inserts, or when told to load none. */
+static Scenario *open_scenario(json_t *options, const char *test, GError **error)
+{
+    bool is_empty = g_strcmp0(flags_text(options, "table-size"), "0") == 0;
+    if (is_empty)
+        flags_set(options, "table-size", "1");
+    if (!is_empty && (!g_str_equal(test, "oltp_insert") || foreign_is_on(options, "auto-inc")))
+        return scenario_open(test, DIALECT_SQL, error);
+    g_autofree char *text = g_strdup_printf("\\include %s\n\\let loaded_rows 0\n", test);
+    return scenario_from_text(test, text, DIALECT_SQL, error);
+}
+
+static bool run_verb(json_t *options, const SysbenchStyle *style, const char *test, size_t verb,
+                     GError **error)
+{
+    g_autofree char *url = sysbench_options_url(options, error);
+    g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func((GDestroyNotify)scenario_free);
+    Scenario *scenario = url ? open_scenario(options, test, error) : NULL;
+    if (!scenario)
+        return false;
+    g_ptr_array_add(scenarios, scenario);
+    g_autoptr(json_t) flags = sysbench_options_flags(options, style, scenario, error);
+    g_autoptr(Target) target = flags ? target_new(url, error) : NULL;
+    g_autoptr(Plan) plan = target ? plan_new(flags, scenarios, target->driver, error) : NULL;
+    if (!plan || !endpoint_resolve(target->endpoint, error))
+        return false;
+
+    Session session = {.options = options,
+                       .style = style,
+                       .is_bulk = g_str_equal(test, "bulk_insert"),
+                       .plan = plan,
+                       .program = plan_cell(plan, 0)->program,
+                       .target = target};
+    return verbs[verb].run(&session, error);
+}
+
+static bool run_test(json_t *options, const SysbenchStyle *style, const GPtrArray *words,
+                     GError **error)
+{
+    g_autofree char *test = find_test(words->pdata[0], error);
+    if (!test)
+        return false;
+    const char *verb = words->len > 1 ? words->pdata[1] : "";
+    if (g_str_equal(verb, "help") || foreign_is_on(options, "help")) {
+        sysbench_options_print_help(test);
+        return true;
+    }
+    for (size_t i = 0; words->len == 2 && i < G_N_ELEMENTS(verbs); i++)
+        if (g_str_equal(verb, verbs[i].name))
+            return run_verb(options, style, test, i, error);
+    return error_usage(error, "%s takes one command: prepare, prewarm, run, cleanup or help", test);
+}
+
+static void print_usage(void)
+{
+    printf("Usage:\n  sysbench [options]... TEST prepare|prewarm|run|cleanup|help\n\n");
+    sysbench_options_print_help(NULL);
+    printf("Tests:\n");
+    for (const char *const *test = tests; *test; test++)
+        printf("  %s\n", *test);
+    printf("\n'sysbench TEST help' lists the options of a test.\n");
+}
+
+/* --test=NAME is the old way to give the first word. */
+static const char *first_word(const json_t *options, const GPtrArray *rest)
+{
+    const char *test = flags_text(options, "test");
+    return test || rest->len == 0 ? test : rest->pdata[0];
+}
+
+static bool run_words(char *const *words, GError **error)
+{
+    g_autoptr(json_t) given = json_object();
+    g_autoptr(GPtrArray) rest = g_ptr_array_new();
+    g_autoptr(json_t) options = sysbench_options_read(words, given, rest, error);
+    if (!options) {
+        /* A test that cannot run at all is a better reason than the options that it brings. */
+        g_autoptr(GError) refusal = NULL;
+        const char *word = first_word(given, rest);
+        g_autofree char *test = word ? find_test(word, &refusal) : NULL;
+        if (refusal) {
+            g_clear_error(error);
+            g_propagate_error(error, g_steal_pointer(&refusal));
+        }
+        return false;
+    }
+    if (flags_has(options, "test"))
+        g_ptr_array_insert(rest, 0, (void *)first_word(options, rest));
+
+    if (foreign_is_on(options, "version")) {
+        printf(BANNER);
+        return true;
+    }
+    if (rest->len == 0 || g_str_equal(rest->pdata[0], "help")) {
+        print_usage();
+        return rest->len > 0 || foreign_is_on(options, "help") ||
+               error_usage(error, "name a test and a command");
+    }
+
+    SysbenchStyle style = {0};
+    bool is_valid = sysbench_options_style(options, &style, error);
+    g_autoptr(GArray) checkpoints = style.checkpoints;
+    if (is_valid && !style.silent) {
+        sysbench_options_print_deprecated(given);
+        printf(BANNER "\n");
+    }
+    return is_valid && run_test(options, &style, rest, error);
+}
+
+bool sysbench_main(char *const *words, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (run_words(words, &failure))
+        return true;
+    /* Scripts look for this word in the log of a run. */
+    if (error_status(failure) == STATUS_FAILED && !isatty(STDOUT_FILENO))
+        printf("FATAL: %s\n", failure->message);
+    return foreign_fail(failure, error);
+}

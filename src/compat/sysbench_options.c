@@ -1,0 +1,412 @@
+#include "compat/sysbench_options.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "compat/address.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CONFIG_LIMIT_BYTES = 1 << 20, MOST_THREADS = 100000, REPORT_VERBOSITY = 3 };
+
+#define NO_DEBUG "`loadline run --print N` shows what a scenario sends"
+
+static const ForeignOption general_options[] = {
+    {"threads", "N", "1", "connections", FOREIGN_READ},
+    {"events", "N", "0", "end after this many transactions; 0 for no limit", FOREIGN_READ},
+    {"time", "N", "10", "end after this many seconds; 0 for no limit", FOREIGN_FLAG, "time"},
+    {"warmup-time", "N", "0", "seconds of load before measuring", FOREIGN_FLAG, "warmup"},
+    {"forced-shutdown", "[N|N%]", "off", "how long after --time to give up", FOREIGN_READ},
+    {"thread-stack-size", "SIZE", .use = FOREIGN_IDLE},
+    {"thread-init-timeout", "N", "30", "seconds to connect", FOREIGN_FLAG, "connect-timeout"},
+    {"rate", "N", "0", "transactions offered a second; 0 for all it takes", FOREIGN_READ},
+    {"report-interval", "N", "0", "seconds between lines of progress", FOREIGN_READ},
+    {"report-checkpoints", "LIST", NULL, "seconds at which to report and reset", FOREIGN_READ},
+    {"debug", NULL, "off", NO_DEBUG, FOREIGN_REFUSED},
+    {"validate", NULL, .use = FOREIGN_IDLE},
+    {"help", NULL, NULL, "print this", FOREIGN_READ},
+    {"version", NULL, NULL, "print the version", FOREIGN_READ},
+    {"config-file", "FILE", NULL, "read options from lines of NAME=VALUE", FOREIGN_READ},
+    {"test", "NAME", NULL, "the old way to name the test", FOREIGN_READ},
+    {"tx-rate", "N", "0", NULL, FOREIGN_ALIAS, "rate"},
+    {"max-requests", "N", "0", NULL, FOREIGN_ALIAS, "events"},
+    {"num-threads", "N", "1", NULL, FOREIGN_ALIAS, "threads"},
+    {"max-time", "N", "0", NULL, FOREIGN_ALIAS, "time"},
+    {0},
+};
+
+static const ForeignOption random_options[] = {
+    {"rand-type", "NAME", "special", "uniform, gaussian, special, pareto or zipfian", FOREIGN_FLAG,
+     "distribution"},
+    {"rand-seed", "N", "0", "0 for a new one each time", FOREIGN_READ},
+    {"rand-spec-iter", "N", NULL, "draws averaged in gaussian and special [12]", FOREIGN_PARAMETER,
+     "gaussian_draws"},
+    {"rand-spec-pct", "N", NULL, "% of keys that are special [1]", FOREIGN_PARAMETER,
+     "special_pct"},
+    {"rand-spec-res", "N", NULL, "% of draws that hit them [75]", FOREIGN_PARAMETER, "special_res"},
+    {"rand-pareto-h", "N", NULL, "pareto's shape [0.2]", FOREIGN_PARAMETER, "pareto_h"},
+    {"rand-zipfian-exp", "N", NULL, "zipfian's exponent [0.8]", FOREIGN_PARAMETER, "zipfian_exp"},
+    {0},
+};
+
+static const ForeignOption log_options[] = {
+    {"verbosity", "N", "3", "from 0 to 5; below 3 there is no report", FOREIGN_READ},
+    {"percentile", "N", "95", "which latency percentile to print; 0 for none", FOREIGN_READ},
+    {"histogram", NULL, "off", "print the latency histogram", FOREIGN_READ},
+    {0},
+};
+
+static const ForeignOption database_options[] = {
+    {"db-driver", "NAME", "mysql", "mysql or pgsql", FOREIGN_READ},
+    {"db-ps-mode", "MODE", "auto", "auto to prepare statements, or disable", FOREIGN_READ},
+    {"db-debug", NULL, "off", NO_DEBUG, FOREIGN_REFUSED},
+    {0},
+};
+
+static const ForeignOption mysql_options[] = {
+    {"mysql-host", "LIST", "localhost", "localhost without a port is the socket", FOREIGN_READ},
+    {"mysql-port", "LIST", NULL, "each host is taken with each port [3306]", FOREIGN_READ},
+    {"mysql-socket", "PATH", NULL, "connect through this socket", FOREIGN_URL, "socket"},
+    {"mysql-user", "NAME", "sbtest", "user", FOREIGN_READ},
+    {"mysql-password", "TEXT", NULL, "password", FOREIGN_READ},
+    {"mysql-db", "NAME", "sbtest", "database", FOREIGN_READ},
+    {"mysql-ssl", "[MODE]", "off", "on, off, or a URL's ssl-mode", FOREIGN_READ},
+    {"mysql-ssl-ca", "FILE", NULL, "certificates to trust", FOREIGN_URL, "ssl-ca"},
+    {"mysql-ssl-cert", "FILE", NULL, "the client's certificate", FOREIGN_URL, "ssl-cert"},
+    {"mysql-ssl-key", "FILE", NULL, "its key", FOREIGN_URL, "ssl-key"},
+    {"mysql-ssl-cipher", "LIST", NULL, "ciphers to offer", FOREIGN_URL, "ssl-cipher"},
+    {"mysql-compression", NULL, "off", "compress the protocol", FOREIGN_URL, "compress"},
+    {"mysql-debug", NULL, "off", NO_DEBUG, FOREIGN_REFUSED},
+    {"mysql-ignore-errors", "LIST", NULL, "codes to retry beside conflicts, or all", FOREIGN_READ},
+    {"mysql-dry-run", NULL, "off", NO_DEBUG, FOREIGN_REFUSED},
+    {0},
+};
+
+static const ForeignOption pgsql_options[] = {
+    {"pgsql-host", "NAME", "localhost", "host, or the folder of a socket", FOREIGN_READ},
+    {"pgsql-port", "N", "5432", "port", FOREIGN_READ},
+    {"pgsql-user", "NAME", "sbtest", "user", FOREIGN_READ},
+    {"pgsql-password", "TEXT", NULL, "password", FOREIGN_READ},
+    {"pgsql-db", "NAME", "sbtest", "database", FOREIGN_READ},
+    {"pgsql-sslmode", "MODE", NULL, "libpq's sslmode", FOREIGN_URL, "sslmode"},
+    {0},
+};
+
+/* The defaults are the scenarios' own. */
+static const ForeignOption test_options[] = {
+    {"tables", "N", NULL, "tables [1]", FOREIGN_PARAMETER, "tables"},
+    {"table-size", "N", NULL, "rows in each [10000]", FOREIGN_PARAMETER, "table_size"},
+    {"range-size", "N", NULL, "rows in a range [100]", FOREIGN_PARAMETER, "range_size"},
+    {"point-selects", "N", NULL, "lookups a transaction [10]", FOREIGN_PARAMETER, "point_selects"},
+    {"simple-ranges", "N", NULL, "plain range reads [1]", FOREIGN_PARAMETER, "simple_ranges"},
+    {"sum-ranges", "N", NULL, "summed range reads [1]", FOREIGN_PARAMETER, "sum_ranges"},
+    {"order-ranges", "N", NULL, "sorted range reads [1]", FOREIGN_PARAMETER, "order_ranges"},
+    {"distinct-ranges", "N", NULL, "DISTINCT range reads [1]", FOREIGN_PARAMETER,
+     "distinct_ranges"},
+    {"index-updates", "N", NULL, "updates of k [1]", FOREIGN_PARAMETER, "index_updates"},
+    {"non-index-updates", "N", NULL, "updates of c [1]", FOREIGN_PARAMETER, "non_index_updates"},
+    {"delete-inserts", "N", NULL, "rows deleted and put back [1]", FOREIGN_PARAMETER,
+     "delete_inserts"},
+    {"range-selects", NULL, "on", "read ranges at all", FOREIGN_PARAMETER, "range_selects"},
+    {"auto-inc", NULL, "on", "let the server make ids", FOREIGN_PARAMETER, "auto_inc"},
+    {"skip-trx", NULL, "off", "send no BEGIN or COMMIT", FOREIGN_PARAMETER, "skip_trx"},
+    {"secondary", NULL, "off", "a plain key on id, not a primary one", FOREIGN_PARAMETER,
+     "secondary"},
+    {"create-secondary", NULL, "on", "build the index on k", FOREIGN_PARAMETER, "create_secondary"},
+    {"mysql-storage-engine", "NAME", NULL, "the tables' engine [innodb]", FOREIGN_PARAMETER,
+     "mysql_storage_engine"},
+    {"random-points", "N", NULL, "select_random_points: keys in a read [10]", FOREIGN_PARAMETER,
+     "random_points"},
+    {"number-of-ranges", "N", NULL, "select_random_ranges: ranges in a read [10]",
+     FOREIGN_PARAMETER, "number_of_ranges"},
+    {"delta", "N", NULL, "select_random_ranges: their width [5]", FOREIGN_PARAMETER, "delta"},
+    {"reconnect", "N", "0", "reconnect after every N transactions; 0 for never", FOREIGN_READ},
+    {"pgsql-variant", "NAME", NULL, "copy the scenario and change its tables", FOREIGN_REFUSED},
+    {0},
+};
+
+/* The options that only one test has. */
+static const struct {
+    const char *parameter;
+    const char *option;
+} own_options[] = {{"random_points", "random-points"},
+                   {"number_of_ranges", "number-of-ranges"},
+                   {"delta", "delta"}};
+
+static const ForeignOption *const tables[] = {
+    general_options,           random_options, log_options,
+    database_options,          mysql_options,  pgsql_options,
+    foreign_recording_options, test_options,   NULL,
+};
+
+static const ForeignTool tool = {tables, false};
+
+static bool read_config(const char *path, json_t *given, GError **error)
+{
+    g_autofree char *text = text_read_file(path, CONFIG_LIMIT_BYTES, error);
+    if (!text)
+        return false;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (guint i = 0; lines[i]; i++) {
+        if (!*g_strstrip(lines[i]) || strchr("#;", *lines[i]))
+            continue;
+        g_auto(GStrv) parts = g_strsplit(lines[i], "=", 2);
+        char *value = parts[1] ? g_strstrip(parts[1]) : NULL;
+        size_t length = value ? strlen(value) : 0;
+        if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value) {
+            value[length - 1] = '\0';
+            value++;
+        }
+        const char *name = g_strstrip(parts[0]);
+        if (!foreign_set(&tool, name + strspn(name, "-"), value, given, error)) {
+            g_prefix_error(error, "%s:%u: ", path, i + 1);
+            return false;
+        }
+    }
+    return true;
+}
+
+json_t *sysbench_options_read(char *const *words, json_t *given, GPtrArray *rest, GError **error)
+{
+    if (!foreign_parse(&tool, words, given, rest, error))
+        return NULL;
+    g_autoptr(json_t) all = json_object();
+    const char *config = flags_text(given, "config-file");
+    if (config && !read_config(config, all, error))
+        return NULL;
+    json_object_update(all, given);
+    return foreign_settle(&tool, all, error);
+}
+
+static void set_mysql_tls(const json_t *options, json_t *url_options)
+{
+    /* sysbench 1.0 takes these files from the current folder. */
+    static const char *const files[][2] = {
+        {"ssl-ca", "cacert.pem"}, {"ssl-cert", "client-cert.pem"}, {"ssl-key", "client-key.pem"}};
+    const char *text = flags_text(options, "mysql-ssl");
+    const char *state = foreign_switch_text(text);
+    if (!state) {
+        g_autofree char *mode = g_ascii_strdown(text, -1);
+        flags_set(url_options, "ssl-mode", "%s", mode);
+        return;
+    }
+    bool is_on = g_str_equal(state, "on");
+    flags_set(url_options, "ssl-mode", is_on ? "required" : "disabled");
+    for (size_t i = 0; is_on && i < G_N_ELEMENTS(files); i++)
+        if (!flags_has(url_options, files[i][0]) && g_file_test(files[i][1], G_FILE_TEST_EXISTS))
+            flags_set(url_options, files[i][0], "%s", files[i][1]);
+}
+
+static char *mysql_url(const json_t *options, GError **error)
+{
+    g_autoptr(json_t) url_options = json_pack("{ss}", "defaults-file", "");
+    foreign_translate(mysql_options, FOREIGN_URL, options, url_options);
+    set_mysql_tls(options, url_options);
+    const char *hosts = flags_text(options, "mysql-host");
+    const char *ports = flags_text(options, "mysql-port");
+    const char *socket = flags_text(url_options, "socket");
+    if (socket && strchr(socket, ',')) {
+        error_usage(error, "--mysql-socket: a list is not supported: give one socket, or list "
+                           "ports with --mysql-port");
+        return NULL;
+    }
+    if (!socket && !ports && g_str_equal(hosts, "localhost"))
+        flags_set(url_options, "socket", "%s", address_mysql_socket());
+    return address_url(&(Address){"mysql", flags_text(options, "mysql-user"),
+                                  flags_text(options, "mysql-password"),
+                                  flags_text(options, "mysql-db"), socket ? "" : hosts,
+                                  ports && !socket ? ports : "3306", url_options});
+}
+
+static char *pgsql_url(const json_t *options)
+{
+    g_autoptr(json_t) url_options = json_object();
+    foreign_translate(pgsql_options, FOREIGN_URL, options, url_options);
+    const char *host = flags_text(options, "pgsql-host");
+    if (*host == '/')
+        flags_set(url_options, "socket", "%s", host);
+    return address_url(&(Address){"postgresql", flags_text(options, "pgsql-user"),
+                                  flags_text(options, "pgsql-password"),
+                                  flags_text(options, "pgsql-db"), *host == '/' ? "" : host,
+                                  flags_text(options, "pgsql-port"), url_options});
+}
+
+static bool is_mysql(const json_t *options)
+{
+    return g_ascii_strcasecmp(flags_text(options, "db-driver"), "mysql") == 0;
+}
+
+char *sysbench_options_url(const json_t *options, GError **error)
+{
+    int driver;
+    if (!flags_choice(options, "db-driver", (const char *[]){"mysql", "pgsql", NULL}, &driver,
+                      error))
+        return NULL;
+    return is_mysql(options) ? mysql_url(options, error) : pgsql_url(options);
+}
+
+static int compare_seconds(const void *a, const void *b)
+{
+    const uint64_t *first = a;
+    const uint64_t *second = b;
+    return (*first > *second) - (*first < *second);
+}
+
+static bool read_checkpoints(const char *text, GArray *checkpoints, GError **error)
+{
+    if (!text || !*text)
+        return true;
+    g_auto(GStrv) items = flags_split("report-checkpoints", text, error);
+    for (char **item = items; item && *item; item++) {
+        uint64_t seconds;
+        if (!units_parse_count(*item, &seconds, error))
+            return flags_blame("report-checkpoints", error);
+        if (seconds)
+            g_array_append_val(checkpoints, seconds);
+    }
+    g_array_sort(checkpoints, compare_seconds);
+    return items != NULL;
+}
+
+static bool read_shutdown(const json_t *options, SysbenchStyle *style, GError **error)
+{
+    const char *text = flags_text(options, "forced-shutdown");
+    if (g_strcmp0(text, "off") == 0 || style->time_s == 0)
+        return true;
+    double share = 0.05;
+    bool is_share = !text || g_str_has_suffix(text, "%");
+    uint64_t grace_s = 0;
+    if (is_share ? !flags_percent(options, "forced-shutdown", &share, error)
+                 : !flags_count(options, "forced-shutdown", 0, UINT32_MAX, &grace_s, error))
+        return false;
+    style->shutdown_s =
+        style->time_s + (is_share ? (uint64_t)(share * (double)style->time_s) : grace_s);
+    return true;
+}
+
+bool sysbench_options_style(const json_t *options, SysbenchStyle *style, GError **error)
+{
+    uint64_t verbosity = REPORT_VERBOSITY;
+    const struct {
+        const char *name;
+        uint64_t least, most, *out;
+    } counts[] = {
+        {"threads", 1, MOST_THREADS, &style->threads},
+        {"time", 0, UINT32_MAX, &style->time_s},
+        {"warmup-time", 0, UINT32_MAX, &style->warmup_s},
+        {"rate", 0, UINT32_MAX, &style->rate},
+        {"report-interval", 0, UINT32_MAX, &style->interval_s},
+        {"percentile", 0, 100, &style->percentile},
+        {"rand-seed", 0, INT64_MAX, &style->seed},
+        {"verbosity", 0, 5, &verbosity},
+    };
+    style->checkpoints = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (!flags_count(options, counts[i].name, counts[i].least, counts[i].most, counts[i].out,
+                         error))
+            return false;
+    style->silent = verbosity < REPORT_VERBOSITY;
+    style->histogram = foreign_is_on(options, "histogram");
+    style->validate = foreign_is_on(options, "validate");
+    if (style->histogram && !style->percentile)
+        return error_usage(error, "--histogram cannot be used with --percentile=0");
+    return read_checkpoints(flags_text(options, "report-checkpoints"), style->checkpoints, error) &&
+           read_shutdown(options, style, error);
+}
+
+/* As in sysbench, every test takes the options of the set and leaves those that it has no use
+ * for, so that one line of options serves a loop over tests. */
+static bool add_parameters(const json_t *options, const Scenario *scenario, json_t *flags,
+                           GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(own_options); i++)
+        if (flags_has(options, own_options[i].option) &&
+            !scenario_takes(scenario, own_options[i].parameter))
+            return error_usage(error, "invalid option --%s: %s does not have it",
+                               own_options[i].option, scenario_name(scenario));
+
+    g_autoptr(json_t) parameters = json_object();
+    foreign_translate(test_options, FOREIGN_PARAMETER, options, parameters);
+    foreign_translate(random_options, FOREIGN_PARAMETER, options, parameters);
+    const char *name;
+    json_t *value;
+    json_object_foreach (parameters, name, value) {
+        if (strchr(json_string_value(value), ','))
+            return error_usage(error, "--%s takes one value: `loadline run` sweeps a list", name);
+        if (scenario_takes(scenario, name))
+            flags_add(flags, "define", "%s=%s", name, json_string_value(value));
+    }
+    return true;
+}
+
+/* sysbench retries without end, and survives a lost connection only when told to ignore it. */
+static void add_error_flags(const json_t *options, json_t *flags)
+{
+    const char *codes = is_mysql(options) ? flags_text(options, "mysql-ignore-errors") : NULL;
+    flags_set(flags, "max-tries", "0");
+    if (codes && *codes)
+        flags_set(flags, "retry-on", "%s", codes);
+    if (!codes || !g_regex_match_simple("\\b(all|2006|2013|2055)\\b", codes, G_REGEX_CASELESS, 0))
+        flags_set(flags, "outage-limit", "0");
+}
+
+json_t *sysbench_options_flags(const json_t *options, const SysbenchStyle *style,
+                               const Scenario *scenario, GError **error)
+{
+    uint64_t events = 0;
+    uint64_t reconnect = 0;
+    int text_only = 0;
+    g_autoptr(json_t) flags = json_pack("{ss ss sb sb}", "repeat", "1", "timeout", "0",
+                                        "count-late", true, "no-check", true);
+    if (!flags_count(options, "events", 0, INT64_MAX, &events, error) ||
+        !flags_count(options, "reconnect", 0, UINT32_MAX, &reconnect, error) ||
+        !flags_choice(options, "db-ps-mode", (const char *[]){"auto", "disable", NULL}, &text_only,
+                      error) ||
+        !add_parameters(options, scenario, flags, error))
+        return NULL;
+
+    const struct {
+        const char *flag;
+        uint64_t value;
+    } unless_zero[] = {{"threads", style->threads},
+                       {"events", events},
+                       {"rate", style->rate},
+                       {"seed", style->seed},
+                       {"reconnect-every", reconnect}};
+    for (size_t i = 0; i < G_N_ELEMENTS(unless_zero); i++)
+        if (unless_zero[i].value)
+            flags_set(flags, unless_zero[i].flag, "%" PRIu64, unless_zero[i].value);
+    if (style->rate)
+        flags_set(flags, "arrivals", "poisson");
+    if (style->shutdown_s)
+        flags_set(flags, "drain", "%" PRIu64, style->shutdown_s - style->time_s);
+    if (text_only || g_str_has_suffix(scenario_name(scenario), "_insert")) /* never prepared */
+        flags_set(flags, "protocol", "text");
+    foreign_translate(general_options, FOREIGN_FLAG, options, flags);
+    foreign_translate(random_options, FOREIGN_FLAG, options, flags);
+    add_error_flags(options, flags);
+    return g_steal_pointer(&flags);
+}
+
+void sysbench_options_print_deprecated(const json_t *given)
+{
+    if (flags_has(given, "test"))
+        printf("WARNING: the --test option is deprecated. You can pass a script name or path on "
+               "the command line without any options.\n");
+    for (const ForeignOption *option = general_options; option->name; option++) {
+        const char *text = flags_text(given, option->name);
+        if (option->use == FOREIGN_ALIAS && text && !g_str_equal(text, option->fallback))
+            printf("WARNING: --%s is deprecated, use --%s instead\n", option->name, option->to);
+    }
+}
+
+void sysbench_options_print_help(const char *test)
+{
+    static const char *const titles[] = {"General", "Random number", "Log",      "Database",
+                                         "mysql",   "pgsql",         "Recording"};
+    if (test)
+        foreign_print_help(test, test_options);
+    for (size_t i = 0; !test && i < G_N_ELEMENTS(titles); i++)
+        foreign_print_help(titles[i], tables[i]);
+}
