@@ -41,5 +41,3 @@ struct DriverSandbox {
     void (*install)(const SandboxSetup *setup, GStrvBuilder *command);
     void (*serve)(const SandboxSetup *setup, GStrvBuilder *command);
 };
-
-extern const DriverSandbox mysql_sandbox, pgsql_sandbox, redis_sandbox;

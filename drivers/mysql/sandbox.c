@@ -1,4 +1,5 @@
 /* MariaDB or MySQL as a sandbox. */
+#include "mysql/mysql_driver.h"
 #include "sandbox_recipe.h"
 
 #include <inttypes.h>

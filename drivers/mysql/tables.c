@@ -1,9 +1,8 @@
 /* Tables on MySQL and MariaDB. */
 #include "base/clock.h"
+#include "mysql/mysql_driver.h"
 #include "sql_tables.h"
 
-__attribute__((weak)) bool client_prepare(Client *client, const Request *request, GError **error);
-#define CLIENT_MOST_VALUES 4096
 /* Well within the smallest max_allowed_packet in use, 4 MiB, also with every byte escaped. */
 enum { MOST_BATCH_BYTES = 1 << 20 };
 
@@ -129,8 +128,7 @@ static bool load(Client *client, const Chunk *chunk, GError **error)
         !sql_tables_done(client_query(client, error, "BEGIN")))
         return false;
     g_auto(Batch) batch;
-    batch_init(&batch, chunk->table,
-               client_endpoint(client)->driver->text_only != NULL || !client_prepare);
+    batch_init(&batch, chunk->table, client_endpoint(client)->driver->text_only != NULL);
     for (uint64_t number = chunk->first; number <= chunk->last; number++) {
         const Request *row = chunk->source.row(&chunk->source, number, error);
         if (!row)

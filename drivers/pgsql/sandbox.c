@@ -1,4 +1,5 @@
 /* PostgreSQL as a sandbox. */
+#include "pgsql/pgsql.h"
 #include "sandbox_recipe.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 /* Redis or Valkey as a sandbox. */
+#include "redis/redis.h"
 #include "sandbox_recipe.h"
 
 #include <inttypes.h>

@@ -73,7 +73,7 @@ static bool find_row(Client *client, const RowSource *source, uint64_t number, F
                      uint64_t *answer, GError **error)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    Value words[MEMBER_WORD + 2];
+    Value words[MEMBER_WORD + 2] = {word(""), word(""), word("")};
     uint32_t steady;
     if (!steady_words(*source, number, texts, words, &steady, error))
         return false;

@@ -7,7 +7,6 @@
 
 #include <sched.h>
 
-__attribute__((weak)) void client_abandon(Client *client);
 #define PING_EVERY_NS NS_PER_S
 
 enum {
@@ -34,8 +33,7 @@ static void stop_all(Workers *workers, GError *error)
     }
     workers->error = error;
     for (guint i = 0; i < workers->clients->len; i++)
-        if (client_abandon)
-            client_abandon(workers->clients->pdata[i]);
+        client_abandon(workers->clients->pdata[i]);
 }
 
 static void *work(void *data)
