@@ -13,7 +13,8 @@ typedef struct {
     double *levels;
     GArray *steps; /* of Step */
 
-    double baseline; /* the pinned reference's value, NAN if it lacks the cell; else the first week's */
+    double baseline; /* the pinned reference's value, NAN if it lacks the cell; else the first
+                        week's */
     double recent;   /* the last week's, since any step */
     double change;   /* of level, from the one to the other */
     double drift;    /* what of that the steps do not explain */

@@ -31,7 +31,8 @@ static void series_clear(Series *series)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
 
-/* From the differences between neighbours, which drift hardly touches, less the steps among them. */
+/* From the differences between neighbours, which drift hardly touches, less the steps among them.
+ */
 static double noise_of(const double *levels, guint count)
 {
     if (count < 2)
@@ -61,7 +62,7 @@ static void flatten_spikes(Series *series)
 
 static Series series_of(const Trend *trend, guint nights, const double *common)
 {
-    Series series = {g_new(double, nights), g_new(guint, nights)};
+    Series series = {g_new0(double, nights), g_new0(guint, nights)};
     for (guint n = 0; n < nights; n++) {
         if (isnan(trend->levels[n]))
             continue;
@@ -155,7 +156,7 @@ static void keep_steps(Trend *trend, const Series *series, const Series *sharpen
                      mean_of(series, *at, *at + after) - mean_of(series, *at - before, *at)};
         double error = series->noise * sqrt(1.0 / before + 1.0 / after);
         if (fabs(step.change) < fmax(least, STEP_SIGMAS * error) ||
- is_slope(sharpened, *at, before, after))
+            is_slope(sharpened, *at, before, after))
             continue;
         g_array_append_val(trend->steps, step);
         first_end = MIN(first_end, *at);

@@ -200,8 +200,7 @@ bool compare_runs(const Arguments *arguments, GPtrArray *runs, GError **error)
     g_autoptr(GArray) sides = sides_new(runs->len);
     for (guint i = 0; i < runs->len; i++)
         g_array_index(sides, Side, i) = compare_side_of_run(runs->pdata[i]);
-    g_autoptr(GPtrArray) comparisons =
-        compare_sides(sides, criteria, error);
+    g_autoptr(GPtrArray) comparisons = compare_sides(sides, criteria, error);
     if (comparisons)
         compare_print(arguments, comparisons, false);
     return comparisons != NULL;
@@ -211,7 +210,8 @@ static Status run_compare(const Arguments *arguments, GError **error)
 {
     size_t group = flags_has(arguments->flags, "pairs") ? SIDES : arguments->word_count;
     if (arguments->word_count % group) {
-        error_usage(error, "--pairs takes each reference followed by its candidate, and '%s' has none",
+        error_usage(error,
+                    "--pairs takes each reference followed by its candidate, and '%s' has none",
                     arguments->words[arguments->word_count - 1]);
         return STATUS_USAGE;
     }

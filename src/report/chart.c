@@ -229,10 +229,11 @@ bool chart_render(const Chart *chart, const char *title, GString *out)
     set_ticks(&y, true);
 
     document_escape(g_string_append(out, "<figure><figcaption>"), FORMAT_HTML, title);
-    g_string_append_printf(out, "</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"",
-                           WIDTH, HEIGHT);
+    g_string_append_printf(
+        out, "</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"", WIDTH, HEIGHT);
     document_escape(out, FORMAT_HTML, title);
-    document_escape(g_string_append(out, "\"><text x=\"4\" y=\"12\">"), FORMAT_HTML, chart->y.label);
+    document_escape(g_string_append(out, "\"><text x=\"4\" y=\"12\">"), FORMAT_HTML,
+                    chart->y.label);
     g_string_append_printf(out, "</text><text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
                            (LEFT + RIGHT) / 2, HEIGHT - 6);
     document_escape(out, FORMAT_HTML, chart->x.label);

@@ -27,12 +27,11 @@ json_t *comparison_differences_json(const GPtrArray *differences, const char *be
 static json_t *finding_json(double ratio, Change change, Grade grade)
 {
     bool has_interval = isfinite(change.low_pct) && isfinite(change.high_pct);
-    return json_pack("{so so so so ss}", "ratio", json_figure(ratio), "kept_pct",
-                     json_figure(100 / ratio), "change_pct", json_figure(change.pct),
-                     "interval_pct",
-                     has_interval ? json_pack("[ff]", change.low_pct, change.high_pct)
-                                  : json_null(),
-                     "verdict", grade_names[grade]);
+    return json_pack(
+        "{so so so so ss}", "ratio", json_figure(ratio), "kept_pct", json_figure(100 / ratio),
+        "change_pct", json_figure(change.pct), "interval_pct",
+        has_interval ? json_pack("[ff]", change.low_pct, change.high_pct) : json_null(), "verdict",
+        grade_names[grade]);
 }
 
 static json_t *row_side_json(const Row *row, int side)
@@ -51,10 +50,10 @@ static json_t *row_json(const Row *row)
     json_object_set_new(json, "candidate", json_figure(row->values[CANDIDATE]));
     json_object_update_new(
         json, finding_json(row->ratio, findings_row_change(row), row->evidence.finding.grade));
-    json_object_update_new(json, json_pack("{sb so s[oo]}", "derived", row->derived, "warnings",
-                                           findings_row_warnings(row), "sides",
-                                           row_side_json(row, REFERENCE),
-                                           row_side_json(row, CANDIDATE)));
+    json_object_update_new(json,
+                           json_pack("{sb so s[oo]}", "derived", row->derived, "warnings",
+                                     findings_row_warnings(row), "sides",
+                                     row_side_json(row, REFERENCE), row_side_json(row, CANDIDATE)));
     return json;
 }
 

@@ -225,8 +225,8 @@ static void add_record(Table *table, const Identity *identity, const Comparison 
 {
     identity_fields(identity, table, row->cells[REFERENCE], true);
     Change change = findings_row_change(row);
-    double figures[] = {row->values[REFERENCE], row->values[CANDIDATE], row->ratio,
-                        change.pct,             change.low_pct,         change.high_pct};
+    double figures[] = {row->values[REFERENCE], row->values[CANDIDATE], row->ratio, change.pct,
+                        change.low_pct,         change.high_pct};
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         table_number(table, figures[i], 0);
     table_number(table, 100 / row->ratio, 0);
@@ -245,9 +245,9 @@ static void add_record(Table *table, const Identity *identity, const Comparison 
 void comparison_add_records(Document *document, const GPtrArray *comparisons)
 {
     static const char *const titles[] = {
-        "reference", "candidate", "ratio", "change_pct",      "low_pct",         "high_pct",
-        "kept_pct",  "verdict",   "metric", "unit",           "reference_label", "candidate_label",
-        "overall",
+        "reference",       "candidate",       "ratio",   "change_pct", "low_pct",
+        "high_pct",        "kept_pct",        "verdict", "metric",     "unit",
+        "reference_label", "candidate_label", "overall",
     };
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     for (guint c = 0; c < comparisons->len; c++) {

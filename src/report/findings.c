@@ -136,8 +136,8 @@ static void say_what_would_settle(const Findings *findings)
     else if (needed > VERDICT_MOST_REPEATS)
         say(findings->reasons,
             "%s. Even %d repeats would not settle %s, which is too noisy or too near the "
-"tolerance: use a longer --time, a quieter host or another --tolerance.",
-lead, VERDICT_MOST_REPEATS, name);
+            "tolerance: use a longer --time, a quieter host or another --tolerance.",
+            lead, VERDICT_MOST_REPEATS, name);
     else
         say(findings->reasons,
             "%s. About %u repeats a side would settle it; the hardest, %s, has %u and %u.", lead,
@@ -309,7 +309,8 @@ Findings *findings_new(const Comparison *comparison)
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .notes = g_ptr_array_new_with_free_func(g_free),
     };
-    findings->title = g_strconcat(findings->sides[CANDIDATE], " against ", findings->sides[REFERENCE], NULL);
+    findings->title =
+        g_strconcat(findings->sides[CANDIDATE], " against ", findings->sides[REFERENCE], NULL);
     findings->headline = headline_of(findings);
     say_why_invalid(findings);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)

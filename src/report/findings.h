@@ -10,7 +10,7 @@ typedef struct {
 
     char *headline;      /* the verdict, the worst cell and both kernels, in one line */
     char *sides[SIDES];  /* each one's runs and kernel */
-    char *title; /* the one against the other */
+    char *title;         /* the one against the other */
     GPtrArray *reasons;  /* why it is invalid, or what would settle it */
     GPtrArray *warnings; /* why the figures may mislead */
     GPtrArray *notes;    /* how they were judged, and what the probes say */

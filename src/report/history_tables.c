@@ -148,7 +148,8 @@ void history_add_steps(Document *document, const History *history)
     for (guint i = 0; i < history->tracks->len; i++)
         drifting += ((const Track *)history->tracks->pdata[i])->drifts;
     if (drifting)
-        document_line(document, "%u of %u cells drifted from %s by more than steps or noise explain.",
+        document_line(document,
+                      "%u of %u cells drifted from %s by more than steps or noise explain.",
                       drifting, history->tracks->len,
                       history->reference ? history->reference : "their first runs");
     g_autoptr(Identity) identity = identity_new(history->cells);
@@ -208,12 +209,12 @@ static json_t *track_json(const History *history, const Track *track)
         json_array_append_new(steps,
                               step_json(history, track, &g_array_index(track->steps, Step, i)));
     json_t *json = metric_cell_json(track->metric, track->cell);
-    json_object_update_new(
-        json, json_pack("{so so so so sb so so}", "baseline", json_figure(track->baseline),
-                        "recent", json_figure(track->recent), "change_pct",
-                        json_figure(percent(track, track->change)), "drift_pct",
-                        json_figure(percent(track, track->drift)), "drifts", track->drifts, "steps",
-                        steps, "values", values));
+    json_object_update_new(json, json_pack("{so so so so sb so so}", "baseline",
+                                           json_figure(track->baseline), "recent",
+                                           json_figure(track->recent), "change_pct",
+                                           json_figure(percent(track, track->change)), "drift_pct",
+                                           json_figure(percent(track, track->drift)), "drifts",
+                                           track->drifts, "steps", steps, "values", values));
     return json;
 }
 

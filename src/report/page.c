@@ -153,11 +153,11 @@ char *page_render(const Page *page)
     g_autoptr(GString) body = g_string_new(NULL);
     add_sections(page, links, body);
 
-    GString *out = g_string_new(
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\"/>\n"
-        "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"/>\n"
-        "<meta http-equiv=\"Content-Security-Policy\" "
-        "content=\"default-src 'none'; style-src 'unsafe-inline'\"/>\n");
+    GString *out =
+        g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\"/>\n"
+                     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"/>\n"
+                     "<meta http-equiv=\"Content-Security-Policy\" "
+                     "content=\"default-src 'none'; style-src 'unsafe-inline'\"/>\n");
     add_element(out, "title", title->str);
     g_string_append_printf(out, "<style>\n%s</style>\n</head>\n<body>\n", page_style);
     add_element(out, "h1", title->str);

@@ -28,7 +28,8 @@ static Side side_of(const char *cells)
         json_object_update(json, json_array_get(list, i));
         g_autoptr(Cell) cell = cell_from_json(json);
         for (int r = -1; r <= 1; r++) {
-            Repeat *repeat = import_repeat(run, cell, json_get_figure(json, "value") * (1 + r / 1e2));
+            Repeat *repeat =
+                import_repeat(run, cell, json_get_figure(json, "value") * (1 + r / 1e2));
             repeat->latency.ms[LATENCY_P95] = json_get_figure(json, "p95") * (1 + r / 1e2);
             repeat->warnings = (unsigned)json_get_integer(json, "bound") << WARNING_CLIENT_BOUND;
             repeat_tell(repeat, COUNT_TRANSACTIONS, 1000);
@@ -44,7 +45,8 @@ static Side side_of(const char *cells)
 
 static Comparison *compare(const Side *reference, const Side *candidate)
 {
-    return comparison_new(reference, candidate, (Criteria){VERDICT_TOLERANCE, METRIC_DEFAULT}, NULL);
+    return comparison_new(reference, candidate, (Criteria){VERDICT_TOLERANCE, METRIC_DEFAULT},
+                          NULL);
 }
 
 static char *said(const Comparison *comparison)
@@ -165,7 +167,8 @@ static void differences_are_named_and_the_unknown_is_none(void **state)
                        "[kernel] kernel command line: (without) > nopti;");
     assert_differences("{'kernel': '4'}", "{'kernel': '5', 'emulated_patch': 'tax'}",
                        "[kernel] kernel: 4 > 5;[kernel] emulated patch: none > tax;");
-    assert_differences("{'boot_id': 'a'}", "{'boot_id': 'b', 'vulnerabilities': {'meltdown': 'PTI'}}",
+    assert_differences("{'boot_id': 'a'}",
+                       "{'boot_id': 'b', 'vulnerabilities': {'meltdown': 'PTI'}}",
                        "[kernel] meltdown (CVE-2017-5754): (not reported) > PTI;");
     assert_differences("{'cves': {'CVE-2017-5754': 'vulnerable'}}",
                        "{'cves': {'CVE-2017-5754': 'mitigated'}}",

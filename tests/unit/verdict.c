@@ -83,8 +83,10 @@ static void an_unclear_cell_says_what_would_settle_it(void **state)
 {
     (void)state;
     Verdict verdict;
-    /* (1.645 + 0.842)^2 * 2 * 0.05^2 / 0.0513^2 is 11.8, and Student's t asks for one or two more. */
-    assert_in_range(judge("95 100 105", "95 100 105", true, false, &verdict).repeats_needed, 13, 14);
+    /* (1.645 + 0.842)^2 * 2 * 0.05^2 / 0.0513^2 is 11.8, and Student's t asks for one or two more.
+     */
+    assert_in_range(judge("95 100 105", "95 100 105", true, false, &verdict).repeats_needed, 13,
+                    14);
     assert_true(judge("99 100 101", "94.2 95.2 96", true, false, &verdict).repeats_needed >
                 VERDICT_MOST_REPEATS);
 }
