@@ -100,7 +100,8 @@ static bool open_masters(RedisLink *link)
             master = link->node = node;
             g_ptr_array_set_size(link->fallbacks, 0);
         }
-        g_ptr_array_add(link->fallbacks, redis_node_new(node->address, node->port));
+        if (node->port != link->host->port || g_strcmp0(node->address, link->host->address) != 0)
+            g_ptr_array_add(link->fallbacks, redis_node_new(node->address, node->port));
     }
     if (!master) {
         driver_fail(&link->base, FAULT_UNAVAILABLE, "CLUSTERDOWN", "no node serves any slot");

@@ -11,7 +11,8 @@ conforms() {
 }
 
 @test "the MySQL driver conforms" {
-    conforms mysql 'max_connections = 20' 'innodb_buffer_pool_size = 128M'
+    conforms mysql 'max_connections = 20' 'innodb_buffer_pool_size = 128M' \
+        'character_set_server = utf8mb4'
 }
 
 @test "the PostgreSQL driver conforms" {
