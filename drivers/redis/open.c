@@ -156,7 +156,9 @@ bool redis_open_take_reply(RedisLink *link, const RedisNode *node, RedisPurpose 
     if (quoted)
         *quoted = '\0';
     redis_reply_fail(&link->base, error);
-    if (link->base.fault.class == FAULT_CONFLICT)
-        link->base.fault.class = FAULT_UNAVAILABLE;
+    /* Once open, the link may have commands running on other nodes. */
+    FaultClass *class = &link->base.fault.class;
+    if (*class == FAULT_CONFLICT || *class == FAULT_UNAVAILABLE)
+        *class = link->is_opening ? FAULT_UNAVAILABLE : FAULT_LOST;
     return false;
 }
