@@ -12,34 +12,47 @@ KEY_SLOT=12539
 
 node_id() { redis "$1" CLUSTER MYID; }
 knows_all() { [[ $(redis "$1" CLUSTER NODES | grep -vc handshake) == 4 ]]; }
+knows_replica() { redis "$1" CLUSTER NODES | grep -q slave; }
 is_up() { redis "$1" CLUSTER INFO | grep -q cluster_state:ok; }
 is_in_step() { redis "$1" INFO replication | grep -q master_link_status:up; }
 redirects() { redis "$1" INFO errorstats | sed -n "s/^errorstat_$2:count=\([0-9]*\).*/\1/p"; }
 cli() { echo "REDISCLI_AUTH=secret redis-cli --user app -p $1"; }
 
+on_all() {
+    local node
+    for node in "${NODES[@]}"; do "$1" "$node" "${@:2}" || return; done
+}
+
 setup_file() {
-    local node bus first_bus
+    local node bus earlier=() other
+    local -A slots=([a]='0 5460' [b]='5461 10922' [c]='10923 16383')
     for node in "${NODES[@]}"; do
         bus=$(spare_port)
         start_server redis "$node" 'cluster-enabled yes' "cluster-port $bus" \
             'user app on >secret ~* &* +@all' 'masteruser app' 'masterauth secret' \
-            'repl-diskless-sync-delay 0' 'cluster-node-timeout 60000'
-        redis "$node" CLUSTER MEET 127.0.0.1 "$A_PORT" "${first_bus:=$bus}"
+            'repl-diskless-sync-delay 0' 'cluster-replica-no-failover yes'
+        [[ $node == spare ]] || redis "$node" CLUSTER ADDSLOTSRANGE "${slots[$node]% *}" "${slots[$node]#* }"
+        for other in "${earlier[@]}"; do
+            redis "$node" CLUSTER MEET 127.0.0.1 "${other% *}" "${other#* }"
+        done
+        other=${node^^}_PORT
+        earlier+=("${!other} $bus")
     done
-    redis a CLUSTER ADDSLOTSRANGE 0 5460
-    redis b CLUSTER ADDSLOTSRANGE 5461 10922
-    redis c CLUSTER ADDSLOTSRANGE 10923 16383
-    for node in "${NODES[@]}"; do wait_until knows_all "$node"; done
+    wait_until on_all knows_all
     redis spare CLUSTER REPLICATE "$(node_id c)"
-    for node in "${NODES[@]}"; do wait_until is_up "$node"; done
+
+    # News travels within half of this time-out. Afterwards no node is to be taken for dead.
+    on_all redis CONFIG SET cluster-node-timeout 1000
+    wait_until on_all knows_replica
+    on_all redis CONFIG SET cluster-node-timeout 60000
+    wait_until on_all is_up
     wait_until is_in_step spare
     export CLUSTER_URL=redis://app:secret@127.0.0.1:$A_PORT
 }
 
 setup() {
     common_setup
-    local node
-    for node in "${NODES[@]}"; do redis "$node" CONFIG RESETSTAT; done
+    on_all redis CONFIG RESETSTAT
 }
 
 @test "each command goes straight to the master of its key" {
@@ -93,6 +106,51 @@ setup() {
     assert_lines 'ok 1 1;' OK OK 'ok 1 2;' OK 'ok 1 3;' 'ok 1 4;' 'ok 1' 'conflict ASK *' 'ok 0' \
         OK OK 'ok 1 5;' 'ok 1 6;'
     assert_equal "$(redirects c ASK) $(redirects c MOVED)" '3 1'
+}
+
+keys_in_all() { echo $(($(redis a DBSIZE) + $(redis b DBSIZE) + $(redis c DBSIZE))); }
+
+@test "prepare, a pipelined run and cleanup span the cluster" {
+    local before prepared
+    before=$(keys_in_all)
+    loadline prepare oltp_insert "$CLUSTER_URL" --table-size 300
+    prepared=$(keys_in_all)
+    run --separate-stderr loadline run oltp_insert,oltp_read_only "$CLUSTER_URL" --table-size 300 \
+        --threads 4 --pipeline 8 --events 500 --repeat 1 --format json
+    assert_json '[.cells[] | .transactions, .errors] == [500, 0, 500, 0]'
+    assert_equal "$(keys_in_all)" $((prepared + 500))
+    loadline cleanup oltp_insert "$CLUSTER_URL"
+    assert_equal "$(keys_in_all)" "$before"
+}
+
+# Back and forth, for as long as the process lives.
+shuttle_key() {
+    local from=b to=c port
+    while is_running "$1"; do
+        port=${to^^}_PORT
+        redis $to CLUSTER SETSLOT $KEY_SLOT IMPORTING "$(node_id $from)"
+        redis $from CLUSTER SETSLOT $KEY_SLOT MIGRATING "$(node_id $to)"
+        redis $from MIGRATE 127.0.0.1 "${!port}" key 0 60000 AUTH2 app secret
+        redis $to CLUSTER SETSLOT $KEY_SLOT NODE "$(node_id $to)"
+        redis $from CLUSTER SETSLOT $KEY_SLOT NODE "$(node_id $to)"
+        read -r from to <<<"$to $from"
+    done
+}
+
+key_has_grown() { (($(redis b GET key) > 0)); }
+
+@test "a pipelined run counts exactly while its slot moves" {
+    printf '%s\n' 'INCR key' 'GET {b}hit' >count.redis
+    redis b SET key 0
+    loadline run count.redis "$CLUSTER_URL" --threads 3 --pipeline 4 --events 1000 --rate 1000 \
+        --repeat 1 --format json >result.json 3>&- &
+    wait_until key_has_grown
+    shuttle_key $!
+    wait $!
+    run cat result.json
+    assert_json '.cells[0] | .transactions == 1000 and .failed == 0'
+    say "$CLUSTER_URL" 'GET key'
+    assert_lines 'ok 1 1000;'
 }
 
 @test "after a failover one redirect corrects the whole map" {
