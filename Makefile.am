@@ -71,7 +71,7 @@ print-cppflags:
 
 CLEANFILES = builtins.c $(completion_DATA) $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(scenario_files) README.md CONTRIBUTING.md .clang-format .clang-tidy bench contrib \
-	debian docs scripts tests/cli tests/current tests/fixtures tests/fuzz
+	debian docs scripts tests/cli tests/current tests/fixtures tests/fuzz tests/network
 
 # Of an in-tree build, the folders above may hold more than their sources.
 dist-hook:

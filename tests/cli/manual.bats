@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# The manual and the guides, held against the program.
+
+load common
+
+page=$LOADLINE_SOURCE/man/loadline.1
+
+commands() { loadline --help | awk '/^  [a-z]/ && $1 != "loadline" { print $1 }'; }
+
+# The flags that begin the lines of each command's --help. The two front ends have their tools' own.
+flags_in_help() {
+    local command
+    for command in $(commands | grep -vE 'sysbench|mysqlslap'); do
+        loadline "$command" --help | sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p'
+    done | sort -u
+}
+
+@test "the man pages format without a warning" {
+    run man --warnings -l "$page" "$LOADLINE_SOURCE/man/loadline-scenario.5"
+    assert_status 0
+    refute_output 'troff:'
+}
+
+@test "every command has its section" {
+    assert_equal "$(sed -n '/^.SH COMMANDS/,/^.SH/s/^\.SS "\?\([a-z]*\).*/\1/p' "$page" | sort)" "$(commands | sort)"
+}
+
+@test "the manual's entries are exactly the flags of --help" {
+    entries=$(sed '/^\.SS sysbench/,$d; s/\\-/-/g' "$page" | grep -A1 -E '^\.T[PQ]' | grep -oE -- '--[a-z-]+' | sort -u)
+    assert_equal "$entries" "$(flags_in_help)"
+}
+
+@test "every exit status is in the manual" {
+    assert_equal "$(sed -n '/^.SH EXIT/,/^.SH/s/^\.B \([0-9]*\)$/\1/p' "$page")" \
+        "$(sed -n 's/^ *STATUS_[A-Z]* = \([0-9]*\),/\1/p' "$LOADLINE_SOURCE/src/base/error.h")"
+}
+
+@test "every JSON key is in the manual" {
+    plan=(mixed --table-size 100 --threads 1 --events 20 --repeat 2 --rate 1k --format json)
+    {
+        loadline run "${plan[@]}" a=sandbox:redis 'b=sandbox:redis?syscall-tax=1'
+        loadline run "${plan[@]}" sandbox:redis --dry-run
+        loadline show a --histogram --format json
+        loadline check a b --format json || true
+        loadline list --format json
+        loadline history a --format json
+        loadline host --format json
+        loadline scenarios mixed --format json
+    } >all.json 2>/dev/null
+    # Below these, the keys are the user's or the host's own.
+    jq -r 'walk(if type == "object" then with_entries(
+            if .key | IN("params", "flags", "plan", "settings", "vulnerabilities", "versions") then .value = 0 else . end)
+        else . end) | .. | objects | keys[]' all.json | sort -u >keys
+    (($(wc -l <keys) > 100))
+    assert_equal "$(grep -oE '[a-z0-9_.]*[a-z0-9]' "$page" | sort -u | comm -13 - keys)" ''
+}
+
+@test "every link between the pages leads to a file" {
+    cd "$LOADLINE_SOURCE"
+    for file in README.md CONTRIBUTING.md docs/*.md; do
+        while read -r target; do
+            [[ -e $(dirname "$file")/$target ]] || fail "$file links to $target"
+        done < <(grep -oE '\]\([^)#:]+[)#]' "$file" | tr -d ']()#')
+    done
+}

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# What crosses a network, between namespaces that the tests make. They need root.
+
+load ../cli/common
+load ../cli/sweeps
+
+setup() {
+    common_setup
+    net=ll$$-$BATS_TEST_NUMBER
+    ip netns add "$net-hub"
+    ip -n "$net-hub" link add bridge type bridge
+    ip -n "$net-hub" link set bridge up
+}
+
+teardown() {
+    common_teardown
+    ip netns list | awk -v net="$net-" 'index($1, net) == 1 { print $1 }' | xargs -n 1 ip netns delete
+}
+
+# Host N has the address 10.77.0.N, which exists only among these namespaces.
+add_host() {
+    ip netns add "$net-$1"
+    ip -n "$net-hub" link add "to$1" type veth peer name eth0 netns "$net-$1"
+    ip -n "$net-hub" link set "to$1" master bridge up
+    ip -n "$net-$1" address add "10.77.0.$1/24" dev eth0
+    ip -n "$net-$1" link set eth0 up
+    ip -n "$net-$1" link set lo up
+}
+
+# Servers start on host 1, and listen on its address.
+hold-sandbox() { exec ip netns exec "$net-1" "$(type -P hold-sandbox)" "$@"; }
+
+start_remote() {
+    case $1 in
+    mysql) start_server mysql mysql 'bind-address = 0.0.0.0' ;;
+    redis) start_server redis redis 'bind 0.0.0.0' ;;
+    pgsql)
+        start_server pgsql pgsql "listen_addresses = '*'"
+        echo 'host all all 10.77.0.0/24 scram-sha-256' >>"$(sql pgsql 'SHOW hba_file')"
+        sql pgsql 'SELECT pg_reload_conf()'
+        ;;
+    esac
+    remote_url=$(url_of "$1" | sed 's/127.0.0.1/10.77.0.1/')
+}
+
+@test "a dropped link: the run ends by itself and says what was unfinished, and Ctrl-C works" {
+    add_host 1
+    add_host 2
+    loadline() { exec ip netns exec "$net-2" "$(type -P loadline)" "$@"; }
+    for server in mysql pgsql redis; do
+        start_remote $server
+        (loadline prepare oltp_insert "$remote_url" --table-size 100 2>/dev/null)
+        for length in 3 1h; do
+            ip -n "$net-hub" link set to1 up
+            rows=$(inserted_rows $server)
+            start_run oltp_insert "$remote_url" --table-size 100 --threads 4 --time $length --warmup 0 --repeat 1
+            wait_until has_more_rows $server "$rows"
+            ip -n "$net-hub" link set to1 down
+            [[ $length == 3 ]] || kill -INT "$RUN_PID"
+            await_run
+            if [[ $length == 3 ]]; then assert_json '.cells[0].unfinished == 4'; else assert_status 130; fi
+        done
+        ip -n "$net-hub" link set to1 up
+    done
+}
+
+@test "three ranks on three hosts, against a fourth, make one run with the server's counts" {
+    for host in 1 2 3 4; do add_host $host; done
+    start_remote mysql
+    # Stands in for ssh.
+    cat >enter <<SCRIPT
+#!/bin/sh
+host=\${1##*.}
+shift
+exec ip netns exec "$net-\$host" unshare --uts sh -c "hostname client\$host; \$*"
+SCRIPT
+    chmod +x enter
+    printf '10.77.0.%s slots=1\n' 2 3 4 >clients
+    before=$(mysql_status mysql Com_commit)
+    run --separate-stderr ./enter 10.77.0.2 ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root -n 3 \
+        --hostfile clients --bind-to none --mca plm_rsh_agent "$PWD/enter" --mca pml ob1 --mca btl self,tcp \
+        "$(type -P loadline-mpi)" run read_only "$remote_url" --prepare --tables 3 --table-size 500 \
+        --threads 8 --events 1000 --repeat 1 --histogram --format json </dev/null
+    assert_status 0
+    assert_json '[.hosts.clients[].hostname] == ["client2", "client3", "client4"]'
+    assert_json '.cells[0] | .transactions == 1000 and ([.histogram[][1]] | add) == 1000'
+    assert_equal $(($(mysql_status mysql Com_commit) - before)) 1000
+}
