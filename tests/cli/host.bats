@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Facts about this host and a server's, the latter over a real sshd on loopback.
+# shellcheck disable=SC2016 # scripts are expanded when they run
 
 load common
 
@@ -72,8 +73,11 @@ put() { mkdir -p "root${1%/*}" && printf '%b\n' "$2" >"root$1"; }
     run --separate-stderr loadline host --format json
     assert_this_host .
     local here=$output
-    for shell in "$SSH" "${SSH/ssh/ssh -tt}" 'sh -c'; do
+    # The line ends of ssh -tt, which an unprivileged sshd cannot serve.
+    echo 'sh -c "$1" | sed "s/$/\r/"' >terminal
+    for shell in "$SSH" 'sh -c' 'sh terminal'; do
         run --separate-stderr loadline host --server-shell "$shell" --format json
+        assert_status 0
         assert_equal "$output" "$here"
     done
 }
