@@ -74,7 +74,7 @@ put() { mkdir -p "root${1%/*}" && printf '%b\n' "$2" >"root$1"; }
     assert_this_host .
     local here=$output
     # The line ends of ssh -tt, which an unprivileged sshd cannot serve.
-    echo 'sh -c "$1" | sed "s/$/\r/"' >terminal
+    printf '%s\n' 'sh -c "$1" | sed "s/$/\r/"' >terminal
     for shell in "$SSH" 'sh -c' 'sh terminal'; do
         run --separate-stderr loadline host --server-shell "$shell" --format json
         assert_status 0
