@@ -57,9 +57,7 @@ static my_bool connect_to_address(MARIADB_PVIO *pvio, MA_PVIO_CINFO *server)
 bool mysql_transport_install(void)
 {
     static PVIO_METHODS wrapped;
-    size_t version = 0;
-    mariadb_get_infov(NULL, MARIADB_CLIENT_VERSION_ID, &version);
-    if (version / 100 != MARIADB_PACKAGE_VERSION_ID / 100)
+    if (mysql_get_client_version() / 100 != MARIADB_PACKAGE_VERSION_ID / 100)
         return false;
 
     MYSQL *mysql = mysql_init(NULL);
