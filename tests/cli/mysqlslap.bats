@@ -29,8 +29,11 @@ observed() {
     sql mysql 'SELECT COUNT(*) FROM mysqlslap.t1; SHOW CREATE TABLE mysqlslap.t1; DROP SCHEMA mysqlslap'
 }
 
-# Less the DROP that mysqlslap sends before it has created anything.
-printed() { "$@" --only-print | without_values | sed '0,/^CREATE SCHEMA/{/^DROP/d}'; }
+# Less each DROP that mysqlslap sends for a schema that it has not created.
+printed() {
+    "$@" --only-print | without_values |
+        awk '/^CREATE SCHEMA/ { made = 1 } /^DROP/ { if (!made) next; made = 0 } 1'
+}
 
 assert_same() {
     "$1" theirs "${@:2}" >expected
