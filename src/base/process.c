@@ -246,3 +246,14 @@ bool process_run(const Process *process, ProcessOutput *output, GError **error)
     munmap(child, sizeof *child);
     return ok;
 }
+
+bool process_holds_secret(const char *command)
+{
+    return g_regex_match_simple("(?i:(pass(word|wd)?|_pwd|secret|token|auth|api_?key)[= ]"
+                                "|authorization:)"
+                                "|://[^/\\s]*:\\S*@"
+                                "|(mysql|mariadb)\\S*\\s(.*\\s)?-p\\S"
+                                "|(redis|valkey|memtier)\\S*\\s(.*\\s)?-a\\s"
+                                "|\\s(-u|--user|-A)[= ]?\\S+:\\S",
+                                command, G_REGEX_DOTALL, 0);
+}

@@ -30,3 +30,6 @@ char *process_output_tail(const ProcessOutput *output);
  * daemon that it leaves behind is neither waited for nor killed. Any exit but 0 is an error that
  * shows the end of what it printed. `output` may be NULL. */
 bool process_run(const Process *process, ProcessOutput *output, GError **error);
+
+/* Whether the command looks as if it held a password, and so must not be stored. */
+bool process_holds_secret(const char *command);

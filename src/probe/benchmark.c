@@ -76,14 +76,3 @@ Repeat *benchmark_measure(const Benchmark *benchmark, GError **error)
     repeat->seconds = seconds;
     return repeat;
 }
-
-bool benchmark_holds_secret(const char *command)
-{
-    return g_regex_match_simple("(?i:(pass(word|wd)?|_pwd|secret|token|auth|api_?key)[= ]"
-                                "|authorization:)"
-                                "|://[^/\\s]*:\\S*@"
-                                "|(mysql|mariadb)\\S*\\s(.*\\s)?-p\\S"
-                                "|(redis|valkey|memtier)\\S*\\s(.*\\s)?-a\\s"
-                                "|\\s(-u|--user|-A)[= ]?\\S+:\\S",
-                                command, G_REGEX_DOTALL, 0);
-}

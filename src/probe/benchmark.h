@@ -13,6 +13,3 @@ typedef struct {
 
 /* Runs it once. */
 Repeat *benchmark_measure(const Benchmark *benchmark, GError **error);
-
-/* Whether the command looks as if it held a password, and so must not be stored. */
-bool benchmark_holds_secret(const char *command);

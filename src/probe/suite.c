@@ -2,6 +2,7 @@
 
 #include "base/flags.h"
 #include "base/notice.h"
+#include "base/process.h"
 #include "base/tax.h"
 #include "base/units.h"
 
@@ -222,7 +223,7 @@ void suite_record(const Suite *suite, Run *run)
     for (size_t i = 0; i < G_N_ELEMENTS(planned); i++) {
         const char *name = planned[i].name;
         json_t *value = json_object_get(suite->flags, name);
-        if (value && planned[i].is_local && benchmark_holds_secret(json_string_value(value)))
+        if (value && planned[i].is_local && process_holds_secret(json_string_value(value)))
             notice_warn("--%s seems to hold a password, so it is not stored for --like", name);
         else if (value)
             json_object_set(planned[i].is_local ? run->local : plan, name, value);

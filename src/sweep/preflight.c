@@ -1,10 +1,15 @@
 #include "sweep/preflight.h"
 
+#include "base/notice.h"
+#include "base/process.h"
 #include "host/host.h"
 #include "probe/attach.h"
 #include "sweep/crew.h"
 #include "sweep/resize.h"
 #include "sweep/stock.h"
+
+/* One this short, such as "bench", is likely to be in a hook as a user's or a host's name. */
+enum { SHORT_PASSWORD = 7 };
 
 static bool learn_hosts(Target *target, json_t *hosts, GError **error)
 {
@@ -41,7 +46,12 @@ static char *choose_label(const Target *target, const Run *run)
 static void keep_hook(const Target *target, Run *run, const char *name, const char *hook)
 {
     const char *password = target_endpoint(target)->password;
-    if (hook && !(password && *password && strstr(hook, password)))
+    if (hook && (process_holds_secret(hook) ||
+                 (password && strlen(password) > SHORT_PASSWORD && strstr(hook, password))))
+        notice_warn("--%s seems to hold a password and is not stored: give it again with --like or "
+                    "--resume",
+                    name);
+    else if (hook)
         json_object_set_new(run->local, name, json_text(hook));
 }
 
