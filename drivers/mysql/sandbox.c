@@ -21,6 +21,8 @@ static const char FIXED_SETTINGS[] =
     /* A commit survives the server's death but waits for no disk, whose noise would hide all. */
     "innodb_flush_log_at_trx_commit = 2\n"
     "innodb_doublewrite = 0\n"
+    /* The pages kept free. The usual 24 MiB of them would be much of a small pool. */
+    "innodb_lru_scan_depth = 128\n"
     "innodb_buffer_pool_dump_at_shutdown = OFF\n"
     "innodb_buffer_pool_load_at_startup = OFF\n"
     /* MySQL resizes in steps of the product of these two. */

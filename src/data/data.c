@@ -8,8 +8,6 @@
 #include "data/survey.h"
 #include "data/workers.h"
 
-#include <inttypes.h>
-
 typedef struct Work Work;
 typedef bool (*Phase)(Work *work, GError **error);
 
@@ -248,8 +246,8 @@ static void say_prepared(const Work *work, uint64_t elapsed_ns)
     const char *server = client_name(work->watcher);
     if (work->is_whole)
         notice_say("%s already holds the data: nothing to load", server);
-    else if (work->progress.rows > 0)
-        notice_say("loaded %" PRIu64 " rows on %s in %s", work->progress.rows, server,
+    else
+        notice_say("prepared the data on %s in %s", server,
                    units_duration(elapsed_ns / NS_PER_MS * NS_PER_MS).text);
 }
 

@@ -44,7 +44,8 @@ static void tell(Progress *progress, const Event *event)
     if (event->why)
         notice_say("%s %s", table->name, event->why);
     else if (event->stage == DATA_LOADED && table->rows > 0 && !notice_has_bar())
-        notice_say("loaded %s: %" PRIu64 " rows", table->name, table->rows);
+        notice_say("loaded %" PRIu64 " row%s into %s", table->rows, table->rows == 1 ? "" : "s",
+                   table->name);
     progress->doing = STAGE_WORDS[event->stage];
     progress->table = table->name;
 }

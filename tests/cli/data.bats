@@ -76,7 +76,7 @@ start_gated_prepare() {
     for server in mysql pgsql; do
         on prepare read_only $server --table-size 34000 --seed 7 --threads $((${#sums[@]} + 1))
         assert_status 0
-        assert_output 'loaded sbtest1: 34000 rows'
+        assert_output 'loaded 34000 rows into sbtest1'
         sums+=("$(sql $server "$digest")")
         assert_equal "$(tables $server)" sbtest1
         sql $server "INSERT INTO sbtest1 (k) VALUES (-1)"
