@@ -119,8 +119,11 @@ bool slap_measure(SlapMeasure *measure, const char *engine, uint64_t clients, co
         return false;
     if (outcome.repeat->counts[COUNT_FAILED] > 0) {
         g_autofree char *codes = json_dumps(outcome.repeat->error_codes, 0);
-        return error_failed(error, "Cannot run query: %" PRIu64 " failed, by error code %s",
-                            outcome.repeat->counts[COUNT_FAILED], codes);
+        return error_failed(
+            error,
+            "Cannot run query: %" PRIu64
+            " met a deadlock, lock time-out or duplicate key. The counts by error code are %s",
+            outcome.repeat->counts[COUNT_FAILED], codes);
     }
     *seconds = outcome.repeat->value;
 

@@ -78,6 +78,7 @@ INSERT INTO t1 VALUES ('one'); INSERT INTO t1 VALUES ('two')|
 SQL
     ours --create='CREATE TABLE t1 (a TEXT)' --query=queries.sql --delimiter='|' -c2 \
         --number-of-queries=8 --init-command='SET @who = 7' --no-drop
+    # shellcheck disable=SC2016 # the text is to stay as it is
     assert_equal "$(sql mysql 'SELECT a, COUNT(*) FROM mysqlslap.t1 GROUP BY BINARY a' | tr '\t\n' '=,')" \
         ':name ${x} \\ "7=4,one=2,two=2,é=2,'
 }

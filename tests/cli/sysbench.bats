@@ -184,6 +184,24 @@ sorted_output() { "$@" | masked | sort; }
     run ! grep -aq "$MYSQL_PASSWORD" runs.db
 }
 
+@test "a folder of real logs imports once, and a log that was cut off is named" {
+    theirs oltp_point_select --table-size=100 prepare
+    for threads in 1 2; do
+        mkdir -p logs/thr$threads
+        theirs oltp_point_select --table-size=100 --events=20 --threads=$threads run |
+            tr -s ' ' | sed 's/$/\r/' >logs/thr$threads/res.txt
+    done
+    echo 'Ran on the old kernel.' >logs/notes.txt
+    loadline import logs --label old
+    run --separate-stderr loadline import logs --label old --format json
+    assert_json '[.cells[] | .threads, .transactions, .latency_ms.p99] == [1, 20, null, 2, 20, null]'
+
+    head -n 14 logs/thr1/res.txt >cut.txt
+    run loadline import cut.txt --label cut
+    assert_status 2
+    assert_output 'cut.txt:3: this sysbench run is cut off'
+}
+
 @test "a failure on the server exits 1 and says FATAL" {
     run --separate-stderr ours oltp_read_only --events=1 run
     assert_status 1
