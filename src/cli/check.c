@@ -2,6 +2,8 @@
 #include "cli/compare.h"
 #include "cli/measure.h"
 
+#include <inttypes.h>
+
 enum { FIRST_REPEATS = 5, MORE_REPEATS = 5 };
 
 #define LIKELY 0.5
@@ -137,7 +139,12 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
     g_autoptr(GPtrArray) runs = measure_run(&measure, error);
     if (!runs)
         return STATUS_FAILED;
-    Side candidate = compare_side_of_run(runs->pdata[0]);
+    Run *run = runs->pdata[0];
+    if (g_str_equal(run->label, arguments->words[REFERENCE]))
+        notice_warn("run %" PRId64 " has the reference's label, so later checks will take it as "
+                    "part of the reference: delete it if that is not meant, and use --label",
+                    run->id);
+    Side candidate = compare_side_of_run(run);
     g_autoptr(GPtrArray) comparisons =
         compare_sides(g_array_append_val(sides, candidate), criteria, error);
     return comparisons ? finish(arguments, comparisons) : STATUS_FAILED;

@@ -141,6 +141,7 @@ stored() {
     run --separate-stderr loadline check plain sandbox:redis --label plain --metric p50 \
         --tolerance 1000000000 --format json
     assert_output 'the reference has one repeat'
+    assert_output "run 2 has the reference's label"
     assert_json '.comparisons[0] | [.sides[].runs] == [[1], [2]]
         and (.rows[0] | .verdict == "ok" and .unit == "ms" and [.sides[].repeats] == [1, 5])'
 }
