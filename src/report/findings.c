@@ -128,8 +128,8 @@ static void say_what_would_settle(const Findings *findings)
         return;
     guint needed = hardest->evidence.repeats_needed;
     g_autofree char *name = identity_name(findings->identity, hardest->cells[REFERENCE]);
-    g_autofree char *lead = g_strdup_printf("%u of %u cells %s unclear", unclear,
-                                            comparison->judged_rows, unclear == 1 ? "is" : "are");
+    g_autofree char *lead =
+        g_strdup_printf("Unclear cells: %u of %u", unclear, comparison->judged_rows);
     if (needed == 0)
         say(findings->reasons, "%s, with one repeat a side. To settle it, use --repeat 10 on both.",
             lead);
