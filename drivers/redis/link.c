@@ -156,7 +156,8 @@ static Step send_request(Link *base, const Request *request)
 
     if (call->effect == REDIS_REFUSED) {
         driver_fail(base, FAULT_FATAL, "unsupported",
-                    "%s cannot be measured: it changes how the server replies", request->values->text);
+                    "%s cannot be measured: it changes how the server replies",
+                    request->values->text);
         fail_call(link, call);
     } else if (!link->cluster) {
         redis_command_append(link->node->out, request->values, request->value_count);

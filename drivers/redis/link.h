@@ -26,7 +26,8 @@ typedef struct {
     bool is_opening;
     bool has_found_cluster;
 
-    /* The other masters as last known, closed: where to ask when the URL's host is the one that died. */
+    /* The other masters as last known, closed: where to ask when the URL's host is the one that
+     * died. */
     GPtrArray *fallbacks;
     unsigned failed_opens;
 

@@ -58,6 +58,9 @@ IS_TLS='SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()'
     assert_lines 'ok 1 t;'
     say "$NAMED_URL?sslmode=verify-full"
     assert_lines 'fatal connect root certificate file *'
+    run loadline run point_select "$NAMED_URL?sslrootcert=$CERTS/other.crt"
+    assert_status 3
+    assert_output 'certificate verify failed'
 }
 
 @test "asking for TLS never gives a plain connection" {
@@ -172,4 +175,13 @@ start_pgbouncer() {
     start_pgbouncer 'pool_mode = transaction' 'server_reset_query_always = 1'
     say "$BOUNCED_URL" 'SELECT 1' '\prepare' 'SELECT 1'
     assert_lines 'ok 1 1;' 'fatal 26000 *PgBouncer*--protocol text*'
+}
+
+@test "a server that is shutting down is worth trying again" {
+    local pid
+    pid=$(server_pid pg)
+    # It waits for the outer link to close, and meanwhile refuses the inner ones.
+    say "$PG_URL" "\\! kill -TERM $pid; while ask $PG_URL </dev/null; do :; done"
+    wait_until has_ended "$pid"
+    assert_lines 'unavailable 57P03 *shutting down'
 }

@@ -128,11 +128,11 @@ shuttle_key() {
     local from=b to=c port
     while is_running "$1"; do
         port=${to^^}_PORT
-        redis $to CLUSTER SETSLOT $KEY_SLOT IMPORTING "$(node_id $from)"
-        redis $from CLUSTER SETSLOT $KEY_SLOT MIGRATING "$(node_id $to)"
-        redis $from MIGRATE 127.0.0.1 "${!port}" key 0 60000 AUTH2 app secret
-        redis $to CLUSTER SETSLOT $KEY_SLOT NODE "$(node_id $to)"
-        redis $from CLUSTER SETSLOT $KEY_SLOT NODE "$(node_id $to)"
+        redis "$to" CLUSTER SETSLOT $KEY_SLOT IMPORTING "$(node_id "$from")"
+        redis "$from" CLUSTER SETSLOT $KEY_SLOT MIGRATING "$(node_id "$to")"
+        redis "$from" MIGRATE 127.0.0.1 "${!port}" key 0 60000 AUTH2 app secret
+        redis "$to" CLUSTER SETSLOT $KEY_SLOT NODE "$(node_id "$to")"
+        redis "$from" CLUSTER SETSLOT $KEY_SLOT NODE "$(node_id "$to")"
         read -r from to <<<"$to $from"
     done
 }

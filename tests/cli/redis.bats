@@ -27,6 +27,9 @@ setup_file() {
     assert_lines 'fatal tls *certificate is refused*'
     say "${TLS_URL/localhost/127.0.0.1}"
     assert_lines 'fatal tls *IP address mismatch*'
+    run loadline run point_select "${TLS_URL/localhost/127.0.0.1}"
+    assert_status 3
+    assert_output 'IP address mismatch'
     start_tls_redis impostor "$CERTS" "tls-cert-file $CERTS/client.crt" \
         "tls-key-file $CERTS/client.key"
     say "$IMPOSTOR_URL"

@@ -83,8 +83,8 @@ static void keep_row(void *data, size_t columns, const char *const *names, const
 static StatementKind kind_of(const char *text)
 {
     static const char *const verbs[] = {
-        [STATEMENT_READ] = "SELECT",   [STATEMENT_WRITE] = "UPDATE",
-        [STATEMENT_BEGIN] = "BEGIN",   [STATEMENT_COMMIT] = "COMMIT",
+        [STATEMENT_READ] = "SELECT",       [STATEMENT_WRITE] = "UPDATE",
+        [STATEMENT_BEGIN] = "BEGIN",       [STATEMENT_COMMIT] = "COMMIT",
         [STATEMENT_ROLLBACK] = "ROLLBACK",
     };
     for (size_t kind = 0; kind < G_N_ELEMENTS(verbs); kind++)

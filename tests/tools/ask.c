@@ -36,7 +36,8 @@ static void ask_admin(const Endpoint *endpoint, const char *line)
     PoolCounters counters;
     if (client && g_str_equal(line, "\\describe") && admin->describe(client, facts, &error))
         json_dumpf(facts, stdout, 0);
-    if (client && g_str_equal(line, "\\counters") && admin->read_counters(client, &counters, &error))
+    if (client && g_str_equal(line, "\\counters") &&
+        admin->read_counters(client, &counters, &error))
         printf("%" PRIu64 " %" PRIu64, counters.requests, counters.misses);
     if (client && g_str_has_prefix(line, "\\limits ") &&
         admin->check_limits(client, strtoull(strchr(line, ' '), NULL, 10), 0, &error))

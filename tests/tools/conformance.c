@@ -154,8 +154,8 @@ static void test_an_update_counts_what_it_matched(void **state)
 static void test_text_comes_back_as_it_went(void **state)
 {
     static const char *const texts[] = {
-        "",   "it's",         "back\\slash\\", "\\'; DROP TABLE items; --", "\"$1\" :name %s",
-        "?",  "line\r\nbreak", " spaces ",      "naïve 日本 🙂",             "NULL",
+        "",  "it's",          "back\\slash\\", "\\'; DROP TABLE items; --", "\"$1\" :name %s",
+        "?", "line\r\nbreak", " spaces ",      "naïve 日本 🙂",        "NULL",
     };
     Pilot *pilot = *state;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
