@@ -51,7 +51,14 @@ static my_bool connect_to_address(MARIADB_PVIO *pvio, MA_PVIO_CINFO *server)
     MA_PVIO_CINFO resolved = *server;
     if (server->type == PVIO_TYPE_SOCKET)
         resolved.host = link_of(server->mysql)->host->address;
+    /* The original ends by making the socket block, and does not go through the table for that. */
     return (my_bool)(original->connect(pvio, &resolved) || original->blocking(pvio, 0, NULL) < 0);
+}
+
+static int never_block(MARIADB_PVIO *pvio, my_bool block, my_bool *did_block)
+{
+    (void)block;
+    return original->blocking(pvio, 0, did_block);
 }
 
 bool mysql_transport_install(void)
@@ -71,6 +78,7 @@ bool mysql_transport_install(void)
     wrapped.async_read = read_if_ready;
     wrapped.async_write = write_if_safe;
     wrapped.connect = connect_to_address;
+    wrapped.blocking = never_block;
     plugin->methods = &wrapped;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Connector/C reaches its sockets through a plugin's table of functions. Ours wraps three of them:
+/* Connector/C reaches its sockets through a plugin's table of functions. Ours wraps some of them:
  *
  * - The library tries a recv straight after each send, which nearly always finds nothing. Here a
  *   socket is read only once it has been reported readable.
