@@ -2,7 +2,7 @@
 
 #include "analysis/differences.h"
 #include "analysis/match.h"
-#include "report/identity.h"
+#include "results/identity.h"
 
 #define MOST_FAILED_SHARE 0.01
 

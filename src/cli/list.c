@@ -1,7 +1,7 @@
 #include "base/notice.h"
 #include "cli/show.h"
-#include "report/identity.h"
 #include "report/run_json.h"
+#include "results/identity.h"
 
 static const struct {
     const char *name;
@@ -105,7 +105,7 @@ const Command command_list = {
     .name = "list",
     .words = "[RUN...]",
     .summary = "list the stored runs",
-    .example = "loadline list kernel:6.1",
+    .example = "kernel:6.1",
     .most_words = COMMAND_MANY,
     .formats = COMMAND_FORMATS,
     .run = run_list,

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "probe/attach.h"
-#include "report/identity.h"
+#include "report/identity_table.h"
 #include "sweep/resize.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "driver.h"
-#include "report/identity.h"
+#include "results/identity.h"
 #include "scenario/scenario.h"
 #include "scenario/source.h"
 

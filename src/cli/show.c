@@ -2,9 +2,9 @@
 
 #include "base/units.h"
 #include "report/distribution.h"
-#include "report/identity.h"
 #include "report/run_json.h"
 #include "report/run_tables.h"
+#include "results/identity.h"
 
 #include <stdio.h>
 
@@ -162,7 +162,7 @@ const Command command_show = {
     .name = "show",
     .words = "[RUN]",
     .summary = "print a stored run, or a label's runs pooled",
-    .example = "loadline show no-fix --histogram --threads 64",
+    .example = "no-fix --histogram --threads 64",
     .most_words = 1,
     .options = {show_options, filter_options},
     .formats = COMMAND_FORMATS | 1U << FORMAT_HGRM,

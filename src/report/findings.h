@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/comparison.h"
-#include "report/identity.h"
+#include "results/identity.h"
 
 typedef struct {
     const Comparison *comparison;

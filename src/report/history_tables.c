@@ -1,4 +1,5 @@
 #include "report/history_tables.h"
+#include "report/identity_table.h"
 
 #include "analysis/differences.h"
 #include "report/comparison_json.h"

@@ -1,5 +1,5 @@
-#include "report/identity.h"
 #include "report/run_tables.h"
+#include "results/identity.h"
 
 #include <inttypes.h>
 

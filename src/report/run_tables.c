@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "report/distribution.h"
-#include "report/identity.h"
+#include "report/identity_table.h"
 #include "results/totals.h"
 
 #include <inttypes.h>

@@ -118,7 +118,7 @@ write_restart_hook() {
 #!/bin/bash
 echo "\$LOADLINE_BUFFER_POOL_BYTES" >>sizes
 [[ ! -e broken ]] || { rm broken; echo 'unit postgresql not found' >&2; exit 1; }
-echo "shared_buffers = '\${LOADLINE_BUFFER_POOL_BYTES}B'" >>$(server_home pgsql)/settings
+psql -qX "$PGSQL_URL" -c "ALTER SYSTEM SET shared_buffers = '\${LOADLINE_BUFFER_POOL_BYTES}B'"
 rm $(server_home pgsql)/state
 until [[ -e $(server_home pgsql)/state ]]; do sleep 0.05; done
 SCRIPT

@@ -1,4 +1,4 @@
-#include "report/identity.h"
+#include "results/identity.h"
 #include "results/pool.h"
 #include "results/totals.h"
 #include "support/sample_run.h"

@@ -2,19 +2,16 @@
  * by whatever else varies among the cells of one workload. */
 #pragma once
 
-#include "report/document.h"
 #include "results/run.h"
 
-typedef struct Identity Identity;
+typedef struct {
+    json_t *columns; /* an object whose keys are the names that tell the cells apart, in order */
+} Identity;
 
 /* For this array of Cell, which it does not keep. */
 Identity *identity_new(const GPtrArray *cells);
 void identity_free(Identity *identity);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Identity, identity_free)
-
-/* Adds bp, workload, threads, rate and the rest. Without `with_pool`, bp stays empty. */
-void identity_columns(const Identity *identity, Table *table);
-void identity_fields(const Identity *identity, Table *table, const Cell *cell, bool with_pool);
 
 /* Such as "oltp_read_only, 8 threads, bp 100G, tables 32". */
 char *identity_name(const Identity *identity, const Cell *cell);

@@ -1,13 +1,9 @@
-#include "report/identity.h"
+#include "results/identity.h"
 
 #include "base/flags.h"
 #include "base/units.h"
 
 static const char *const leading[] = {"bp", "workload", "threads", "rate", NULL};
-
-struct Identity {
-    json_t *columns; /* an object whose keys are their names, in order */
-};
 
 char *identity_value_text(const json_t *value)
 {
@@ -95,27 +91,6 @@ void identity_free(Identity *identity)
         return;
     json_decref(identity->columns);
     g_free(identity);
-}
-
-void identity_columns(const Identity *identity, Table *table)
-{
-    const char *name;
-    json_t *unused;
-    json_object_foreach (identity->columns, name, unused)
-        table_column(table, g_str_equal(name, "workload") ? ALIGN_LEFT : ALIGN_RIGHT, "%s", name);
-}
-
-void identity_fields(const Identity *identity, Table *table, const Cell *cell, bool with_pool)
-{
-    g_autoptr(json_t) facets = identity_facets(cell);
-    if (!with_pool)
-        json_object_del(facets, "bp");
-    const char *name;
-    json_t *unused;
-    json_object_foreach (identity->columns, name, unused) {
-        const char *text = json_get_text(facets, name);
-        table_text(table, "%s", text ? text : "");
-    }
 }
 
 char *identity_name(const Identity *identity, const Cell *cell)

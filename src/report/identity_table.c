@@ -1,0 +1,22 @@
+#include "report/identity_table.h"
+
+void identity_columns(const Identity *identity, Table *table)
+{
+    const char *name;
+    json_t *unused;
+    json_object_foreach (identity->columns, name, unused)
+        table_column(table, g_str_equal(name, "workload") ? ALIGN_LEFT : ALIGN_RIGHT, "%s", name);
+}
+
+void identity_fields(const Identity *identity, Table *table, const Cell *cell, bool with_pool)
+{
+    g_autoptr(json_t) facets = identity_facets(cell);
+    if (!with_pool)
+        json_object_del(facets, "bp");
+    const char *name;
+    json_t *unused;
+    json_object_foreach (identity->columns, name, unused) {
+        const char *text = json_get_text(facets, name);
+        table_text(table, "%s", text ? text : "");
+    }
+}

@@ -1,0 +1,9 @@
+/* The columns with which a table of cells begins. */
+#pragma once
+
+#include "report/document.h"
+#include "results/identity.h"
+
+/* Adds bp, workload, threads, rate and the rest. Without `with_pool`, bp stays empty. */
+void identity_columns(const Identity *identity, Table *table);
+void identity_fields(const Identity *identity, Table *table, const Cell *cell, bool with_pool);
