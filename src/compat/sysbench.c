@@ -49,7 +49,9 @@ static void print_stage(void *data, DataStage stage, const DataTable *table)
 
 static DataJob data_job(Session *session)
 {
-    return (DataJob){.threads = (uint32_t)MIN(session->style->threads, PLAN_MOST_LOADERS),
+    /* For bulk_insert the threads only count the tables, which are made in order. */
+    uint64_t threads = session->is_bulk ? 1 : MIN(session->style->threads, PLAN_MOST_LOADERS);
+    return (DataJob){.threads = (uint32_t)threads,
                      .seed = plan_seed(session->plan),
                      .parts = 1,
                      .on_stage = print_stage,

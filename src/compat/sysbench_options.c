@@ -1,5 +1,6 @@
 #include "compat/sysbench_options.h"
 
+#include "base/notice.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/address.h"
@@ -392,8 +393,8 @@ json_t *sysbench_options_flags(const json_t *options, const SysbenchStyle *style
 void sysbench_options_print_deprecated(const json_t *given)
 {
     if (flags_has(given, "test"))
-        printf("WARNING: the --test option is deprecated. You can pass a script name or path on "
-               "the command line without any options.\n");
+        notice_say("WARNING: the --test option is deprecated. You can pass a script name or path "
+                   "on the command line without any options.");
     for (const ForeignOption *option = general_options; option->name; option++) {
         const char *text = flags_text(given, option->name);
         if (option->use == FOREIGN_ALIAS && text && !g_str_equal(text, option->fallback))
