@@ -263,10 +263,21 @@ static const char *statement_name(PgsqlLink *link, int32_t slot)
     return link->name;
 }
 
+/* BEGIN, COMMIT and ROLLBACK have no plan to keep, and pg_stat_statements counts a prepared one
+ * only once a session, which would set the server's counts against ours. */
+static bool goes_as_text(const Request *request)
+{
+    StatementKind kind = request->statement->kind;
+    return request->slot == REQUEST_AS_TEXT || kind == STATEMENT_BEGIN ||
+           kind == STATEMENT_COMMIT || kind == STATEMENT_ROLLBACK;
+}
+
 /* Parameters are left untyped, as pgbench leaves them: the server infers each from its place. */
 static Step prepare(Link *base, const Request *request)
 {
     PgsqlLink *link = (PgsqlLink *)base;
+    if (goes_as_text(request))
+        return STEP_DONE;
     sql_text_with_placeholders(link->sql, request, SQL_DOLLAR_NUMBERS);
     const char *name = statement_name(link, request->slot);
     return begin(link, NULL, PQsendPrepare(link->connection, name, link->sql->str, 0, NULL));
@@ -284,7 +295,7 @@ static void quote(void *connection, GString *text, const char *bytes, size_t len
 static Step send_request(Link *base, const Request *request)
 {
     PgsqlLink *link = (PgsqlLink *)base;
-    if (request->slot == REQUEST_AS_TEXT) {
+    if (goes_as_text(request)) {
         sql_text_with_literals(link->sql, request, quote, link->connection);
         return begin(link, request, PQsendQuery(link->connection, link->sql->str));
     }

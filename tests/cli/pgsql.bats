@@ -129,6 +129,13 @@ IS_TLS='SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()'
     assert_lines 'ok 1' 'duplicate 23505 *'
 }
 
+@test "the server counts every COMMIT of a prepared scenario" {
+    printf '%s\n' 'BEGIN;' 'SELECT 1;' 'COMMIT;' >commit.sql
+    sql pg 'SELECT pg_stat_statements_reset()'
+    loadline run commit.sql "$PG_URL" --threads 2 --events 50 --repeat 1
+    assert_equal "$(sql pg "SELECT sum(calls) FROM pg_stat_statements WHERE query ~ '^COMMIT'")" 50
+}
+
 @test "COPY in a scenario ends, by either protocol" {
     sql pg 'CREATE TABLE copied AS SELECT generate_series(1, 50000) id'
     local protocol
