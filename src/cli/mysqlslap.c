@@ -10,7 +10,7 @@ const Command command_mysqlslap = {
     .name = "mysqlslap",
     .words = "[OPTION...]",
     .summary = "mysqlslap's command line and output on this engine",
-    .example = "mysqlslap --host=db1 --auto-generate-sql --concurrency=10,50",
+    .example = "--host=db1 --auto-generate-sql --concurrency=10,50",
     .most_words = COMMAND_MANY,
     .parses_itself = true,
     .run = run,

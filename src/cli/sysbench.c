@@ -10,7 +10,7 @@ const Command command_sysbench = {
     .name = "sysbench",
     .words = "[OPTION...] TEST COMMAND",
     .summary = "sysbench's command line and output on this engine",
-    .example = "sysbench oltp_read_only --mysql-host=db1 --threads=16 run",
+    .example = "oltp_read_only --mysql-host=db1 --threads=16 run",
     .most_words = COMMAND_MANY,
     .parses_itself = true,
     .run = run,
