@@ -1,5 +1,4 @@
 #include "report/comparison_tables.h"
-#include "report/identity_table.h"
 
 #include "analysis/differences.h"
 #include "analysis/match.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/comparison.h"
-#include "results/identity.h"
+#include "report/identity_table.h"
 
 typedef struct {
     const Comparison *comparison;

@@ -1,5 +1,4 @@
 #include "report/history_tables.h"
-#include "report/identity_table.h"
 
 #include "analysis/differences.h"
 #include "report/comparison_json.h"
