@@ -11,6 +11,9 @@
 /* Logging in may load a plugin and do RSA or TLS, and needs the library's roomy default. */
 static const size_t QUERY_STACK_BYTES = (size_t)32 << 10;
 
+/* It grows to hold the longest row. A longer statement takes a second send. */
+static const size_t FIRST_PACKET_BUFFER_BYTES = 4096;
+
 static bool has_own_transport;
 
 void mysql_library_start(void)
@@ -18,6 +21,7 @@ void mysql_library_start(void)
     static gsize started;
     if (g_once_init_enter(&started)) {
         mysql_library_init(0, NULL, NULL);
+        mysql_options(NULL, MYSQL_OPT_NET_BUFFER_LENGTH, &FIRST_PACKET_BUFFER_BYTES);
         has_own_transport = mysql_transport_install();
         g_once_init_leave(&started, 1);
     }

@@ -4,6 +4,7 @@
 
 #ifndef MARIADB_PACKAGE_VERSION_ID
 
+#include <errno.h>
 #include <sys/socket.h>
 
 void mysql_library_start(void)
@@ -31,7 +32,6 @@ void mysql_library_configure(MysqlLink *link)
     mysql_options(&link->mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
 }
 
-/* Waiting to read serves throughout, since the server speaks first and the replies are short. */
 static enum net_async_status connect_to_server(MysqlLink *link)
 {
     const Endpoint *endpoint = link->endpoint;
@@ -50,6 +50,7 @@ Step mysql_library_call(MysqlLink *link, unsigned ready)
     (void)ready;
     MYSQL *mysql = &link->mysql;
     enum net_async_status status = NET_ASYNC_ERROR;
+    errno = 0;
     if (link->call == CALL_CONNECT) {
         status = connect_to_server(link);
     } else if (link->call == CALL_QUERY_ROW) {
@@ -69,7 +70,10 @@ Step mysql_library_call(MysqlLink *link, unsigned ready)
         }
     }
     link->outcome = status == NET_ASYNC_ERROR;
-    return status == NET_ASYNC_NOT_READY ? STEP_READ : STEP_DONE;
+    if (status != NET_ASYNC_NOT_READY)
+        return STEP_DONE;
+    /* It also pauses while TCP connects, and between the steps of a login with nothing to read. */
+    return errno == EAGAIN ? STEP_READ : STEP_WRITE;
 }
 
 void mysql_library_close(MysqlLink *link)

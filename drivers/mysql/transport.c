@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <ma_pvio.h>
+#include <stdlib.h>
 
 /* As in <mysql/client_plugin.h>, which needs a header that the library does not install. */
 enum { SOCKET_PLUGIN_TYPE = 101 };
@@ -46,8 +47,20 @@ static ssize_t write_if_safe(MARIADB_PVIO *pvio, const uchar *buffer, size_t len
     return original->async_write(pvio, buffer, length);
 }
 
+/* The library has zeroed its read-ahead buffer, and so made all of it resident. Most replies need
+ * one page. The zeroed one is freed last, for the next connection to zero again. */
+static void swap_for_untouched_cache(MARIADB_PVIO *pvio)
+{
+    uchar *untouched = malloc(PVIO_READ_AHEAD_CACHE_SIZE);
+    if (!untouched)
+        return;
+    free(pvio->cache);
+    pvio->cache = pvio->cache_pos = untouched;
+}
+
 static my_bool connect_to_address(MARIADB_PVIO *pvio, MA_PVIO_CINFO *server)
 {
+    swap_for_untouched_cache(pvio);
     MA_PVIO_CINFO resolved = *server;
     if (server->type == PVIO_TYPE_SOCKET)
         resolved.host = link_of(server->mysql)->host->address;
