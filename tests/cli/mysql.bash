@@ -93,7 +93,8 @@ check_no_local_infile() {
     echo 1 >private.txt
     sql db 'CREATE TABLE IF NOT EXISTS loot (id INT)'
     say "$DB_URL" "LOAD DATA LOCAL INFILE 'private.txt' INTO TABLE loot"
-    assert_lines 'fatal *'
+    # Oracle's library takes the server's request for the file as a malformed packet.
+    assert_lines '@(fatal|lost) *'
     assert_equal "$(sql db 'SELECT COUNT(*) FROM loot')" 0
 }
 
