@@ -165,7 +165,10 @@ static bool judge_table(Work *work, size_t index, Verdict *verdict, GError **err
     TableState state;
     if (!survey_state(&work->survey, index, &state, error))
         return false;
-    *verdict = (Verdict){.loads = true, .drops = state != TABLE_MISSING};
+    bool is_ours = state != TABLE_BORROWED;
+    *verdict = (Verdict){.loads = is_ours, .drops = is_ours && state != TABLE_MISSING};
+    if (!is_ours)
+        verdict->why = "is kept as it is, since the scenario has no statement that creates it";
     if (state == TABLE_UNFINISHED)
         verdict->why = "was left unfinished: loading it again";
     if (state != TABLE_PRESENT || work->job->replace)
@@ -261,10 +264,9 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
         !load_tables(work.watcher, program, work.to_load, &work.progress, error))
         return false;
 
-    /* A server that evicts may have taken every row and kept few. */
-    if (!work.is_whole && is_alone(&work) &&
-        (!run_phase(&work, run_loaded_section, error) ||
-         !data_check(work.watcher, program, NULL, NULL, error)))
+    /* A server that evicts may have taken every row and kept few, and a borrowed table be short. */
+    if (is_alone(&work) && ((!work.is_whole && !run_phase(&work, run_loaded_section, error)) ||
+                            !data_check(work.watcher, program, NULL, NULL, error)))
         return false;
     if (!job->on_stage)
         say_prepared(&work, clock_now_ns() - started_ns);
@@ -277,7 +279,7 @@ static bool remove_tables(Work *work, GError **error)
         TableState state;
         if (!survey_state(&work->survey, i, &state, error))
             return false;
-        if (is_mine(work, i))
+        if (is_mine(work, i) && state != TABLE_BORROWED)
             g_array_append_val(work->to_drop, i);
     }
     return (!is_alone(work) || run_cleanup_section(work, error)) && drop_tables(work, error);

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     const Program *program;
     Progress *progress;
-    GMutex lock; /* over the rest */
+    pthread_mutex_t lock; /* over the rest */
     TableLoad *tables;
     size_t count;
     size_t begun;
@@ -48,23 +48,26 @@ static TableLoad *choose_table(Load *load, TableLoad *last)
 
 static TableLoad *deal_chunk(Load *load, TableLoad *last, Chunk *chunk)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&load->lock);
+    pthread_mutex_lock(&load->lock);
     TableLoad *table = choose_table(load, last);
     if (table) {
         chunk->table = table->table;
         chunk->first = table->dealt_rows + 1;
         chunk->last = table->dealt_rows += MIN(rows_left(table), CHUNK_ROWS);
     }
+    pthread_mutex_unlock(&load->lock);
     return table;
 }
 
 /* Whether that was the table's last. */
 static bool count_chunk(Load *load, TableLoad *table, uint64_t rows)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&load->lock);
+    pthread_mutex_lock(&load->lock);
     load->progress->loaded_rows += rows;
     table->loaded_rows += rows;
-    return table->loaded_rows == table->table->rows;
+    bool is_last = table->loaded_rows == table->table->rows;
+    pthread_mutex_unlock(&load->lock);
+    return is_last;
 }
 
 static bool finish_table(Load *load, const TableLoad *table, Client *client, Script *script,
@@ -118,10 +121,7 @@ bool load_tables(Client *watcher, const Program *program, const GArray *tables, 
     progress->started_ns = clock_now_ns();
 
     uint32_t threads = progress->job->threads ? progress->job->threads : workers_usual_count();
-    Load load = {program, progress, .tables = loads, .count = tables->len};
-    g_mutex_init(&load.lock);
-    bool loaded = workers_run(
-        watcher, &(WorkersJob){(uint32_t)MIN(threads, chunks), work, tick, &load}, error);
-    g_mutex_clear(&load.lock);
-    return loaded;
+    Load load = {program, progress, PTHREAD_MUTEX_INITIALIZER, loads, tables->len};
+    return workers_run(watcher, &(WorkersJob){(uint32_t)MIN(threads, chunks), work, tick, &load},
+                       error);
 }

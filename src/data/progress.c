@@ -19,19 +19,21 @@ static const char *const STAGE_WORDS[] = {
 
 void progress_init(Progress *progress, const DataJob *job)
 {
-    *progress = (Progress){job, g_async_queue_new_full(g_free), clock_now_ns()};
+    *progress = (Progress){job, PTHREAD_MUTEX_INITIALIZER, g_array_new(false, false, sizeof(Event)),
+                           clock_now_ns()};
 }
 
 void progress_clear(Progress *progress)
 {
-    g_async_queue_unref(progress->events);
+    g_array_unref(progress->events);
 }
 
 void progress_post(Progress *progress, DataStage stage, const DataTable *table, const char *why)
 {
-    Event *event = g_new(Event, 1);
-    *event = (Event){stage, table, why};
-    g_async_queue_push(progress->events, event);
+    const Event event = {stage, table, why};
+    pthread_mutex_lock(&progress->lock);
+    g_array_append_val(progress->events, event);
+    pthread_mutex_unlock(&progress->lock);
 }
 
 static void tell(Progress *progress, const Event *event)
@@ -52,8 +54,11 @@ static void tell(Progress *progress, const Event *event)
 
 void progress_show(Progress *progress)
 {
-    for (Event *event; (event = g_async_queue_try_pop(progress->events)); g_free(event))
-        tell(progress, event);
+    pthread_mutex_lock(&progress->lock);
+    for (guint i = 0; i < progress->events->len; i++)
+        tell(progress, &g_array_index(progress->events, Event, i));
+    g_array_set_size(progress->events, 0);
+    pthread_mutex_unlock(&progress->lock);
     if (!progress->doing)
         return;
     uint64_t loaded = progress->loaded_rows;

@@ -3,11 +3,13 @@
 
 #include "data/data.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct {
     const DataJob *job;
-    GAsyncQueue *events;
+    pthread_mutex_t lock; /* over the next */
+    GArray *events;
     uint64_t started_ns;
     uint64_t rows; /* to load; set while no thread works */
     _Atomic uint64_t loaded_rows;

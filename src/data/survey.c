@@ -22,13 +22,13 @@ static char *join_names(const GPtrArray *columns)
     return g_string_free(names, false);
 }
 
-static bool definition_names(const Survey *survey, size_t table, const char *column)
+static bool definition_names(const Survey *survey, size_t table, const char *name)
 {
     g_autoptr(GString) definition = g_string_new(NULL);
     section_append_text(survey->script, SECTION_PREPARE, 0, definition);
     section_append_text(survey->script, SECTION_CREATE, table, definition);
     section_append_text(survey->script, SECTION_FINISH, table, definition);
-    return has_word(definition->str, column);
+    return has_word(definition->str, name);
 }
 
 /* Whether `found` has the columns of the section's CREATE TABLE, as far as they are plain to see:
@@ -88,7 +88,9 @@ bool survey_state(const Survey *survey, size_t table, TableState *state, GError 
         return false;
     if (columns->len == 0)
         *state = TABLE_MISSING;
-    if (columns->len == 0 || is_own(survey, table, columns))
+    else if (!definition_names(survey, table, name))
+        *state = TABLE_BORROWED;
+    if (*state == TABLE_MISSING || *state == TABLE_BORROWED || is_own(survey, table, columns))
         return true;
     g_autofree char *names = join_names(columns);
     return error_failed(error,

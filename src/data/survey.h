@@ -7,6 +7,7 @@ typedef enum {
     TABLE_MISSING,
     TABLE_UNFINISHED, /* its load was cut short, or is going on */
     TABLE_PRESENT,
+    TABLE_BORROWED, /* present, and not ours to change, as the scenario does not create it */
 } TableState;
 
 typedef struct {

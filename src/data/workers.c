@@ -5,6 +5,7 @@
 #include "base/notice.h"
 #include "tables.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #define PING_EVERY_NS NS_PER_S
@@ -14,11 +15,12 @@ enum {
     MOST_USUAL_THREADS = 16, /* a large client must not use up a small server's connections */
 };
 
+/* The locks are pthread's, here and in the callers, since ThreadSanitizer cannot see GLib's. */
 typedef struct {
     const WorkersJob *job;
     GPtrArray *clients;
-    GMutex lock; /* over the rest */
-    GCond ended;
+    pthread_mutex_t lock; /* over the rest */
+    pthread_cond_t ended;
     guint started;
     guint running;
     GError *error;
@@ -26,12 +28,12 @@ typedef struct {
 
 static void stop_all(Workers *workers, GError *error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workers->lock);
-    if (workers->error) {
+    pthread_mutex_lock(&workers->lock);
+    if (workers->error)
         g_error_free(error);
-        return;
-    }
-    workers->error = error;
+    else
+        workers->error = error;
+    pthread_mutex_unlock(&workers->lock);
     for (guint i = 0; i < workers->clients->len; i++)
         client_abandon(workers->clients->pdata[i]);
 }
@@ -39,27 +41,31 @@ static void stop_all(Workers *workers, GError *error)
 static void *work(void *data)
 {
     Workers *workers = data;
-    g_mutex_lock(&workers->lock);
+    pthread_mutex_lock(&workers->lock);
     Client *client = workers->clients->pdata[workers->started++];
-    g_mutex_unlock(&workers->lock);
+    pthread_mutex_unlock(&workers->lock);
 
     GError *error = NULL;
     if (!workers->job->work(client, workers->job->data, &error))
         stop_all(workers, error);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workers->lock);
+    pthread_mutex_lock(&workers->lock);
     workers->running--;
-    g_cond_signal(&workers->ended);
+    pthread_cond_signal(&workers->ended);
+    pthread_mutex_unlock(&workers->lock);
     return NULL;
 }
 
 static bool is_still_working(Workers *workers)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workers->lock);
+    uint64_t until_ns = clock_read_ns(CLOCK_REALTIME) + INTERRUPT_POLL_MS * NS_PER_MS;
+    const struct timespec until = {(time_t)(until_ns / NS_PER_S), (long)(until_ns % NS_PER_S)};
+    pthread_mutex_lock(&workers->lock);
     if (workers->running > 0)
-        g_cond_wait_until(&workers->ended, &workers->lock,
-                          g_get_monotonic_time() + INTERRUPT_POLL_MS * G_TIME_SPAN_MILLISECOND);
-    return workers->running > 0;
+        pthread_cond_timedwait(&workers->ended, &workers->lock, &until);
+    bool working = workers->running > 0;
+    pthread_mutex_unlock(&workers->lock);
+    return working;
 }
 
 static void watch(Workers *workers, Client *watcher, const char *ping)
@@ -94,17 +100,14 @@ bool workers_run(Client *watcher, const WorkersJob *job, GError **error)
         g_ptr_array_add(clients, client);
     }
 
-    Workers workers = {job, clients, .running = job->threads};
-    g_mutex_init(&workers.lock);
-    g_cond_init(&workers.ended);
+    Workers workers = {job, clients, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                       .running = job->threads};
     g_autofree GThread **threads = g_new(GThread *, job->threads);
     for (uint32_t i = 0; i < job->threads; i++)
         threads[i] = g_thread_new("data", work, &workers);
     watch(&workers, watcher, ping);
     for (uint32_t i = 0; i < job->threads; i++)
         g_thread_join(threads[i]);
-    g_cond_clear(&workers.ended);
-    g_mutex_clear(&workers.lock);
     notice_progress_end();
     if (workers.error)
         g_propagate_error(error, workers.error);

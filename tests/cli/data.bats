@@ -71,10 +71,11 @@ start_gated_prepare() {
     wait_until is_held "$1"
 }
 
+# bats test_tags=threads
 @test "prepare loads exactly the rows, the same on any number of threads, and cleanup leaves nothing" {
     local digest='SELECT COUNT(*), MIN(id), MAX(id), SUM(k), RTRIM(MIN(c)), RTRIM(MAX(pad)) FROM sbtest1' sums=()
     for server in mysql pgsql; do
-        on prepare read_only $server --table-size 34000 --seed 7 --threads $((${#sums[@]} + 1))
+        on prepare read_only $server --table-size 34000 --seed 7 --threads $((2 - ${#sums[@]}))
         assert_status 0
         assert_output 'loaded 34000 rows into sbtest1'
         sums+=("$(sql $server "$digest")")
@@ -173,6 +174,19 @@ start_gated_prepare() {
         assert_status 3
         assert_output 'pgbench_history on'
     done
+}
+
+@test "a table that the scenario does not create is used, but never loaded or dropped" {
+    sql pgsql 'CREATE TABLE orders (id INTEGER); INSERT INTO orders VALUES (1), (2)'
+    printf '%s\n' '\param size 2 "Rows"' '\table orders key id' '\load :size' '\column id :row' \
+        '\endload' '\transaction read' 'SELECT id FROM orders;' >orders.sql
+    on prepare orders.sql pgsql -D size=9
+    assert_status 3
+    assert_output 'no statement that creates it'
+    on cleanup orders.sql pgsql
+    try_run orders.sql pgsql --reload
+    assert_status 0
+    assert_equal "$(sql pgsql 'SELECT COUNT(*) FROM orders')" 2
 }
 
 @test "a prepare killed halfway is refused by run, and the next one finishes it" {
