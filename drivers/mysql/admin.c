@@ -78,6 +78,12 @@ typedef struct {
  * MariaDB exempts its administrators. */
 static bool read_user_limit(Client *client, Limit *limit, GError **error)
 {
+    /* Few servers have a limit, and a SHOW leaves their count of selects to the load. */
+    g_autoptr(GPtrArray) limited = client_query(
+        client, error,
+        "SHOW SESSION VARIABLES WHERE Variable_name = 'max_user_connections' AND Value <> '0'");
+    if (!limited || limited->len == 0)
+        return limited != NULL;
     g_autoptr(GPtrArray) rows = client_query(
         client, error,
         "SELECT @@max_user_connections, (SELECT COUNT(*) FROM information_schema.processlist"
@@ -89,7 +95,7 @@ static bool read_user_limit(Client *client, Limit *limit, GError **error)
     if (!rows)
         return false;
     char **row = rows->len == 1 ? rows->pdata[0] : NULL;
-    if (row && g_strv_length(row) == 3 && !g_str_equal(row[0], "0") && !g_str_equal(row[2], "1")) {
+    if (row && g_strv_length(row) == 3 && !g_str_equal(row[2], "1")) {
         limit->allowed = g_ascii_strtoull(row[0], NULL, 10);
         limit->used = g_ascii_strtoull(row[1], NULL, 10);
     }

@@ -32,6 +32,11 @@ run_once() {
     check_no_fallback "${PLAIN_URL/127.0.0.1/[::1]}"
 }
 
+@test "a connection lost under TLS is opened again" {
+    say "$DB_URL?ssl-mode=REQUIRED" 'KILL CONNECTION_ID()' 'SELECT 1' '\open' 'SELECT 2'
+    assert_lines 'lost *' 'lost *' 'ok 0' 'ok 1 2;'
+}
+
 @test "localhost is TCP, and only socket= is a socket" {
     say "$NAMED_URL" '\describe'
     assert_json '.transport == "tcp"'
