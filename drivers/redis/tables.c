@@ -62,7 +62,7 @@ static bool steady_words(RowSource source, uint64_t number, GStringChunk *texts,
             Value drawn = keep_word(texts, &row->values[i]);
             if (source.seed == 0)
                 words[i] = drawn;
-            else if (!g_str_equal(drawn.text, words[i].text))
+            else if (g_strcmp0(drawn.text, words[i].text) != 0)
                 *count = i;
         }
     }
@@ -73,7 +73,7 @@ static bool find_row(Client *client, const RowSource *source, uint64_t number, F
                      uint64_t *answer, GError **error)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    Value words[MEMBER_WORD + 2] = {word(""), word(""), word("")};
+    Value words[MEMBER_WORD + 2] = {0};
     uint32_t steady;
     if (!steady_words(*source, number, texts, words, &steady, error))
         return false;

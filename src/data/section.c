@@ -54,14 +54,17 @@ bool section_run(Client *client, Script *script, Section section, size_t table, 
     }
 }
 
-bool section_is_empty(Script *script, Section section)
+bool section_is_empty(const Program *program, Section section)
 {
+    g_autoptr(Script) script = section_script(program, 0);
     script_enter(script, section, 0);
     return script_next(script).type == ACTION_END;
 }
 
-void section_append_text(Script *script, Section section, size_t table, GString *text)
+/* This and the last use a script of their own, since one that gets no replies ends in a fault. */
+void section_append_text(const Program *program, Section section, size_t table, GString *text)
 {
+    g_autoptr(Script) script = section_script(program, 0);
     g_autoptr(GString) statement = g_string_new(NULL);
     script_enter(script, section, table);
     for (int i = 0; i < MOST_READ_STATEMENTS; i++) {

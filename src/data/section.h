@@ -12,7 +12,7 @@ RowSource section_rows(Script *script, size_t table, uint64_t seed);
 /* An error shows the statement's file and line. */
 bool section_run(Client *client, Script *script, Section section, size_t table, GError **error);
 
-bool section_is_empty(Script *script, Section section);
+bool section_is_empty(const Program *program, Section section);
 
-/* Appends the text of what the section would send. */
-void section_append_text(Script *script, Section section, size_t table, GString *text);
+/* Appends the text of what the section would send, up to where it needs a reply. */
+void section_append_text(const Program *program, Section section, size_t table, GString *text);

@@ -25,9 +25,9 @@ static char *join_names(const GPtrArray *columns)
 static bool definition_names(const Survey *survey, size_t table, const char *name)
 {
     g_autoptr(GString) definition = g_string_new(NULL);
-    section_append_text(survey->script, SECTION_PREPARE, 0, definition);
-    section_append_text(survey->script, SECTION_CREATE, table, definition);
-    section_append_text(survey->script, SECTION_FINISH, table, definition);
+    section_append_text(survey->program, SECTION_PREPARE, 0, definition);
+    section_append_text(survey->program, SECTION_CREATE, table, definition);
+    section_append_text(survey->program, SECTION_FINISH, table, definition);
     return has_word(definition->str, name);
 }
 
@@ -36,7 +36,7 @@ static bool definition_names(const Survey *survey, size_t table, const char *nam
 static bool has_created_columns(const Survey *survey, size_t table, const char *found)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    section_append_text(survey->script, SECTION_CREATE, table, text);
+    section_append_text(survey->program, SECTION_CREATE, table, text);
     g_autofree char *name =
         g_regex_escape_string(program_info(survey->program)->tables[table].name, -1);
     g_autofree char *pattern = g_strdup_printf(
@@ -131,7 +131,7 @@ bool survey_next_table(const Survey *survey, char **name, GError **error)
 char *survey_whole_mark(const Survey *survey)
 {
     const ProgramInfo *info = program_info(survey->program);
-    if (info->table_count == 0 || section_is_empty(survey->script, SECTION_LOADED))
+    if (info->table_count == 0 || section_is_empty(survey->program, SECTION_LOADED))
         return NULL;
     return g_strconcat(info->tables[0].name, "_and_all", NULL);
 }
