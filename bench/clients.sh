@@ -3,11 +3,6 @@
 
 rows=100000
 
-url_of() {
-    local -n url=${1^^}_URL
-    echo "$url"
-}
-
 # Runs a client on its CPUs. Leaves its output in $work/out and its whole cost, start-up included,
 # in cpu_s and wall_s.
 timed() {

@@ -1,11 +1,6 @@
 # What the tests of running sweeps share.
 # shellcheck disable=SC2154 # bats sets status and output
 
-url_of() {
-    local -n url=${1^^}_URL
-    echo "$url"
-}
-
 # Runs `loadline run` with JSON in $output, and expects it to succeed.
 measure() {
     run --separate-stderr loadline run --format json "$@"
