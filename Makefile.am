@@ -11,6 +11,7 @@ AM_DEFAULT_SOURCE_EXT = .c
 
 # All of the program but main(), so that tests and benchmarks link what users run. It holds the team
 # of one; a program that brings its own team or reactor gets that in its place.
+ARFLAGS = cr
 noinst_LIBRARIES = libloadline.a
 libloadline_a_SOURCES = $(core_sources) src/team/solo.c
 if WITH_MYSQL

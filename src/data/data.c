@@ -87,9 +87,12 @@ static bool reach_server(Work *work, const Endpoint *endpoint, bool may_create, 
     return work->watcher != NULL;
 }
 
+/* A section that runs once must run before or after every table, so its scenario is not divided. */
 static bool is_alone(const Work *work)
 {
-    return work->job->parts <= 1;
+    Script *script = work->survey.script;
+    return work->job->parts <= 1 || !section_is_empty(script, SECTION_PREPARE) ||
+           !section_is_empty(script, SECTION_LOADED) || !section_is_empty(script, SECTION_CLEANUP);
 }
 
 static bool is_mine(const Work *work, size_t table)
@@ -234,9 +237,9 @@ static bool create_tables(Work *work, GError **error)
     if (work->is_whole)
         return true;
     bool has_old_data = work->to_drop->len > 0 || work->info->table_count == 0;
-    if (is_alone(work) && work->job->replace && has_old_data && !run_cleanup_section(work, error))
+    if (work->job->replace && has_old_data && !run_cleanup_section(work, error))
         return false;
-    if (!drop_tables(work, error) || (is_alone(work) && !run_prepare_section(work, error)))
+    if (!drop_tables(work, error) || !run_prepare_section(work, error))
         return false;
     for (guint i = 0; i < work->to_load->len; i++)
         if (!create_table(work, g_array_index(work->to_load, size_t, i), error))
@@ -260,6 +263,8 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
     uint64_t started_ns = clock_now_ns();
     g_auto(Work) work;
     work_init(&work, endpoint, program, job);
+    if (is_alone(&work) && job->part > 0)
+        return true;
     if (!reach_server(&work, endpoint, true, error) || !run_phase(&work, create_tables, error) ||
         !load_tables(work.watcher, program, work.to_load, &work.progress, error))
         return false;
@@ -303,17 +308,4 @@ bool data_cleanup(const Endpoint *endpoint, const Program *program, const DataJo
         notice_say("%s is beyond the tables asked for and stays: raise --tables to remove it",
                    next);
     return true;
-}
-
-bool data_run_section(const Endpoint *endpoint, const Program *program, const DataJob *job,
-                      Section section, GError **error)
-{
-    static const Phase PHASES[] = {[SECTION_PREPARE] = run_prepare_section,
-                                   [SECTION_LOADED] = run_loaded_section,
-                                   [SECTION_CLEANUP] = run_cleanup_section};
-    g_assert(PHASES[section]);
-    g_auto(Work) work;
-    work_init(&work, endpoint, program, job);
-    return reach_server(&work, endpoint, section == SECTION_PREPARE, error) &&
-           run_phase(&work, PHASES[section], error);
 }

@@ -20,8 +20,8 @@ typedef struct {
     uint64_t seed;
     bool replace; /* load the scenario's own tables again, even those that are whole */
 
-    /* This machine takes the tables whose number leaves `part` when divided by `parts`. With
-     * `parts` above 1 it leaves out the once-only sections, which data_run_section() runs. */
+    /* This machine loads the tables whose number leaves `part` when divided by `parts`. Part 0
+     * loads all of a scenario that has once-only sections. */
     uint32_t part;
     uint32_t parts;
 
@@ -37,11 +37,6 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
 /* Drops the scenario's own tables or keys, and nothing else. */
 bool data_cleanup(const Endpoint *endpoint, const Program *program, const DataJob *job,
                   GError **error);
-
-/* Runs SECTION_PREPARE, SECTION_LOADED or SECTION_CLEANUP, for a job that was divided into parts.
- */
-bool data_run_section(const Endpoint *endpoint, const Program *program, const DataJob *job,
-                      Section section, GError **error);
 
 /* By index probes. Missing, unfinished or too small tables are an error that says what is there
  * and what to do. More than was asked for adds a text to `notes`, a JSON array. That and

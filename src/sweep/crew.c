@@ -81,13 +81,12 @@ static GBytes *survey(const Crew *crew, GError **error)
     return facts ? pack_json(facts) : NULL;
 }
 
-static DataJob data_job(const Plan *plan, bool replace)
+static bool load_data(const Crew *crew, const Order *order, GError **error)
 {
-    return (DataJob){.threads = (uint32_t)plan->load_threads,
-                     .seed = plan->seed,
-                     .replace = replace,
-                     .part = team_rank(),
-                     .parts = team_size()};
+    const Plan *plan = crew->plan;
+    DataJob job = {(uint32_t)plan->load_threads, plan->seed, order->replace, team_rank(),
+                   team_size()};
+    return data_prepare(crew->endpoint, plan_cell(plan, order->repeat.cell)->program, &job, error);
 }
 
 static bool open_engine(Crew *crew, const CrewRepeat *repeat, GError **error)
@@ -122,13 +121,11 @@ static GBytes *put_load(Crew *crew, const Order *order, GError **error)
 
 static GBytes *obey(Crew *crew, const Order *order, GError **error)
 {
-    DataJob job = data_job(crew->plan, order->replace);
     switch (order->type) {
     case ORDER_SURVEY:
         return survey(crew, error);
     case ORDER_PREPARE:
-        return no_answer(data_prepare(
-            crew->endpoint, plan_cell(crew->plan, order->repeat.cell)->program, &job, error));
+        return no_answer(load_data(crew, order, error));
     case ORDER_OPEN:
         return no_answer(open_engine(crew, &order->repeat, error));
     case ORDER_SETTLE:
@@ -248,12 +245,7 @@ json_t *crew_survey(Crew *crew, GError **error)
 
 bool crew_prepare(Crew *crew, guint cell, bool replace, GError **error)
 {
-    const Program *program = plan_cell(crew->plan, cell)->program;
-    DataJob job = data_job(crew->plan, replace);
-    bool is_alone = team_size() == 1;
-    return (is_alone || data_run_section(crew->endpoint, program, &job, SECTION_PREPARE, error)) &&
-           lead_only(crew, &(Order){ORDER_PREPARE, {cell}, .replace = replace}, error) &&
-           (is_alone || data_run_section(crew->endpoint, program, &job, SECTION_LOADED, error));
+    return lead_only(crew, &(Order){ORDER_PREPARE, {cell}, .replace = replace}, error);
 }
 
 bool crew_open(Crew *crew, const CrewRepeat *repeat, GError **error)

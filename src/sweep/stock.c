@@ -13,11 +13,14 @@ static GPtrArray *data_programs(const Plan *plan)
     return programs;
 }
 
+/* Only rows can show that a scenario has been prepared. */
 static bool has_data(const Target *target, const Program *program)
 {
-    uint64_t largest_id;
-    return target->client && program_info(program)->table_count > 0 &&
-           data_check(target->client, program, NULL, &largest_id, NULL);
+    const ProgramInfo *info = program_info(program);
+    bool has_rows = false;
+    for (size_t i = 0; i < info->table_count; i++)
+        has_rows |= info->tables[i].rows > 0;
+    return has_rows && target->client && data_check(target->client, program, NULL, NULL, NULL);
 }
 
 bool stock_load(Target *target, StockMode mode, GError **error)
@@ -47,10 +50,9 @@ bool stock_check(Target *target, json_t *notes, GError **error)
         const Cell *last = i > 0 ? plan_cell(plan, i - 1)->cell : NULL;
         bool is_like_last = last && g_str_equal(last->workload, planned->cell->workload) &&
                             json_equal(last->params, planned->cell->params);
-        uint64_t largest_id;
         if ((planned->data == i || !is_like_last) &&
-            !data_check(target->client, planned->program, planned->data == i ? notes : NULL,
-                        &largest_id, error))
+            !data_check(target->client, planned->program, planned->data == i ? notes : NULL, NULL,
+                        error))
             return false;
     }
     return true;
