@@ -73,26 +73,30 @@ static bool reach_server(Work *work, const Endpoint *endpoint, bool may_create, 
     work->watcher = client_open(endpoint, 1, CLIENT_USUAL_TIMEOUT_NS, &refusal);
     if (work->watcher)
         return true;
-    bool created = false;
-    if (may_create && work->tables->create_database && endpoint->database &&
-        strstr(refusal->message, endpoint->database) &&
-        !work->tables->create_database(endpoint, &created, error))
-        return false;
-    if (!created) {
+    if (!may_create || !work->tables->create_database || !endpoint->database ||
+        !strstr(refusal->message, endpoint->database)) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
     }
-    notice_say("created the database %s", endpoint->database);
-    work->watcher = client_open(endpoint, 1, CLIENT_USUAL_TIMEOUT_NS, error);
+    bool created = false;
+    g_autoptr(GError) problem = NULL;
+    work->tables->create_database(endpoint, &created, &problem);
+    if (created)
+        notice_say("created the database %s", endpoint->database);
+    /* Even if that failed, another client machine may just have made it. */
+    work->watcher = client_open(endpoint, 1, CLIENT_USUAL_TIMEOUT_NS, problem ? NULL : error);
+    if (!work->watcher && problem)
+        g_propagate_error(error, g_steal_pointer(&problem));
     return work->watcher != NULL;
 }
 
 /* A section that runs once must run before or after every table, so its scenario is not divided. */
 static bool is_alone(const Work *work)
 {
-    Script *script = work->survey.script;
-    return work->job->parts <= 1 || !section_is_empty(script, SECTION_PREPARE) ||
-           !section_is_empty(script, SECTION_LOADED) || !section_is_empty(script, SECTION_CLEANUP);
+    const Program *program = work->survey.program;
+    return work->job->parts <= 1 || !section_is_empty(program, SECTION_PREPARE) ||
+           !section_is_empty(program, SECTION_LOADED) ||
+           !section_is_empty(program, SECTION_CLEANUP);
 }
 
 static bool is_mine(const Work *work, size_t table)
