@@ -80,14 +80,14 @@ static bool compile_if(Compiler *compiler, const Items *items, uint32_t *index)
 static void forget_captured(Compiler *compiler, const Send *send)
 {
     for (uint32_t i = 0; i < send->target_count; i++)
-        compiler->folder.facts[send->targets[i]] = (Fact){FACT_UNKNOWN};
+        compiler->folder.facts[send->targets[i]] = fact_unknown;
 }
 
 /* What a loop's body sets is not known when a later turn starts. */
 static void forget_set(Compiler *compiler, const Items *items, uint32_t from, uint32_t to)
 {
     for (const Item *item = syntax_item(items, from); item < syntax_item(items, to); item++) {
-        compiler->folder.facts[item->variable] = (Fact){FACT_UNKNOWN};
+        compiler->folder.facts[item->variable] = fact_unknown;
         if (item->send)
             forget_captured(compiler, item->send);
     }

@@ -103,14 +103,12 @@ const CsvColumn *csv_column_read(const SourceFile *file, const char *name, Arena
     g_autofree char *folded = g_utf8_casefold(name, -1);
     g_auto(Reading) best = read_with(file->text, folded, ',');
     for (const char *separator = ";\t"; *separator; separator++) {
-        g_auto(Reading) other = read_with(file->text, folded, *separator);
-        if (other.header_width > best.header_width ||
-            (other.header_width == best.header_width && best.bad_line && !other.bad_line &&
-             best.header_width == 1)) {
-            Reading worse = best;
+        Reading other = read_with(file->text, folded, *separator);
+        bool mends = other.header_width == 1 && best.header_width == 1 && best.bad_line;
+        bool is_better = other.header_width > best.header_width || mends;
+        reading_clear(is_better ? &best : &other);
+        if (is_better)
             best = other;
-            other = worse;
-        }
     }
     if (!check(&best, file->path, name, error))
         return NULL;
@@ -119,6 +117,7 @@ const CsvColumn *csv_column_read(const SourceFile *file, const char *name, Arena
     column->values = arena_keep(arena, g_array_steal(best.values, &column->count));
     const char *text = arena_text(arena, best.bytes->str, best.bytes->len);
     for (Value *value = column->values; value < column->values + column->count; value++) {
+        column->empty_count += !value->length;
         value->text = text;
         text += value->length ? value->length + 1 : 0;
     }

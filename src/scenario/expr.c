@@ -60,7 +60,7 @@ bool machine_convert(Machine *machine, const Expr *expr, char type, Value *value
         *value = value_real((double)value->integer);
     if (type == 'i' && value->type == VALUE_DOUBLE) {
         double whole = rint(value->real);
-        if (!(whole >= -0x1p63 && whole < 0x1p63))
+        if (isnan(whole) || whole < (double)INT64_MIN || whole >= -(double)INT64_MIN)
             return machine_fail(machine, expr, "overflow: %g does not fit an integer", whole);
         *value = value_integer((int64_t)whole);
     }

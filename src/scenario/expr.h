@@ -66,6 +66,7 @@ bool function_unknown(const char *name, GError **error);
 typedef struct {
     Value *values;
     size_t count;
+    size_t empty_count;
 } CsvColumn;
 
 typedef enum {

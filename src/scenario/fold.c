@@ -4,8 +4,6 @@
 
 enum { MOST_OWN_SIZE = 256, MOST_FOLDED_BYTES = 4 * EXPR_MOST_TEXT, MOST_WARNINGS = 20 };
 
-static const Fact unknown = {FACT_UNKNOWN};
-
 Fact fact_constant(Value value)
 {
     int64_t integer = value.type == VALUE_INT ? value.integer : 0;
@@ -42,7 +40,7 @@ Fact fact_join(Fact a, Fact b)
         return fact_integer(
             (Range){MIN(a.range.least, b.range.least), MAX(a.range.most, b.range.most)});
     bool are_constant = a.type == FACT_CONSTANT && b.type == FACT_CONSTANT;
-    return are_constant && is_same_constant(&a.value, &b.value) ? a : unknown;
+    return are_constant && is_same_constant(&a.value, &b.value) ? a : fact_unknown;
 }
 
 static Expr *copy_expr(Folder *folder, const Expr *expr)
@@ -66,7 +64,7 @@ static const Expr *fold_variable(Folder *folder, const Expr *expr, Fact *fact)
         return constant_at(folder, expr, fact->value);
     if (fact->type != FACT_UNSET)
         return expr;
-    *fact = unknown;
+    *fact = fact_unknown;
     if (!folder->is_certain && syntax_variable(folder->program->syntax, expr->variable)->is_set)
         return expr;
     expr_undefined(expr, folder->error);
@@ -101,18 +99,18 @@ static Fact bound_call(const Expr *call, const Fact *arguments)
         Fact either = arguments[call->count - 1];
         for (uint32_t i = 1; i < call->count; i += 2)
             either = fact_join(either, arguments[i]);
-        return fact_is_integer(&either) ? (Fact){FACT_INTEGER, either.range} : unknown;
+        return fact_is_integer(&either) ? (Fact){FACT_INTEGER, either.range} : fact_unknown;
     }
     /* A third argument is a seed or a shape, except where any number of them are compared. */
     uint32_t count = function->most_arguments > 3 ? call->count : MIN(call->count, 2);
     for (uint32_t i = 0; i < call->count; i++)
         if (i < count ? !fact_is_integer(&arguments[i])
                       : arguments[i].type != FACT_CONSTANT && !fact_is_integer(&arguments[i]))
-            return unknown;
+            return fact_unknown;
     Range range = arguments[0].range;
     for (uint32_t i = MIN(1, MAX(1, count) - 1); i < MAX(1, count); i++)
         if (!function->bound || !function->bound(range, arguments[i].range, &range))
-            return unknown;
+            return fact_unknown;
     return (Fact){FACT_INTEGER, range};
 }
 
@@ -166,6 +164,10 @@ static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
     }
     folder->is_certain = was_certain;
     folder->program->info.uses_next_id |= g_str_equal(function->name, "next_id");
+
+    if (call->column && call->column->empty_count && function->traits & FUNCTION_VARIES)
+        fold_warn(folder, call->place, "%zu of the column's %zu fields are empty, and give NULL",
+                  call->column->empty_count, call->column->count);
 
     *fact = bound_call(call, arguments);
     bool prints = !function->types && function->traits & FUNCTION_VARIES;

@@ -28,6 +28,8 @@ typedef struct {
     GError **error;
 } Folder;
 
+static const Fact fact_unknown = {FACT_UNKNOWN};
+
 Fact fact_constant(Value value);
 Fact fact_integer(Range range);
 bool fact_is_integer(const Fact *fact);

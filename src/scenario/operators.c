@@ -8,7 +8,7 @@ static double as_real(const Value *number)
     return number->type == VALUE_INT ? (double)number->integer : number->real;
 }
 
-/* False on overflow. A divisor is not 0. */
+/* False on overflow or division by zero. */
 static bool compute(int symbol, int64_t a, int64_t b, int64_t *out)
 {
     switch (symbol) {
@@ -21,11 +21,11 @@ static bool compute(int symbol, int64_t a, int64_t b, int64_t *out)
     case '/':
         if (b == -1)
             return !__builtin_sub_overflow(0, a, out);
-        *out = a / b;
-        return true;
+        *out = b ? a / b : 0;
+        return b != 0;
     default:
-        *out = b == -1 ? 0 : a % b;
-        return true;
+        *out = b == -1 || b == 0 ? 0 : a % b;
+        return b != 0;
     }
 }
 
@@ -41,11 +41,11 @@ static bool arithmetic(Machine *machine, const Expr *call, const Value *in, Valu
                                           : a / b);
         return true;
     }
-    if (in[1].integer == 0 && (symbol == '/' || symbol == '%'))
-        return machine_fail(machine, call, "division by zero");
     *out = value_integer(0);
     return compute(symbol, in[0].integer, in[1].integer, &out->integer) ||
-           machine_fail(machine, call, "overflow: the result does not fit a 64-bit integer");
+           machine_fail(machine, call, "%s",
+                        in[1].integer ? "overflow: the result does not fit a 64-bit integer"
+                                      : "division by zero");
 }
 
 static bool bitwise(G_GNUC_UNUSED Machine *machine, const Expr *call, const Value *in, Value *out)

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { MOST_INCLUDE_DEPTH = 16 };
+enum { MOST_INCLUDE_DEPTH = 16, MOST_FORKS_BY_VARIABLES = 10000000 };
 
 typedef enum {
     OPENS_SECTION = 1,
@@ -455,6 +455,11 @@ bool parse_directive(Parser *parser)
         return parser_fail(parser, at, "\\%s cannot stand inside the \\%s of line %u",
                            directive->name, block->opener, block->place.line);
     }
+    parser->forks += directive->text || directive->parse == parse_gset;
+    if (parser->forks * parser->syntax->variables->len > MOST_FORKS_BY_VARIABLES)
+        return parser_fail(parser, at,
+                           "branches, loops and \\gset times variables pass the limit of %d",
+                           MOST_FORKS_BY_VARIABLES);
     if (directive->traits & OPENS_SECTION) {
         parser->table = NULL;
         parser->in_transaction = false;

@@ -100,7 +100,7 @@ static const Expr *operate(Parser *parser, const char *at, const char *symbol, c
 {
     const Function *function = function_find_operator(symbol);
     const Expr *arguments[] = {left, right};
-    return new_call(parser, at, function, arguments, function->least_arguments);
+    return new_call(parser, at, function, arguments, MIN(2, function->least_arguments));
 }
 
 const Expr *parse_template(Parser *parser, const char *at, const char *text, size_t length)

@@ -56,6 +56,7 @@ typedef struct {
     unsigned depth;
     unsigned outer_depth; /* the blocks that an including file opened */
     unsigned expression_depth;
+    uint64_t forks; /* directives at which every variable is looked at */
 
     OpenStatement statement;
     bool next_as_text;

@@ -19,7 +19,7 @@ static void start_from(Compiler *compiler, const Fact *known, const Items *trans
                          (variable->set_in_several || variable->set_in != transaction);
         else if (transaction)
             may_differ = variable->set_in != NULL;
-        compiler->folder.facts[i] = may_differ ? (Fact){FACT_UNKNOWN} : known[i];
+        compiler->folder.facts[i] = may_differ ? fact_unknown : known[i];
     }
 }
 

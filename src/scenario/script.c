@@ -5,6 +5,8 @@
 /* A loop that sends nothing would hold its event loop, and with it Ctrl-C. */
 enum { MOST_IDLE_TURNS = 10000000 };
 
+static const Value null = {VALUE_NULL};
+
 typedef struct {
     int64_t turn;
     int64_t count;
@@ -95,7 +97,9 @@ void script_seed(Script *script, uint64_t seed)
 static Value own_value(Script *script, const Splice *splice)
 {
     Value variables[VARIABLE_CLIENT_ID + 1] = {{0}, value_integer(script->client_id)};
-    Machine machine = {.variables = variables, .buffers = script->machine.buffers};
+    Machine machine = script->machine;
+    machine.variables = variables;
+    machine.fault = NULL;
     Value value;
     if (machine_evaluate(&machine, splice->own, &value) &&
         machine_check_splice(&machine, splice->expr, &value))
@@ -212,8 +216,7 @@ static void capture_row(void *data, size_t columns, const char *const *names, co
         for (size_t i = 0; i < columns; i++)
             if (script->program->dialect == DIALECT_COMMANDS ||
                 g_ascii_strcasecmp(names[i], column) == 0)
-                assign(script, send->targets[t],
-                       values[i].type == VALUE_NULL ? (Value){0} : values[i]);
+                assign(script, send->targets[t], values[i].type == VALUE_NULL ? null : values[i]);
     }
 }
 
@@ -222,7 +225,7 @@ static bool end_capture(Script *script)
     const Query *query = g_steal_pointer(&script->capturing);
     uint64_t rows = script->captured_rows;
     if (script->program->dialect == DIALECT_COMMANDS && rows == 0) {
-        assign(script, query->send->targets[0], (Value){0});
+        assign(script, query->send->targets[0], null);
         return true;
     }
     return rows == 1 || (rows && query->send->is_compound) ||

@@ -182,6 +182,7 @@ static void a_column_is_read_as_spreadsheets_save_it(G_GNUC_UNUSED void **state)
             assert_contains(printed, files[i][1]);
         else
             assert_string_equal(printed, files[i][1]);
+        assert_true(rehearsal->error || !rehearsal->info->warnings[0] == !strstr(printed, "NULL"));
     }
 }
 
