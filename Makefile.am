@@ -57,13 +57,13 @@ LDADD = libsupport.a $(product_libs) $(CMOCKA_LIBS)
 # `make check` needs no server. scripts/check adds the tests that start real ones.
 TESTS = $(unit_tests)
 TEST_EXTENSIONS = .bats
-BATS_LOG_COMPILER = bats
+BATS_LOG_COMPILER = bats --timing
 AM_TESTS_ENVIRONMENT = export LOADLINE_SOURCE='$(abs_srcdir)' LOADLINE_BUILD='$(abs_builddir)';
 
 check-programs: $(check_PROGRAMS)
 
 check-all:
-	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(cli_tests) $(unit_tests)'
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(cli_tests) $(MORE_TESTS) $(unit_tests)'
 
 print-cppflags:
 	@echo $(DEFS) -I$(abs_builddir) $(AM_CPPFLAGS) $(CPPFLAGS)

@@ -76,11 +76,14 @@ exec ip netns exec "$net-\$host" unshare --uts sh -c "hostname client\$host; \$*
 SCRIPT
     chmod +x enter
     printf '10.77.0.%s slots=1\n' 2 3 4 >clients
+    ranks() {
+        ./enter 10.77.0.2 ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root -n 3 --hostfile clients \
+            --bind-to none --mca plm_rsh_agent "$PWD/enter" --mca pml ob1 --mca btl self,tcp \
+            "$(type -P loadline-mpi)" "$1" read_only "$remote_url" --tables 3 --table-size 500 "${@:2}" </dev/null
+    }
+    ranks prepare
     before=$(mysql_status mysql Com_commit)
-    run --separate-stderr ./enter 10.77.0.2 ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root -n 3 \
-        --hostfile clients --bind-to none --mca plm_rsh_agent "$PWD/enter" --mca pml ob1 --mca btl self,tcp \
-        "$(type -P loadline-mpi)" run read_only "$remote_url" --prepare --tables 3 --table-size 500 \
-        --threads 8 --events 1000 --repeat 1 --histogram --format json </dev/null
+    run --separate-stderr ranks run --threads 8 --events 1000 --repeat 1 --histogram --format json
     assert_status 0
     assert_json '[.hosts.clients[].hostname] == ["client2", "client3", "client4"]'
     assert_json '.cells[0] | .transactions == 1000 and ([.histogram[][1]] | add) == 1000'
