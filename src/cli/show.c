@@ -68,9 +68,7 @@ static bool show_pool(const Arguments *arguments, const Pool *pool, GError **err
     }
     g_autoptr(Document) document = document_new();
     if (format == FORMAT_CSV) {
-        if (histograms)
-            return error_usage(error, "--histogram has no place in CSV: use --format hgrm or json");
-        run_tables_flat(document, pool);
+        (histograms ? run_tables_buckets : run_tables_flat)(document, pool);
     } else {
         run_tables_header(document, pool);
         run_tables_add(document, pool,

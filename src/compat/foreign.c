@@ -243,6 +243,10 @@ bool foreign_open_store(const json_t *options, Store **store, GError **error)
 bool foreign_fail(const GError *failure, GError **error)
 {
     int status = error_status(failure) == STATUS_INTERRUPTED ? STATUS_INTERRUPTED : EXIT_FAILURE;
-    g_set_error_literal(error, error_quark(), status, failure->message);
+    /* The drivers' advice is for people who typed a URL, and these gave options. */
+    g_autoptr(GString) message = g_string_new(failure->message);
+    g_string_replace(message, "the URL", "the command line", 0);
+    g_string_replace(message, "bad URL", "bad connection option", 0);
+    g_set_error_literal(error, error_quark(), status, message->str);
     return false;
 }

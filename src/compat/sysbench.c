@@ -267,8 +267,9 @@ bool sysbench_main(char *const *words, GError **error)
     g_autoptr(GError) failure = NULL;
     if (run_words(words, &failure))
         return true;
+    foreign_fail(failure, error);
     /* Scripts look for this word in the log of a run. */
     if (error_status(failure) == STATUS_FAILED && !isatty(STDOUT_FILENO))
-        printf("FATAL: %s\n", failure->message);
-    return foreign_fail(failure, error);
+        printf("FATAL: %s\n", (*error)->message);
+    return false;
 }

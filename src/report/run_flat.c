@@ -1,5 +1,7 @@
+#include "report/distribution.h"
+#include "report/identity_table.h"
 #include "report/run_tables.h"
-#include "results/identity.h"
+#include "results/totals.h"
 
 #include <inttypes.h>
 
@@ -71,6 +73,26 @@ void run_tables_flat(Document *document, const Pool *pool)
         for (guint j = 0; j < cell->repeats->len; j++) {
             const Repeat *repeat = cell->repeats->pdata[j];
             add_row(table, pool_run_of(pool, repeat), cell, repeat);
+        }
+    }
+}
+
+void run_tables_buckets(Document *document, const Pool *pool)
+{
+    g_autoptr(Identity) identity = identity_new(pool->cells);
+    Table *table = document_table(document);
+    identity_columns(identity, table);
+    table_column(table, ALIGN_RIGHT, "latency_ms");
+    table_column(table, ALIGN_RIGHT, "count");
+    for (guint i = 0; i < pool->cells->len; i++) {
+        g_auto(Totals) totals = totals_of(pool->cells->pdata[i]);
+        g_autoptr(json_t) buckets = distribution_json(&totals.latency);
+        size_t at;
+        json_t *bucket;
+        json_array_foreach (buckets, at, bucket) {
+            identity_fields(identity, table, pool->cells->pdata[i], false);
+            table_number(table, json_number_value(json_array_get(bucket, 0)), 0);
+            table_number(table, json_number_value(json_array_get(bucket, 1)), 0);
         }
     }
 }

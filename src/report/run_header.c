@@ -1,5 +1,6 @@
 #include "report/run_tables.h"
 #include "results/identity.h"
+#include "scenario/scenario.h"
 
 #include <inttypes.h>
 
@@ -91,18 +92,56 @@ static json_t *keep_shared(json_t *common, json_t *facets)
 
 static void add_facets(Document *document, const char *title, json_t *facets, const json_t *except)
 {
-    static const char *const hidden[] = {"bp", "workload", "threads", "rate", "scenario", NULL};
     g_autoptr(GString) line = g_string_new(NULL);
     const char *name;
     json_t *value;
     json_object_foreach (facets, name, value) {
-        const char *text = json_string_value(value);
-        bool is_plain = g_str_equal(name, "pipeline") && g_str_equal(text, "1");
-        if (*text && !is_plain && !g_strv_contains(hidden, name) && !json_object_get(except, name))
-            g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", name, text);
+        if (json_string_length(value) > 0 && !json_object_get(except, name))
+            g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", name,
+                                   json_string_value(value));
     }
     if (line->len)
         document_line(document, "%s: %s", title, line->str);
+}
+
+/* For each of the run's workloads, the parameters that its scenario declares. */
+static json_t *declared_parameters(const Run *run)
+{
+    json_t *by_workload = json_object();
+    size_t i;
+    json_t *stored;
+    json_array_foreach (json_object_get(run->plan, "scenarios"), i, stored) {
+        g_autoptr(Scenario) scenario = scenario_from_json(stored, NULL);
+        if (scenario)
+            json_object_set_new(by_workload, scenario_name(scenario),
+                                scenario_parameters(scenario));
+    }
+    return by_workload;
+}
+
+/* Less what the tables or the server's line say, and what is at its default. The size of the data
+ * and the keys' distribution always stay: no figure can be read without them. */
+static json_t *notable_facets(const Cell *cell, const json_t *declared)
+{
+    static const char *const elsewhere[] = {"bp",   "workload", "threads",
+                                            "rate", "driver",   "scenario"};
+    static const char *const sizes[] = {"tables", "table_size", "scale", NULL};
+    json_t *facets = identity_facets(cell);
+    for (size_t i = 0; i < G_N_ELEMENTS(elsewhere); i++)
+        json_object_del(facets, elsewhere[i]);
+    if (cell->pipeline == 1)
+        json_object_del(facets, "pipeline");
+    if (g_strcmp0(cell->protocol, "prepared") == 0)
+        json_object_del(facets, "protocol");
+    size_t i;
+    json_t *parameter;
+    json_array_foreach (declared, i, parameter) {
+        const char *name = json_get_text(parameter, "name");
+        if (!g_strv_contains(sizes, name) &&
+            json_equal(json_object_get(parameter, "default"), json_object_get(cell->params, name)))
+            json_object_del(facets, name);
+    }
+    return facets;
 }
 
 /* What no column shows: a line for all cells, and one for each workload with more of its own. */
@@ -110,9 +149,10 @@ static void add_common_facets(Document *document, const Pool *pool)
 {
     g_autoptr(json_t) by_workload = json_object();
     g_autoptr(json_t) of_all = NULL;
+    g_autoptr(json_t) declared = declared_parameters(pool_spokesman(pool));
     for (guint i = 0; i < pool->cells->len; i++) {
         const Cell *cell = pool->cells->pdata[i];
-        g_autoptr(json_t) facets = identity_facets(cell);
+        g_autoptr(json_t) facets = notable_facets(cell, json_object_get(declared, cell->workload));
         json_object_set_new(by_workload, cell->workload,
                             keep_shared(json_object_get(by_workload, cell->workload), facets));
         g_autoptr(json_t) before = of_all;

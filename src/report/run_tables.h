@@ -18,5 +18,8 @@ void run_tables_add(Document *document, const Pool *pool, unsigned flags);
 /* One flat table with a row for each repeat, which importer_csv reads back. */
 void run_tables_flat(Document *document, const Pool *pool);
 
+/* One flat table with a row for each filled bucket of each cell's latency histogram. */
+void run_tables_buckets(Document *document, const Pool *pool);
+
 /* When it started, in UTC and ISO 8601, or NULL. */
 char *run_started_text(const Run *run);

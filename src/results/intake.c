@@ -1,9 +1,11 @@
 /* An imported run's plan holds "sources", an object from the digest of each file that went into it
- * to that file's name, and "facts", what its files without cells told of the host. */
+ * to that file's name; "shapes", from the same digests to fingerprint_shape(); and "facts", what
+ * its files without cells told of the host. */
 #include "results/intake.h"
 
 #include "base/interrupt.h"
 #include "base/notice.h"
+#include "results/fingerprint.h"
 
 #include <inttypes.h>
 
@@ -11,6 +13,8 @@ static void move_repeats(Run *into, const IntakeFile *file, GHashTable *file_of_
 {
     for (guint i = 0; i < file->run->cells->len; i++) {
         Cell *cell = file->run->cells->pdata[i];
+        if (cell->repeats->len == 0)
+            continue;
         for (guint j = 0; j < cell->repeats->len; j++) {
             Repeat *from = cell->repeats->pdata[j];
             Repeat *to = import_repeat(into, cell, from->value);
@@ -89,6 +93,26 @@ static const Run *find_holder(const IntakeFile *file, const GPtrArray *earlier, 
     return has_source(run, file) ? run : NULL;
 }
 
+/* Of a file that has grown since it was imported, only the rest is new. `shapes` are the label's. */
+static void drop_known_start(const IntakeFile *file, json_t *shapes)
+{
+    const json_t *longest = NULL;
+    size_t most = 0;
+    const char *digest;
+    json_t *shape;
+    json_object_foreach (shapes, digest, shape) {
+        size_t known = fingerprint_outgrown(file->run, shape, digest);
+        if (known > most) {
+            most = known;
+            longest = shape;
+        }
+    }
+    if (!longest)
+        return;
+    notice_say("%s has grown: the label has %zu of its results already", file->path, most);
+    fingerprint_remove(file->run, longest);
+}
+
 static bool store_files(Store *store, IntakeFile *const *files, guint count, const char *label,
                         GArray *ids, GError **error)
 {
@@ -101,6 +125,10 @@ static bool store_files(Store *store, IntakeFile *const *files, guint count, con
     run->started_us = 0;
     json_object_set_new(run->plan, "sources", json_object());
     json_object_set_new(run->plan, "facts", json_object());
+    json_object_set_new(run->plan, "shapes", json_object());
+    g_autoptr(json_t) shapes = json_object();
+    for (guint i = 0; i < earlier->len; i++)
+        json_object_update(shapes, json_object_get(((Run *)earlier->pdata[i])->plan, "shapes"));
     g_autoptr(GHashTable) file_of_cell =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int64_t holder_id = 0;
@@ -112,6 +140,9 @@ static bool store_files(Store *store, IntakeFile *const *files, guint count, con
             holder_id = MAX(holder_id, holder->id);
             continue;
         }
+        json_object_set_new(json_object_get(run->plan, "shapes"), files[i]->digest,
+                            fingerprint_shape(files[i]->run));
+        drop_known_start(files[i], shapes);
         move_repeats(run, files[i], file_of_cell, &warned);
         if (!absorb_facts(run, files[i], error) || !import_check_size(run, files[i]->path, error))
             return false;

@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "base/notice.h"
 #include "base/text.h"
+#include "results/fingerprint.h"
 #include "results/intake.h"
 
 #include <errno.h>
@@ -38,33 +39,6 @@ static IntakeFile *add_file(Scan *scan, const char *path, const Importer *import
     file->importer = importer;
     g_ptr_array_add(scan->files, file);
     return file;
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* Sorted, so that the order of rows does not matter. */
-static char *digest_of(const Run *run)
-{
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(parts, json_dumps(run->hosts, JSON_COMPACT | JSON_SORT_KEYS));
-    for (guint i = 0; i < run->cells->len; i++) {
-        const Cell *cell = run->cells->pdata[i];
-        g_autofree char *key = cell_key(cell);
-        for (guint j = 0; j < cell->repeats->len; j++) {
-            const Repeat *repeat = cell->repeats->pdata[j];
-            g_ptr_array_add(parts,
-                            g_strdup_printf("%s %a %a %a", key, repeat->value, repeat->seconds,
-                                            repeat->latency.ms[LATENCY_MAX]));
-        }
-    }
-    g_ptr_array_sort(parts, compare_texts);
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < parts->len; i++)
-        g_checksum_update(sum, parts->pdata[i], (gssize)strlen(parts->pdata[i]) + 1);
-    return g_strdup(g_checksum_get_string(sum));
 }
 
 static bool skip(Scan *scan, const char *path)
@@ -108,7 +82,7 @@ static bool read_text(Scan *scan, const char *path, bool named, GError **error)
         g_ptr_array_remove(scan->files, file);
         return named ? error_usage(error, "%s holds no results", path) : skip(scan, path);
     }
-    file->digest = digest_of(file->run);
+    file->digest = fingerprint_digest(file->run, NULL);
     return true;
 }
 

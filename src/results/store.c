@@ -4,7 +4,6 @@
 #include "results/store_private.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -159,10 +158,6 @@ Store *store_open(const char *path, StoreAccess access, GError **error)
     store->figure_columns = name_figure_columns();
     if (!check_one_byte(path, error))
         return NULL;
-
-    /* A file-size limit then fails the write, as a full disk does, instead of ending the process.
-     */
-    signal(SIGXFSZ, SIG_IGN);
 
     /* The dot keeps SQLite from taking a name for a URI. A reader asks to write too, where that is
      * allowed, so that it can roll back what a killed writer left. */

@@ -37,6 +37,19 @@ runs() { loadline list --format json | jq -c '[.runs[] | [.label, .repeat_count]
     assert_equal "$(runs)" '[["x",2],["x",1],["y",2]]'
 }
 
+@test "of a file that has grown, only the rest is new" {
+    table 1G,w,1,10 1G,w,2,20 >log.csv
+    loadline import log.csv --label x
+    for rows in 1G,w,1,10 $'1G,w,4,40\n1G,w,2,22'; do
+        echo "$rows" >>log.csv
+        loadline import log.csv --label x
+    done
+    table 1G,w,1,10 1G,w,2,21 1G,w,2,23 >other.csv
+    loadline import log.csv other.csv --label x
+    run loadline show x --format json
+    assert_json '[.cells[] | [.repeats[].value]] == [[10, 10, 10], [20, 22, 21, 23], [40]]'
+}
+
 @test "our own CSV comes back in" {
     fill-store loadline.db '=1+1' 6.1
     printf '%s\n' workload,threads,value,unit,higher_is_better '=make,1,0.125,seconds,false' >time.csv

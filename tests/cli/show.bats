@@ -58,6 +58,9 @@ squeezed() { loadline "$@" | tr -s ' '; }
     assert_output '10.00 3 12.000% █'
     assert_equal "$(awk '/%( █.*| ▏.*)?$/ && $3 ~ /%$/ { n += $2 } END { print n }' <<<"$output")" 100
     refute_output 128M
+    run loadline show fix --histogram --format csv
+    assert_output ,latency_ms,count
+    assert_equal "$(awk -F, '/^128M/ { n += $NF } END { print n }' <<<"$output")" 200
 }
 
 @test "hgrm takes one cell, and its rows rise to the maximum" {

@@ -206,6 +206,9 @@ sorted_output() { "$@" | masked | sort; }
     run --separate-stderr ours oltp_read_only --events=1 run
     assert_status 1
     [[ $output == *"FATAL: "*sbtest1* ]]
+    run ours oltp_read_only --mysql-password=wrong run
+    assert_output 'come from the command line'
+    refute_output URL
     ours oltp_read_only --table-size=5 prepare
     run ours oltp_read_only --table-size=5 prepare
     assert_status 1

@@ -1,11 +1,7 @@
 #include "analysis/differences.h"
 #include "report/findings.h"
 #include "results/import.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "support/unit.h"
 
 /* JSON with apostrophes for quotation marks. */
 static json_t *parse(const char *text)

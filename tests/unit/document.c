@@ -1,9 +1,5 @@
 #include "report/document.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "support/unit.h"
 
 static void assert_rendered(const Document *document, Format format, const char *expected)
 {

@@ -1,9 +1,5 @@
 #include "results/import.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "support/unit.h"
 
 #define COMMAS "workload,threads,tps\n"
 #define SEMICOLONS "workload;threads;tps\n"

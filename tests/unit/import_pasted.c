@@ -1,12 +1,8 @@
 /* The importers of UnixBench's and the checker's reports, clean and as pasted from the web. */
 #include "results/import.h"
+#include "support/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 typedef struct {
     const char *pattern;

@@ -1,11 +1,8 @@
 /* The importers of sysbench's, mysqlslap's and pgbench's output. */
 #include "results/import.h"
+#include "support/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define SYSBENCH_HEAD                                                                              \
     "sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)\n\n"                                        \
@@ -86,8 +83,6 @@ static const Repeat *first_repeat(const Run *run)
     return cell_at(run, 0)->repeats->pdata[0];
 }
 
-#define assert_near(actual, expected) assert_true(fabs((actual) - (expected)) < 1e-9)
-
 static void sysbench_gives_what_the_log_says_and_no_more(void **state)
 {
     (void)state;
@@ -97,21 +92,21 @@ static void sysbench_gives_what_the_log_says_and_no_more(void **state)
     assert_int_equal(cell_at(run, 0)->threads, 8);
 
     const Repeat *repeat = first_repeat(run);
-    assert_near(repeat->value, 99.98);
-    assert_near(repeat->seconds, 10.002);
+    assert_near(repeat->value, 99.98, 1e-9);
+    assert_near(repeat->seconds, 10.002, 1e-9);
     assert_int_equal(count_queries(repeat->counts), 20033);
     assert_int_equal(repeat->counts[COUNT_ERRORS], 2);
     assert_false(repeat_knows(repeat, COUNT_LATE));
-    assert_near(repeat->latency.ms[LATENCY_P99], 52.89);
-    assert_near(repeat->latency.ms[LATENCY_MAX], 5003.10);
+    assert_near(repeat->latency.ms[LATENCY_P99], 52.89, 1e-9);
+    assert_near(repeat->latency.ms[LATENCY_MAX], 5003.10, 1e-9);
     assert_true(isnan(repeat->latency.ms[LATENCY_P95]) && isnan(repeat->latency.ms[LATENCY_P50]));
 
     const SeriesPoint *series = (const void *)repeat->series->data;
     assert_int_equal(repeat->series->len, 2);
-    assert_near(series[0].end_s, 5);
-    assert_near(series[0].qps, 4000);
-    assert_near(series[0].errors_per_s, 0.4);
-    assert_near(series[0].p99_ms, 51.02);
+    assert_near(series[0].end_s, 5, 1e-9);
+    assert_near(series[0].qps, 4000, 1e-9);
+    assert_near(series[0].errors_per_s, 0.4, 1e-9);
+    assert_near(series[0].p99_ms, 51.02, 1e-9);
     assert_true(isnan(series[0].p95_ms) && isnan(series[1].p99_ms));
 }
 
@@ -128,10 +123,10 @@ static void sysbench_runs_in_one_file_are_kept_apart_by_what_they_ran(void **sta
     assert_string_equal(json_get_text(cell_at(run, 0)->params, "query_mix"), "14/6");
 
     const Repeat *old = cell_at(run, 1)->repeats->pdata[0];
-    assert_near(old->value, 299.70);
-    assert_near(old->seconds, 1.001);
-    assert_near(old->latency.ms[LATENCY_P95], 9.2);
-    assert_near(g_array_index(old->series, SeriesPoint, 0).p95_ms, 9.1);
+    assert_near(old->value, 299.70, 1e-9);
+    assert_near(old->seconds, 1.001, 1e-9);
+    assert_near(old->latency.ms[LATENCY_P95], 9.2, 1e-9);
+    assert_near(g_array_index(old->series, SeriesPoint, 0).p95_ms, 9.1, 1e-9);
 
     assert_string_equal(cell_at(run, 2)->workload, "oltp_read_write");
     assert_int_equal(json_get_integer(cell_at(run, 2)->params, "table_size"), 500);
@@ -147,10 +142,10 @@ static void sysbench_checkpoints_add_up_to_one_run(void **state)
                                   "40.0000", "9.00", "240.00", "300.00")});
     const Repeat *repeat = first_repeat(run);
     assert_int_equal(cell_at(run, 0)->repeats->len, 1);
-    assert_near(repeat->value, 50);
-    assert_near(repeat->latency.ms[LATENCY_MIN], 9);
-    assert_near(repeat->latency.ms[LATENCY_MEAN], 160);
-    assert_near(repeat->latency.ms[LATENCY_MAX], 5003.10);
+    assert_near(repeat->value, 50, 1e-9);
+    assert_near(repeat->latency.ms[LATENCY_MIN], 9, 1e-9);
+    assert_near(repeat->latency.ms[LATENCY_MEAN], 160, 1e-9);
+    assert_near(repeat->latency.ms[LATENCY_MAX], 5003.10, 1e-9);
     assert_true(isnan(repeat->latency.ms[LATENCY_P99]));
 }
 
@@ -189,7 +184,7 @@ static void mysqlslap_text_and_csv_give_the_same_cell(void **state)
         assert_int_equal(cell->threads, 25);
         assert_int_equal(json_get_integer(cell->params, "queries"), 100);
         assert_string_equal(json_get_text(cell->params, "engine"), "innodb");
-        assert_near(first_repeat(run)->value, 1.25);
+        assert_near(first_repeat(run)->value, 1.25, 1e-9);
         assert_false(first_repeat(run)->has_counts);
     }
 }
@@ -210,16 +205,16 @@ static void pgbench_gives_its_summary_and_progress(void **state)
     assert_int_equal(cell->threads, 3);
     assert_int_equal(json_get_integer(cell->params, "scale"), 7);
     const Repeat *repeat = first_repeat(run);
-    assert_near(repeat->value, 500.125);
-    assert_near(repeat->latency.ms[LATENCY_MEAN], 5.95);
+    assert_near(repeat->value, 500.125, 1e-9);
+    assert_near(repeat->latency.ms[LATENCY_MEAN], 5.95, 1e-9);
     assert_int_equal(repeat->counts[COUNT_ERRORS], 12);
     assert_false(repeat_knows(repeat, COUNT_READS));
-    assert_near(g_array_index(repeat->series, SeriesPoint, 1).tps, 489.5);
+    assert_near(g_array_index(repeat->series, SeriesPoint, 1).tps, 489.5, 1e-9);
 
     const Repeat *old = cell_at(run, 1)->repeats->pdata[0];
     assert_string_equal(cell_at(run, 1)->workload, "orders");
-    assert_near(old->value, 100);
-    assert_near(old->seconds, 0.5);
+    assert_near(old->value, 100, 1e-9);
+    assert_near(old->seconds, 0.5, 1e-9);
 }
 
 static const struct {

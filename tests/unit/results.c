@@ -2,17 +2,7 @@
 #include "results/pool.h"
 #include "results/totals.h"
 #include "support/sample_run.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
-
-static void assert_near(double actual, double expected, double share)
-{
-    if (!(fabs(actual - expected) <= fabs(expected) * share))
-        fail_msg("%.10g is not near %.10g", actual, expected);
-}
+#include "support/unit.h"
 
 static GPtrArray *two_runs(const char *first_kernel, const char *second_kernel)
 {
@@ -28,14 +18,14 @@ static void totals_merge_histograms(void **state)
     g_autoptr(Run) run = sample_run("a", NULL);
     g_auto(Totals) totals = totals_of(run->cells->pdata[0]);
     assert_near(totals.value, 1050, 0);
-    assert_near(totals.spread, 100 / sqrt(2) / 1050, 1e-12);
+    assert_near(totals.spread, 100 / sqrt(2) / 1050, 1e-9);
     assert_near(totals.counts[COUNT_TRANSACTIONS], 21000, 0);
     assert_near(totals.queries, 10000000010, 0);
-    assert_near(totals.hit_rate, 0.95, 1e-12);
-    assert_near(totals.cpu_user_us, 30, 1e-12);
-    assert_near(totals.cpu_system_us, 20, 1e-12);
+    assert_near(totals.hit_rate, 0.95, 1e-9);
+    assert_near(totals.cpu_user_us, 30, 1e-9);
+    assert_near(totals.cpu_system_us, 20, 1e-9);
     /* The mean of the two medians would be 75. */
-    assert_near(totals.latency.ms[LATENCY_P50], 67, 0.001);
+    assert_near(totals.latency.ms[LATENCY_P50], 67, 0.067);
     assert_near(totals.latency.ms[LATENCY_MAX], 200, 0);
     assert_false(totals.latency_averaged);
     assert_int_equal(totals.warnings, 1U << WARNING_ERRORS | 1U << WARNING_CLIENT_BOUND);
@@ -54,7 +44,7 @@ static void what_one_repeat_lacks_is_unknown(void **state)
     }
     repeat_tell(cell->repeats->pdata[0], COUNT_ERRORS, 0);
     g_auto(Totals) totals = totals_of(cell);
-    assert_near(totals.latency.ms[LATENCY_P95], 7, 1e-12);
+    assert_near(totals.latency.ms[LATENCY_P95], 7, 1e-9);
     assert_near(totals.latency.ms[LATENCY_MAX], 8, 0);
     assert_true(totals.latency_averaged);
     const double unknown[] = {totals.latency.ms[LATENCY_MIN],

@@ -1,11 +1,6 @@
 #include "analysis/steps.h"
 #include "support/simulation.h"
-
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "support/unit.h"
 
 enum { CELLS = SIMULATION_CELLS, NIGHTS = 365, YEARS = 5 };
 
@@ -66,7 +61,7 @@ static void a_five_percent_step_is_found_and_nothing_else(void **state)
         shift(year, night, NIGHTS, log(0.95));
         assert_int_equal(count_steps(CELLS, NIGHTS), 1);
         assert_in_range(step_of(year, 0).night, night - 1, night + 1);
-        assert_float_equal(step_of(year, 0).change, log(0.95), 0.015);
+        assert_near(step_of(year, 0).change, log(0.95), 0.015);
     }
 }
 
@@ -91,7 +86,7 @@ static void drift_and_one_bad_night_are_no_steps(void **state)
         levels[2][n] -= 0.6 * n / NIGHTS;
     shift(1, 100, 101, -0.5);
     assert_int_equal(count_steps(CELLS, NIGHTS), 0);
-    assert_float_equal((trends[0].last.level - trends[0].first.level), -0.08, 0.025);
+    assert_near((trends[0].last.level - trends[0].first.level), -0.08, 0.025);
 }
 
 static void a_short_history_with_gaps_shows_a_regression_and_its_fix(void **state)

@@ -1,13 +1,9 @@
 #include "results/store.h"
 #include "support/sample_run.h"
+#include "support/unit.h"
 
 #include <sqlite3.h>
 #include <unistd.h>
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 static int make_file(void **path)
 {

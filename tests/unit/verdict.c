@@ -1,10 +1,5 @@
 #include "support/simulation.h"
-
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "support/unit.h"
 
 enum { TABLES = 400, ALL = SIMULATION_CELLS };
 
@@ -36,10 +31,10 @@ static void welch_matches_a_worked_example(void **state)
     /* Variances 2.5 and 16: the squared error is 2.5/5 + 16/3. */
     Estimate change = estimate_difference(estimate_mean((double[]){1, 2, 3, 4, 5}, 5),
                                           estimate_mean((double[]){6, 10, 14}, 3));
-    assert_float_equal(change.mean, 7, 1e-6);
-    assert_float_equal(change.error, 2.415229, 1e-5);
-    assert_float_equal(change.freedom, 2.382111, 1e-5);
-    assert_float_equal(estimate_margin((Estimate){0, 2, 9}, 0.05), 3.666226, 1e-5);
+    assert_near(change.mean, 7, 1e-6);
+    assert_near(change.error, 2.415229, 1e-5);
+    assert_near(change.freedom, 2.382111, 1e-5);
+    assert_near(estimate_margin((Estimate){0, 2, 9}, 0.05), 3.666226, 1e-5);
 }
 
 static void one_cell_gets_the_right_verdict(void **state)
