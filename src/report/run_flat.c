@@ -90,7 +90,7 @@ void run_tables_buckets(Document *document, const Pool *pool)
         size_t at;
         json_t *bucket;
         json_array_foreach (buckets, at, bucket) {
-            identity_fields(identity, table, pool->cells->pdata[i], false);
+            identity_fields(identity, table, pool->cells->pdata[i], true);
             table_number(table, json_number_value(json_array_get(bucket, 0)), 0);
             table_number(table, json_number_value(json_array_get(bucket, 1)), 0);
         }

@@ -93,7 +93,8 @@ static const Run *find_holder(const IntakeFile *file, const GPtrArray *earlier, 
     return has_source(run, file) ? run : NULL;
 }
 
-/* Of a file that has grown since it was imported, only the rest is new. `shapes` are the label's. */
+/* Of a file that has grown since it was imported, only the rest is new. `shapes` are the label's.
+ */
 static void drop_known_start(const IntakeFile *file, json_t *shapes)
 {
     const json_t *longest = NULL;

@@ -155,9 +155,12 @@ flags\t\t: fpu hypervisor\n\nprocessor\t: 1'
     local all='[.cells[] | select(.driver == "probe" and .value > 0 and .transactions > 0)]'
     run --separate-stderr loadline run "${plan[@]}" sandbox:redis --format json
     assert_json "$all | length == 18"
+    run -0 loadline show latest
+    assert_equal "$(grep -E '^(Load|[a-z_0-9]+):' <<<"$output")" \
+        'oltp_point_select: protocol text, distribution uniform, tables 1, table_size 100'
 
     loadline prepare point_select "$REDIS_URL" --table-size 100
-    run --separate-stderr loadline run "${plan[@]}" "$REDIS_URL" --server-shell "$SSH" --format json
+    run --separate-stderr loadline run "${plan[@]}" "$REDIS_URL" --server-shell 'sh -c' --format json
     assert_json "$all | length == 18"
     run -3 loadline run "${plan[@]}" "$REDIS_URL" --server-shell 'env PATH=/usr/bin:/bin sh -c'
     assert_output "--probes needs loadline on the PATH of the server's host"

@@ -26,6 +26,13 @@ squeezed() { loadline "$@" | tr -s ' '; }
     refute_output private-hook
 }
 
+@test "the header leaves out what is at its default" {
+    loadline run read_only sandbox:redis --table-size 100 -D point_selects=3 -D range_size=100 \
+        --threads 1 --events 1 --repeat 1
+    assert_equal "$(loadline show latest | grep ^Load)" \
+        'Load: protocol text, distribution uniform, tables 1, table_size 100, point_selects 3'
+}
+
 @test "JSON has the documented keys" {
     run loadline show latest --format json --histogram
     assert_json '.run | .id == 1 and .label == "fix" and .complete'

@@ -46,6 +46,7 @@ forget_statements() {
 }
 
 # How often the server ran each kind of statement, and on MySQL whether it was prepared.
+# pg_stat_statements counts sysbench's prepared BEGIN and COMMIT once a session, so they are left out.
 statements() {
     case $server in
     mysql) sql mysql "SELECT command_type, REGEXP_SUBSTR(argument, '[A-Z]+( DISTINCT| SUM)?'),
@@ -54,7 +55,7 @@ statements() {
             AND argument RLIKE 'sbtest[0-9]|^BEGIN|^COMMIT' GROUP BY 1, 2, 3" ;;
     pgsql) sql pgsql "SELECT substring(query FROM '[A-Z]+(?: DISTINCT| SUM)?'), query ~ 'ORDER BY',
             SUM(calls) FROM pg_stat_statements
-        WHERE query ~ 'sbtest[0-9]|^BEGIN|^COMMIT' AND query !~ 'pg_stat' GROUP BY 1, 2 ORDER BY 1, 2" ;;
+        WHERE query ~ 'sbtest[0-9]' AND query !~ 'pg_stat' GROUP BY 1, 2 ORDER BY 1, 2" ;;
     esac
 }
 
@@ -136,9 +137,13 @@ sorted_output() { "$@" | masked | sort; }
 @test "prewarm, intervals, checkpoints and the histogram read as sysbench's" {
     theirs oltp_point_select --table-size=100 prepare
     assert_same sorted_output oltp_point_select --table-size=100 --threads=2 prewarm
-    assert_same sorted_output oltp_point_select --table-size=100 --max-time=3 --num-threads=2 \
-        --tx-rate=50 --report-interval=2 --report-checkpoints=1 --histogram --percentile=99 \
-        --rand-seed=7 --forced-shutdown=30 --validate run
+    local timed=(oltp_point_select --table-size=100 --max-time=3 --num-threads=2 --tx-rate=50
+        --report-interval=2 --report-checkpoints=1 --histogram --percentile=99 --rand-seed=7
+        --forced-shutdown=30 --validate run)
+    sorted_output theirs "${timed[@]}" >expected &
+    sorted_output ours "${timed[@]}" >actual
+    wait $!
+    diff expected actual
     assert_same observed_run --test=oltp_point_select --table-size=100 --percentile=0
     assert_same observed_run oltp_point_select --table-size=100 --verbosity=2
 }

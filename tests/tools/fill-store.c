@@ -3,6 +3,7 @@
  *   fill-store STORE LABEL KERNEL        the run of support/sample_run.h
  *   fill-store STORE LABEL KERNEL N      an unfinished run that gains N repeats, a transaction
  * each; prints the count after each */
+#include "base/interrupt.h"
 #include "results/store.h"
 #include "support/sample_run.h"
 
@@ -36,6 +37,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (argc < 4)
         return STATUS_USAGE;
+    interrupt_install();
     if (fill(argv + 1, &error))
         return STATUS_OK;
     fprintf(stderr, "%s\n", error->message);
