@@ -187,6 +187,23 @@ static bool read_config(const GPtrArray *options, const char *path, json_t *flag
     return true;
 }
 
+void arguments_lay_under(json_t *flags, const json_t *lower)
+{
+    g_autoptr(json_t) kept = json_deep_copy(lower);
+    size_t i;
+    const json_t *define;
+    json_array_foreach (json_object_get(flags, "define"), i, define) {
+        const char *text = json_string_value(define);
+        g_autofree char *name = g_strndup(text, strcspn(text, "="));
+        g_strdelimit(g_strstrip(name), "_", '-');
+        if (g_str_equal(name, "tables") || g_str_equal(name, "table-size"))
+            json_object_del(kept, name);
+    }
+    if (flags_has(flags, "reconnect"))
+        json_object_del(kept, "reconnect-every");
+    flags_lay_under(flags, kept);
+}
+
 static bool check_words(const Command *command, const Arguments *arguments, GError **error)
 {
     if (arguments->word_count < command->least_words || arguments->word_count > command->most_words)
@@ -218,7 +235,7 @@ bool arguments_parse(const Command *command, char **words, Arguments *arguments,
         g_autoptr(json_t) from_file = json_object();
         if (!read_config(options, config, from_file, error))
             return false;
-        flags_lay_under(arguments->flags, from_file);
+        arguments_lay_under(arguments->flags, from_file);
     }
     return check_words(command, arguments, error);
 }

@@ -72,6 +72,20 @@ static Status run_words(char **argv, GError **error)
     return run_command(command, wants_help ? (char *[]){help_flag, NULL} : argv + 2, error);
 }
 
+/* A URL in the wrong place is quoted back as a bad number, file or run. */
+static char *hide_passwords(const char *message, char **argv)
+{
+    GString *text = g_string_new(message);
+    for (; *argv; argv++) {
+        const char *equals = **argv == '-' ? strchr(*argv, '=') : NULL;
+        const char *word = equals ? equals + 1 : *argv;
+        g_autofree char *safe = endpoint_redact(word);
+        if (strstr(safe, "***"))
+            g_string_replace(text, word, safe, 0);
+    }
+    return g_string_free(text, FALSE);
+}
+
 Status dispatch(int argc, char **argv)
 {
     if (argc < 1)
@@ -82,6 +96,7 @@ Status dispatch(int argc, char **argv)
         error_failed(&error, "cannot write the results: %s", g_strerror(errno));
     if (!error)
         return status;
-    notice_say("%s: %s", PACKAGE, error->message);
+    g_autofree char *message = hide_passwords(error->message, argv);
+    notice_say("%s: %s", PACKAGE, message);
     return error_status(error);
 }

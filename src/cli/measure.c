@@ -1,6 +1,7 @@
 #include "cli/measure.h"
 
 #include "base/notice.h"
+#include "cli/arguments.h"
 
 #include <inttypes.h>
 
@@ -18,37 +19,21 @@ static void copy_flags(json_t *into, const json_t *from, const Option *table)
                                 json_deep_copy(json_object_get(from, table->name)));
 }
 
-static bool defines(const json_t *flags, const char *parameter)
-{
-    g_autofree char *start = g_strconcat(parameter, "=", NULL);
-    size_t i;
-    const json_t *define;
-    json_array_foreach (json_object_get(flags, "define"), i, define)
-        if (g_str_has_prefix(json_string_value(define), start))
-            return true;
-    return false;
-}
-
 static json_t *plan_flags(const Measure *measure)
 {
     json_t *flags = json_object();
     copy_flags(flags, measure->flags, measure_data_options);
     copy_flags(flags, measure->flags, measure_load_options);
-    if (!measure->like)
-        return flags;
-    g_autoptr(json_t) stored = json_deep_copy(json_object_get(measure->like->plan, "flags"));
-    if (defines(flags, "tables"))
-        json_object_del(stored, "tables");
-    if (defines(flags, "table_size"))
-        json_object_del(stored, "table-size");
-    flags_lay_under(flags, stored);
+    if (measure->like)
+        arguments_lay_under(flags, json_object_get(measure->like->plan, "flags"));
     return flags;
 }
 
-static GPtrArray *open_scenarios(const Measure *measure, const Driver *driver, GError **error)
+static GPtrArray *open_scenarios(const Measure *measure, const Run *like, const Driver *driver,
+                                 GError **error)
 {
     if (!measure->scenarios)
-        return plan_stored_scenarios(measure->like->plan, driver, error);
+        return plan_stored_scenarios(like->plan, driver, error);
     /* A path may hold a comma. */
     bool is_path = g_file_test(measure->scenarios, G_FILE_TEST_IS_REGULAR);
     g_auto(GStrv) names = is_path ? g_strsplit(measure->scenarios, ",", 1)
@@ -67,6 +52,8 @@ static void tell_of_plan(const Plan *plan)
 {
     if (plan->driver->text_only && !flags_has(plan->flags, "protocol"))
         notice_warn("statements go as text: %s", plan->driver->text_only);
+    if (flags_has(plan->flags, "warmup-limit") && !plan->auto_warmup)
+        notice_warn("--warmup-limit has no effect without --warmup auto");
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < plan->programs->len; i++)
         for (const char *const *text = program_info(plan->programs->pdata[i])->warnings; *text;
@@ -82,7 +69,9 @@ static bool give_plan(const Measure *measure, json_t *flags, Lineup *lineup, Tar
     for (guint i = 0; i < lineup->plans->len; i++)
         if ((target->plan = lineup->plans->pdata[i])->driver == target->driver)
             return true;
-    g_autoptr(GPtrArray) scenarios = open_scenarios(measure, target->driver, error);
+    const Run *like =
+        measure->resumed ? measure->resumed->pdata[lineup->targets->len - 1] : measure->like;
+    g_autoptr(GPtrArray) scenarios = open_scenarios(measure, like, target->driver, error);
     Plan *plan = scenarios ? plan_new(flags, scenarios, target->driver, error) : NULL;
     if (!plan)
         return false;

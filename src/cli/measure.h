@@ -10,10 +10,11 @@ extern const Option measure_host_options[]; /* the label, and how to reach the s
 
 typedef struct {
     const json_t *flags;
-    const char *scenarios; /* SCENARIO[,...], or NULL to take those of `like` */
-    char *const *urls;     /* each [LABEL=]URL, NULL-terminated */
-    const Run *like;       /* a stored run whose plan lies under the flags; may be NULL */
-    Sweep sweep;           /* its store and top-up; the targets are filled in */
+    const char *scenarios;    /* SCENARIO[,...], or NULL to take those of `like` */
+    char *const *urls;        /* each [LABEL=]URL, NULL-terminated */
+    const Run *like;          /* a stored run whose plan lies under the flags; may be NULL */
+    const GPtrArray *resumed; /* or NULL; the run of each URL, with the scenarios in its dialect */
+    Sweep sweep;              /* its store and top-up; the targets are filled in */
 } Measure;
 
 /* The targets, each with its plan and hooks. */

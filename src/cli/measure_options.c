@@ -24,7 +24,7 @@ const Option measure_load_options[] = {
     {"prewarm", NULL, "read the data into the pool first [on with --buffer-pool]"},
     {"no-prewarm", NULL, "do not"},
     {"prepare", NULL, "load whatever data is missing"},
-    {"reload", NULL, "load the data again before each repeat that writes"},
+    {"reload", NULL, "load the data again before each repeat that writes or needs its own"},
     {"load-threads", "N", "connections that load data [the CPUs allowed]"},
     {"no-check", NULL, "do not check that the data is there"},
     {"probes", NULL, "also measure the kernel probes on the server's host"},

@@ -49,6 +49,8 @@ static bool is_same_plan(const Plan *stored, const Plan *asked)
            stored->rules.time_ns == asked->rules.time_ns &&
            stored->rules.events == asked->rules.events &&
            stored->rules.loops == asked->rules.loops &&
+           CPU_EQUAL(&stored->rules.cpus, &asked->rules.cpus) &&
+           stored->rules.drain_ns == asked->rules.drain_ns &&
            stored->rules.count_late == asked->rules.count_late &&
            stored->warmup_ns == asked->warmup_ns && stored->auto_warmup == asked->auto_warmup &&
            stored->prewarm == asked->prewarm && stored->reload == asked->reload &&
@@ -109,6 +111,7 @@ bool resume_plan(const Measure *measure, const char *selector, Lineup *lineup, G
     Measure again = *measure;
     again.urls = urls;
     again.like = group->pdata[0];
+    again.resumed = group;
     if (!measure_plan(&again, lineup, error))
         return false;
     for (guint i = 0; i < lineup->targets->len; i++) {

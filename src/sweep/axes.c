@@ -3,6 +3,7 @@
 #include "base/flags.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "data/section.h"
 #include "team/team.h"
 
 #define HIGHEST_RATE 1e9
@@ -171,10 +172,57 @@ static double weigh_data(const Program *program)
     return rows;
 }
 
+/* What tells one form of a program's data from another, whatever its size: the statements that make
+ * it or, where there are none, how long the words are that store a row. */
+static char *describe_shape(const Scenario *scenario, const Program *program)
+{
+    const ProgramInfo *info = program_info(program);
+    GString *shape = g_string_new(NULL);
+    if (scenario_dialect(scenario) == DIALECT_SQL) {
+        section_append_text(program, SECTION_PREPARE, 0, shape);
+        for (Section section = SECTION_CREATE; info->table_count && section <= SECTION_FINISH;
+             section++)
+            section_append_text(program, section, 0, shape);
+    } else if (info->table_count && info->tables->rows) {
+        g_autoptr(Script) script = section_script(program, 0);
+        const Request *row = script_row(script, 0, 1);
+        for (uint32_t i = 0; row && i < row->value_count; i++)
+            if (row->values[i].type == VALUE_TEXT)
+                g_string_append_printf(shape, "%u ", row->values[i].length);
+    }
+    return g_string_free(shape, FALSE);
+}
+
+/* Each setting of the parameters has `width` cells in a row, from `first` on. */
+static bool share_data(Plan *plan, const Scenario *scenario, guint first, guint width,
+                       GError **error)
+{
+    PlanCell *all = &g_array_index(plan->cells, PlanCell, 0);
+    g_autoptr(GPtrArray) shapes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) largest = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = first; i < plan->cells->len; i++) {
+        if ((i - first) % width == 0)
+            g_ptr_array_add(shapes, describe_shape(scenario, all[i].program));
+        char *shape = shapes->pdata[shapes->len - 1];
+        const PlanCell *rival = g_hash_table_lookup(largest, shape);
+        if (!rival || weigh_data(all[i].program) > weigh_data(rival->program))
+            g_hash_table_insert(largest, shape, &all[i]);
+    }
+    for (guint i = first; i < plan->cells->len; i++) {
+        const PlanCell *server = g_hash_table_lookup(largest, shapes->pdata[(i - first) / width]);
+        all[i].data = (guint)(server - all);
+    }
+    plan->reshapes |= g_hash_table_size(largest) > 1;
+    return !plan->reshapes || plan->reload ||
+           error_usage(error,
+                       "the values listed for a parameter of %s each need data of their own: give "
+                       "one value, or use `run --reload`, which loads it before each repeat",
+                       scenario_name(scenario));
+}
+
 static bool add_scenario(Axes *axes, const Scenario *scenario, GError **error)
 {
-    GArray *cells = axes->plan->cells;
-    guint first = cells->len;
+    guint first = axes->plan->cells->len;
     size_t count = (size_t)count_settings(axes, scenario);
     for (size_t n = 0; n < count; n++) {
         g_autoptr(json_t) setting = nth_setting(axes, scenario, n, count);
@@ -183,15 +231,7 @@ static bool add_scenario(Axes *axes, const Scenario *scenario, GError **error)
                            (uint32_t)g_array_index(axes->threads, double, i), error))
                 return false;
     }
-
-    PlanCell *all = &g_array_index(cells, PlanCell, 0);
-    guint largest = first;
-    for (guint i = first; i < cells->len; i++)
-        if (weigh_data(all[i].program) > weigh_data(all[largest].program))
-            largest = i;
-    for (guint i = first; i < cells->len; i++)
-        all[i].data = largest;
-    return true;
+    return share_data(axes->plan, scenario, first, axes->threads->len * axes->rates->len, error);
 }
 
 static bool check_parameter(const Plan *plan, const char *name, GError **error)

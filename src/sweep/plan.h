@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     Cell *cell;
     const Program *program;
-    guint data; /* the cell of its scenario with the most data, which serves them all */
+    guint data; /* the cell with the most data of its scenario and shape, which serves them all */
 } PlanCell;
 
 typedef struct {
@@ -35,6 +35,7 @@ typedef struct {
     bool prewarm;
     bool prepare;
     bool reload;
+    bool reshapes; /* some cells of one scenario cannot share their data */
     bool check_data;
     bool probes;
     bool prepared; /* the protocol */

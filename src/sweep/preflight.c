@@ -103,7 +103,7 @@ static bool check_data(Target *target, GError **error)
 {
     const Plan *plan = target->plan;
     g_autoptr(json_t) notes = json_array();
-    if (plan->check_data && !stock_check(target, notes, error))
+    if (plan->check_data && !plan->reshapes && !stock_check(target, notes, error))
         return false;
     size_t i;
     const json_t *note;

@@ -1,6 +1,5 @@
 #include "sweep/resize.h"
 
-#include "base/clock.h"
 #include "base/notice.h"
 #include "base/process.h"
 #include "base/units.h"
@@ -102,17 +101,17 @@ bool resize_is_pending(const Target *target)
 
 bool resize_begin(Target *target, Store *store, GError **error)
 {
-    if (!plan_sweeps_pool(target->plan))
+    if (!plan_sweeps_pool(target->plan) || target->sandbox || resize_is_pending(target))
         return true;
-    if (!target->sandbox && !resize_is_pending(target)) {
-        PoolState state;
-        if (!target->driver->admin->read_pool(target->client, &state, error))
-            return false;
-        json_object_set_new(target->run->local, ORIGINAL_KEY,
-                            json_integer((json_int_t)state.bytes));
-        if (store && !store_update_run(store, target->run, error))
-            return false;
-    }
+    PoolState state;
+    if (!target->driver->admin->read_pool(target->client, &state, error))
+        return false;
+    json_object_set_new(target->run->local, ORIGINAL_KEY, json_integer((json_int_t)state.bytes));
+    return !store || store_update_run(store, target->run, error);
+}
+
+bool resize_try_extremes(Target *target, GError **error)
+{
     if (!resizes_online(target) || target->plan->pools->len == 1)
         return true;
     uint64_t smallest, largest;
@@ -149,7 +148,7 @@ bool resize_restore(Target *target, Store *store, GError **error)
     g_autoptr(GError) problem = NULL;
     PoolState state = {0};
     /* A server that has just been silent is not waited for again. */
-    bool is_up = target_connect(target, target->client ? 0 : NS_PER_S / 2, &problem) &&
+    bool is_up = target_connect(target, target->client ? 0 : TARGET_SHORT_WAIT_NS, &problem) &&
                  admin->read_pool(target->client, &state, &problem);
     if (!is_up && target->restart)
         g_clear_error(&problem);

@@ -14,9 +14,11 @@ uint64_t resize_bytes(const Target *target, const PlanPool *pool);
 /* Refuses sizes that the host has no memory for. */
 bool resize_check_sizes(const Target *target, GError **error);
 
-/* Notes the original size. Where that is quick, tries the plan's extremes, so that a size which the
- * server refuses fails now and not hours into the sweep. `store` may be NULL, here and below. */
+/* Notes the original size. `store` may be NULL, here and below. */
 bool resize_begin(Target *target, Store *store, GError **error);
+
+/* Where that is quick, so that a size which the server refuses fails now and not hours later. */
+bool resize_try_extremes(Target *target, GError **error);
 
 /* Reads the size back, and prewarms if the plan says so. */
 bool resize_set(Target *target, uint64_t bytes, GError **error);

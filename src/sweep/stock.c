@@ -3,7 +3,6 @@
 #include "data/data.h"
 #include "sweep/crew.h"
 
-/* A cell's data stands for that of all the cells of its scenario. */
 static GPtrArray *data_programs(const Plan *plan)
 {
     GPtrArray *programs = g_ptr_array_new();

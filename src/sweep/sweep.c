@@ -106,7 +106,8 @@ static bool set_stage(const Pass *pass, const Turn *turn, const Cell *cell, GErr
     if ((is_new_pool || state.bytes != target->pool_bytes) &&
         !resize_set(target, cell->pool_bytes, error))
         return false;
-    if (!plan->reload || !program_info(plan_cell(plan, turn->cell)->program)->writes)
+    if (!plan->reload ||
+        !(plan->reshapes || program_info(plan_cell(plan, turn->cell)->program)->writes))
         return true;
     return stock_reload(target, turn->cell, error) &&
            (!plan->prewarm || stock_prewarm(target, error));
@@ -136,8 +137,6 @@ static bool take_turn(Pass *pass, const Turn *turn, GError **error)
     if (!repeat)
         return false;
     repeat->index = turn->repeat;
-    if (cell->pool_bytes)
-        repeat->usage[USAGE_POOL_BYTES] = (double)target->pool_bytes;
     if (sweep->store && !store_add_repeat(sweep->store, target->run, cell, repeat, error))
         return false;
     g_hash_table_add(target->stored, repeat_key(cell, turn->repeat));
@@ -208,6 +207,10 @@ static bool begin(const Sweep *sweep, GError **error)
             return false;
     for (guint i = 0; i < count; i++)
         if (!resize_begin(nth_target(sweep, i), sweep->store, error))
+            return false;
+    /* Only now that every size is noted may one change, as two URLs may name one server. */
+    for (guint i = 0; i < count; i++)
+        if (!resize_try_extremes(nth_target(sweep, i), error))
             return false;
     return true;
 }

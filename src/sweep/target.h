@@ -1,9 +1,13 @@
 /* One server of a sweep, real or a sandbox, with the ways to reach its host. */
 #pragma once
 
+#include "base/clock.h"
 #include "client.h"
 #include "sandbox/sandbox.h"
 #include "sweep/plan.h"
+
+/* For a server that has just left transactions unanswered, so that a run still ends on time. */
+#define TARGET_SHORT_WAIT_NS (250 * NS_PER_MS)
 
 typedef struct {
     char *label;   /* NULL to be named after the server's kernel */

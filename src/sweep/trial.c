@@ -8,8 +8,6 @@
 #include "sweep/crew.h"
 #include "sweep/steady.h"
 
-/* For a server that has just left transactions unanswered, so that a run still ends on time. */
-#define SHORT_WAIT_NS (500 * NS_PER_MS)
 #define HOST_WAIT_NS (30 * NS_PER_S)
 
 /* Fewer disk reads a second than this cannot move a result, whatever their trend. */
@@ -35,7 +33,8 @@ static bool read_pool_counters(Target *target, bool may_be_silent, PoolCounters 
     if (!target->client)
         return false;
     g_autoptr(GError) error = NULL;
-    client_set_timeout(target->client, may_be_silent ? SHORT_WAIT_NS : CLIENT_USUAL_TIMEOUT_NS);
+    client_set_timeout(target->client,
+                       may_be_silent ? TARGET_SHORT_WAIT_NS : CLIENT_USUAL_TIMEOUT_NS);
     bool told = target->driver->admin->read_counters(target->client, counters, &error);
     client_set_timeout(target->client, CLIENT_USUAL_TIMEOUT_NS);
     if (!told && client_link(target->client)->fd < 0)
@@ -57,7 +56,14 @@ typedef struct {
     uint64_t elapsed_ns;
     bool is_steady;
     bool may_be_silent;
+    bool had_outage;
 } Warmth;
+
+static void note_phase(Warmth *warmth, const Repeat *phase)
+{
+    warmth->may_be_silent = looks_silent(phase);
+    warmth->had_outage |= phase->outages->len > 0;
+}
 
 /* Warms up a second at a time, until neither the rate nor the disk reads have a trend. */
 static bool warm_until_steady(const Trial *trial, Crew *crew, Warmth *warmth, GError **error)
@@ -73,9 +79,11 @@ static bool warm_until_steady(const Trial *trial, Crew *crew, Warmth *warmth, GE
         if (!step)
             return false;
         warmth->elapsed_ns = clock_now_ns() - start_ns;
-        warmth->may_be_silent = looks_silent(step);
+        note_phase(warmth, step);
         has_counters =
             has_counters && read_pool_counters(trial->target, warmth->may_be_silent, &after);
+        if (warmth->may_be_silent && step->value == 0 && !trial->target->client)
+            break; /* the server answers nothing at all, so there is nothing to warm */
         double read_rate =
             has_counters ? (double)(after.disk_reads - before.disk_reads) / step->seconds : 0;
         before = after;
@@ -97,7 +105,8 @@ static bool warm(const Trial *trial, Crew *crew, Warmth *warmth, GError **error)
     if (plan->warmup_ns == 0)
         return true;
     g_autoptr(Repeat) phase = crew_warm(crew, plan->warmup_ns, &trial->warming, error);
-    warmth->may_be_silent = phase && looks_silent(phase);
+    if (phase)
+        note_phase(warmth, phase);
     return phase != NULL;
 }
 
@@ -171,7 +180,10 @@ Repeat *trial_run(const Trial *trial, EngineFairness *fairness, GError **error)
 
     note_usage(repeat, &before, &after);
     repeat->usage[USAGE_WARMUP_S] = clock_seconds(warmth.elapsed_ns);
-    repeat->warnings |= (unsigned)!warmth.is_steady << WARNING_UNSTEADY;
+    /* A server that has restarted is cold, and may have forgotten its pool's size. */
+    repeat->warnings |= (unsigned)(!warmth.is_steady || warmth.had_outage) << WARNING_UNSTEADY;
+    if (target->pool_bytes && !warmth.had_outage && repeat->outages->len == 0)
+        repeat->usage[USAGE_POOL_BYTES] = (double)target->pool_bytes;
     merge_judge(repeat);
     return repeat;
 }

@@ -29,7 +29,7 @@ assert_rows_match_the_counts() {
 }
 
 survives_a_restart() {
-    start_inserting "$1" --threads 4 --rate 200 --events 600
+    start_inserting "$1" --threads 4 --loops 2 --rate 200 --events 600
     local before_crash crashed restarted
     before_crash=$(now_s)
     crash_server "$1"
@@ -46,7 +46,17 @@ survives_a_restart() {
 
 @test "MariaDB killed and restarted: the run goes on and times the outage" { survives_a_restart mysql; }
 @test "PostgreSQL killed and restarted: the run goes on and times the outage" { survives_a_restart pgsql; }
+# bats test_tags=threads
 @test "Redis killed and restarted: the run goes on and times the outage" { survives_a_restart redis; }
+
+@test "a restart during the warm-up is warned of" {
+    start_inserting redis --threads 1 --rate 100 --warmup 2 --events 1
+    crash_server redis
+    sleep 0.2
+    restart_server redis
+    await_run
+    assert_json '.cells[0].warnings | index("unsteady") != null'
+}
 
 @test "a server frozen for good: the run ends by itself and says what was unfinished" {
     for server in mysql pgsql redis; do
@@ -59,9 +69,10 @@ survives_a_restart() {
     done
 }
 
+# bats test_tags=threads
 @test "Ctrl-C works on a frozen server" {
     for server in mysql pgsql redis; do
-        start_inserting $server --threads 4 --time 1h --timeout 0
+        start_inserting $server --threads 4 --loops 2 --time 1h --timeout 0
         freeze_server $server
         kill -INT "$RUN_PID"
         await_run
@@ -71,7 +82,7 @@ survives_a_restart() {
 }
 
 @test "with --events, a silent server ends the run through --timeout and --outage-limit" {
-    start_inserting redis --threads 2 --events 1G --timeout 1 --outage-limit 2
+    start_inserting redis --threads 2 --events 1G --timeout 0.5 --outage-limit 1
     freeze_server redis
     await_run
     assert_status 3
@@ -96,10 +107,11 @@ kill_one_connection() {
     esac &>/dev/null
 }
 
+# bats test_tags=threads
 @test "connections killed at random: the rows lie between the successes and those plus the lost" {
     newest_id=$(sql mysql 'SELECT connection_id()')
     for server in mysql pgsql redis; do
-        start_inserting $server --threads 8 --events 6000 --rate 3000
+        start_inserting $server --threads 8 --loops 2 --events 6000 --rate 3000
         while is_running "$RUN_PID" && [[ ! -s run.out ]]; do kill_one_connection $server; done
         await_run
         assert_status 0

@@ -52,11 +52,12 @@ cost_of_read_only() {
     assert_equal "$(redis redis INFO commandstats | grep -o 'cmdstat_get:calls=[0-9]*')" cmdstat_get:calls=10000
 }
 
+# bats test_tags=threads
 @test "1,000 inserts add 1,000 rows or keys, and so do the same again" {
     for server in mysql pgsql redis; do
         before=$(inserted_rows $server)
         for _ in 1 2; do
-            measure oltp_insert "$(url_of $server)" "${small[@]}" --threads 8 --events 1000 --seed 1
+            measure oltp_insert "$(url_of $server)" "${small[@]}" --threads 8 --loops 2 --events 1000 --seed 1
         done
         assert_equal "$(inserted_rows $server)" $((before + 2000))
     done
@@ -98,8 +99,8 @@ cost_of_read_only() {
 }
 
 @test "an even rate is offered in full" {
-    measure point_select "$REDIS_URL" "${small[@]}" --threads 8 --rate 1000 --arrivals even --time 2 --warmup 0
-    assert_json '.cells[0] | .transactions + .late + .missed | . >= 1999 and . <= 2001'
+    measure point_select "$REDIS_URL" "${small[@]}" --threads 8 --rate 1000 --arrivals even --time 1 --warmup 0
+    assert_json '.cells[0] | .transactions + .late + .missed | . >= 999 and . <= 1001'
 }
 
 @test "a rate past capacity ends on time and says so" {
@@ -186,8 +187,24 @@ cost_of_read_only() {
     assert_status 0
 }
 
+# The machine may have no such locale. localedef complains of the categories that this one lacks.
+use_decimal_comma() {
+    local code
+    {
+        echo CHARMAP
+        for code in {0..127}; do printf '<U%04X> \\x%02x\n' "$code" "$code"; done
+        echo END CHARMAP
+    } >charmap
+    printf '%s\n' LC_NUMERIC 'decimal_point ","' 'thousands_sep ""' 'grouping -1' 'END LC_NUMERIC' >definition
+    localedef --quiet -c -f ./charmap -i ./definition ./comma || true
+    export LOCPATH=$PWD LANG=C LC_ALL='' LC_NUMERIC=comma
+    assert_equal "$(env printf %.1f 1)" 1,0
+}
+
 @test "a terminal gets a progress bar, and numbers ignore the locale" {
-    LC_ALL=de_DE.UTF-8 TERM=xterm script -qec "loadline run point_select $REDIS_URL --table-size 1000 --threads 1 --time 1.5 --warmup 0 --repeat 1 --format json >out.json" screen
+    use_decimal_comma
+    TERM=xterm script -qec "loadline run point_select $REDIS_URL --table-size 1000 --threads 1 --time 1.5 --warmup 0 --repeat 1 --format json >out.json" screen
     grep -qE '\[#+ *\] +[0-9]+% .* left +[0-9]+ tps' screen
     jq -e '.cells[0].repeats[0].seconds == 1.5' out.json
+    loadline show latest | grep -qE '^oltp_point_select +1 +[0-9]+\.[0-9]{2} '
 }

@@ -21,6 +21,12 @@ pool_size() { sql mysql 'SELECT @@innodb_buffer_pool_size'; }
     assert_equal "$(pool_size)" "$original"
 }
 
+@test "two URLs of one server leave its pool as it began" {
+    original=$(pool_size)
+    measure point_select "a=$MYSQL_URL" "b=$MYSQL_URL" "${brief[@]}" --events 10 --buffer-pool 32M,24M --no-prewarm
+    assert_equal "$(pool_size)" "$original"
+}
+
 @test "a size that cannot be had is an error before the first cell" {
     original=$(pool_size)
     run loadline run point_select "$MYSQL_URL" "${brief[@]}" --buffer-pool 64M,1M
@@ -111,6 +117,17 @@ SCRIPT
     start_server pgsql
     measure oltp_insert "$PGSQL_URL" --table-size 100 --threads 2 --events 50 --repeat 3 --prepare --reload
     assert_equal "$(inserted_rows pgsql)" 150
+
+    echo "\\include sbtest
+        SELECT 1 FROM pg_indexes WHERE indexname = 'k_1'" >indexed.sql
+    measure indexed.sql "$PGSQL_URL" --table-size 100 --threads 1 --events 1 --repeat 2 --reload -D create_secondary=on,off
+    assert_json '[.cells[] | [.params.create_secondary, .hits]] == [[true,2],[false,0]]'
+}
+
+@test "--resume gives each of several drivers its own scenarios" {
+    measure point_select "a=$MYSQL_URL" b=sandbox:redis "${brief[@]}" --table-size 100 --events 10
+    run loadline run --resume a --dry-run --format json
+    assert_json '.repeats == 0'
 }
 
 write_restart_hook() {

@@ -40,9 +40,26 @@ run point_select a=sandbox:mysql a=sandbox:pgsql|label 'a'
 run point_select sandbox:mysql sandbox:pgsql --label x|LABEL=URL
 run point_select postgresql://localhost/x?socket=/nowhere --buffer-pool 1G|--restart
 run point_select a=mysql://db1.invalid/x b=mysql://db2.invalid/x --dry-run --server-shell ssh|LABEL=CMD
+run point_select sandbox:mysql -D create_secondary=on,off|--reload
+run point_select sandbox:redis -D value_size=10,1000|--reload
 run --like nothing sandbox:mysql|nothing
 prepare point_select sandbox:mysql|lasts for one command
 CASES
+}
+
+@test "a URL in the wrong place is quoted without its password" {
+    for flag in '--resume ' '--config ' '--threads ' '--time='; do
+        read -ra arguments <<<"${flag}mysql://u:secret@db1.invalid/x"
+        run loadline run point_select sandbox:redis "${arguments[@]}"
+        assert_status 2
+        assert_output 'mysql://u:***@db1.invalid/x'
+    done
+}
+
+@test "lists of sizes share one set of data" {
+    for driver in mysql pgsql redis; do
+        loadline run read_only,insert sandbox:$driver --tables 1,2 --table-size 9,1M --dry-run
+    done
 }
 
 @test "too many cells are refused at once" {
@@ -62,6 +79,9 @@ CASES
     run loadline run --config plan.ini sandbox:redis --time 3 --dry-run --format json
     assert_json '[.cells[] | [.params.read_pct, .threads, .params.table_size]] == [[10,1,5000],[10,2,5000],[90,1,5000],[90,2,5000]]'
     assert_json '.flags.prewarm and .flags.events == null and .expected_seconds == 12 * 5'
+
+    run loadline run --config plan.ini sandbox:redis -D table-size=7 --dry-run --format json
+    assert_json '.cells[0].params.table_size == 7'
 
     echo 'treads = 4' >plan.ini
     run loadline run --config plan.ini mixed sandbox:redis
