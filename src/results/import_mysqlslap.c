@@ -17,6 +17,9 @@
     "^\"?(?:([^\",; ]*)" CSV_GAP ")?(read|write|key|update|mixed|query)(?! \\D)" CSV_GAP
 #define CSV_REST CSV_SECONDS CSV_SECONDS CSV_SECONDS "(\\d{1,9})" CSV_GAP "(\\d{1,18})[\",; ]*$"
 
+/* As mysqlslap writes it, to catch a line whose start is damaged. */
+#define CSV_END "(?:,\\d+\\.\\d{3}){3},\\d+,\\d+$"
+
 enum { CSV_ENGINE = 1, CSV_LOAD, CSV_AVERAGE, CSV_MIN, CSV_MAX, CSV_CLIENTS, CSV_QUERIES };
 
 typedef struct {
@@ -102,9 +105,10 @@ static bool read_csv_line(const ImportSource *source, Run *run, const GRegex *cs
                           const Transcript *transcript, GError **error)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(csv, transcript->line, 0, &match))
+    bool begins_right = g_regex_match(csv, transcript->line, 0, &match);
+    if (!begins_right && !g_regex_match_simple(CSV_END, transcript->line, G_REGEX_RAW, 0))
         return true;
-    if (!csv_is_whole(match))
+    if (!begins_right || !csv_is_whole(match))
         return error_usage(error,
                            "%s:%u: this line of mysqlslap's CSV is cut off or damaged: it should "
                            "hold engine, load, average, minimum, maximum, clients and queries",

@@ -214,6 +214,11 @@ static GPtrArray *select_many(Store *store, const char *selector, bool incomplet
 {
     bool by_kernel = g_str_has_prefix(selector, KERNEL_PREFIX);
     const char *text = by_kernel ? selector + strlen(KERNEL_PREFIX) : selector;
+    if (by_kernel && !*text) {
+        /* As from a shell variable that is not set. It would match every kernel. */
+        error_usage(error, "'%s' needs the start of a kernel's name after it", selector);
+        return NULL;
+    }
     const char *match = by_kernel ? "substr(kernel, 1, length(?1)) = ?1" : "label = ?1";
     g_autofree char *condition =
         g_strconcat(match, " AND origin != 'facts'", incomplete ? "" : " AND complete", NULL);

@@ -97,6 +97,10 @@ runs() { loadline list --format json | jq -c '[.runs[] | [.label, .repeat_count]
     assert_status 2
     assert_output "bad.csv:3: column 'tps': 'oops'"
 
+    printf '%s,0.070,0.060,0.080,10,100\n' innodb,key innodb,kye >slap.csv
+    run -2 loadline import slap.csv --label a
+    assert_output 'slap.csv:2: '
+
     printf 'kernel,workload,threads,tps\n%s,w,1,5\n' 4.4 >old.csv
     printf 'kernel,workload,threads,tps\n%s,w,1,5\n' 4.15 >new.csv
     run loadline import other.db old.csv new.csv --label a

@@ -94,8 +94,8 @@ unprivileged() {
 
 @test "delete removes all that it names or nothing, and ids are not used again" {
     for label in a b a; do fill-store loadline.db $label 6.1; done
-    run loadline delete a missing
-    assert_status 2
+    run -2 loadline delete a missing
+    run -2 loadline delete kernel:
     assert_equal "$(ids)" '[1,2,3]'
     loadline delete a 3
     assert_equal "$(query 'SELECT count(*) FROM details')" 3
