@@ -32,6 +32,7 @@ static json_t *plan_flags(const Measure *measure)
 static GPtrArray *open_scenarios(const Measure *measure, const Run *like, const Driver *driver,
                                  GError **error)
 {
+    g_assert(measure->scenarios || like);
     if (!measure->scenarios)
         return plan_stored_scenarios(like->plan, driver, error);
     /* A path may hold a comma. */

@@ -50,7 +50,7 @@ survives_a_restart() {
 @test "Redis killed and restarted: the run goes on and times the outage" { survives_a_restart redis; }
 
 @test "a restart during the warm-up is warned of" {
-    start_inserting redis --threads 1 --rate 100 --warmup 2 --events 1
+    start_inserting redis --threads 1 --rate 100 --warmup 3 --events 1
     crash_server redis
     sleep 0.2
     restart_server redis

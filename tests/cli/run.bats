@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Closed-loop runs, checked against the servers' own counters.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load common
 load sweeps
@@ -197,6 +198,8 @@ use_decimal_comma() {
     } >charmap
     printf '%s\n' LC_NUMERIC 'decimal_point ","' 'thousands_sep ""' 'grouping -1' 'END LC_NUMERIC' >definition
     localedef --quiet -c -f ./charmap -i ./definition ./comma || true
+    # glibc's newlocale(), which a TLS library calls, leaks its copy of LOCPATH.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
     export LOCPATH=$PWD LANG=C LC_ALL='' LC_NUMERIC=comma
     assert_equal "$(env printf %.1f 1)" 1,0
 }

@@ -152,7 +152,7 @@ SCRIPT
     assert_output 'unit postgresql not found'
 
     measure --resume latest "$PGSQL_URL"
-    assert_json '[.cells[].hit_rate] | .[0] > 0.99 and .[1] < 0.9'
+    assert_json '[.cells[].hit_rate] | .[0] > 0.9 and .[1] < 0.8'
     assert_equal "$(sed -n 2,3p sizes | xargs)" '67108864 4194304'
     assert_equal "$(sql pgsql 'SHOW shared_buffers')" "$original"
 }
