@@ -8,7 +8,7 @@ TESTS=(oltp_point_select oltp_read_only oltp_read_write oltp_write_only oltp_ins
 
 setup_file() {
     start_server mysql mysql 'log_output = TABLE' 'general_log = 1'
-    start_server pgsql
+    start_server pgsql pgsql 'log_statement = all'
 }
 
 setup() {
@@ -41,12 +41,13 @@ masked() {
 forget_statements() {
     case $server in
     mysql) sql mysql 'TRUNCATE mysql.general_log' ;;
-    pgsql) sql pgsql 'SELECT pg_stat_statements_reset()' >/dev/null ;;
+    pgsql) sql pgsql 'SELECT pg_stat_statements_reset()' >/dev/null
+        wc -l <"$PGSQL_FOLDER/server.log" >logged ;;
     esac
 }
 
 # How often the server ran each kind of statement, and on MySQL whether it was prepared.
-# pg_stat_statements counts sysbench's prepared BEGIN and COMMIT once a session, so they are left out.
+# pg_stat_statements counts sysbench's prepared BEGIN and COMMIT once a session, so the log counts those.
 statements() {
     case $server in
     mysql) sql mysql "SELECT command_type, REGEXP_SUBSTR(argument, '[A-Z]+( DISTINCT| SUM)?'),
@@ -55,7 +56,9 @@ statements() {
             AND argument RLIKE 'sbtest[0-9]|^BEGIN|^COMMIT' GROUP BY 1, 2, 3" ;;
     pgsql) sql pgsql "SELECT substring(query FROM '[A-Z]+(?: DISTINCT| SUM)?'), query ~ 'ORDER BY',
             SUM(calls) FROM pg_stat_statements
-        WHERE query ~ 'sbtest[0-9]' AND query !~ 'pg_stat' GROUP BY 1, 2 ORDER BY 1, 2" ;;
+        WHERE query ~ 'sbtest[0-9]' AND query !~ 'pg_stat' GROUP BY 1, 2 ORDER BY 1, 2"
+        tail -n +$(($(<logged) + 1)) "$PGSQL_FOLDER/server.log" |
+            sed -nE 's/.*(statement|execute [^:]*): (BEGIN|COMMIT);?$/\2/p' | sort | uniq -c ;;
     esac
 }
 
@@ -97,6 +100,7 @@ check_every_test() {
     for test in "${TESTS[@]}"; do
         assert_same observed_run "$test" --table-size=200
         [[ $(statements) ]]
+        [[ $test != oltp_read_write ]] || assert_equal "$(grep -E 'BEGIN|COMMIT' actual | grep -cw 20)" 2
     done
     assert_same observed_run oltp_read_write --table-size=200 --skip_trx --range-selects=off \
         --point_selects=3 --index-updates=2 --db-ps-mode=disable
