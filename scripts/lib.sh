@@ -61,7 +61,7 @@ build_release() {
 # The CPUs that this process may use, one a line.
 allowed_cpus() {
     local range
-    for range in $(awk '/^Cpus_allowed_list/ { gsub(",", " ", $2); print $2 }' /proc/self/status); do
+    sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status | tr , '\n' | while read -r range; do
         seq "${range%-*}" "${range#*-}"
     done
 }

@@ -13,8 +13,7 @@ static const char FIXED_SETTINGS[] =
     "include " SANDBOX_SECRET_FILE "\n"
     /* A save point that never comes: no snapshot disturbs a run, yet stopping writes one. */
     "save 2000000000 2000000000\n"
-    "rdbcompression no\n"
-    "maxmemory-policy noeviction\n";
+    "rdbcompression no\n";
 
 static char *config(const SandboxSetup *setup)
 {
@@ -22,9 +21,11 @@ static char *config(const SandboxSetup *setup)
                            "unixsocket \"%s/socket\"\n"
                            "port %u\n"
                            "maxclients %" PRIu64 "\n"
-                           "maxmemory %" PRIu64 "\n",
+                           "maxmemory %" PRIu64 "\n"
+                           "maxmemory-policy %s\n",
                            FIXED_SETTINGS, setup->folder, setup->port,
-                           MAX(setup->connections, USUAL_CLIENTS), setup->pool_bytes);
+                           MAX(setup->connections, USUAL_CLIENTS), setup->pool_bytes,
+                           setup->pool_bytes ? "allkeys-lru" : "noeviction");
 }
 
 static char *secret(const SandboxSetup *setup)

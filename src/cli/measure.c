@@ -33,6 +33,7 @@ static GPtrArray *open_scenarios(const Measure *measure, const Run *like, const 
                                  GError **error)
 {
     g_assert(measure->scenarios || like);
+    g_assert(measure->scenarios || measure->like);
     if (!measure->scenarios)
         return plan_stored_scenarios(like->plan, driver, error);
     /* A path may hold a comma. */

@@ -274,8 +274,9 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
         return false;
 
     /* A server that evicts may have taken every row and kept few, and a borrowed table be short. */
-    if (is_alone(&work) && ((!work.is_whole && !run_phase(&work, run_loaded_section, error)) ||
-                            !data_check(work.watcher, program, NULL, NULL, error)))
+    if (is_alone(&work) &&
+        ((!work.is_whole && !run_phase(&work, run_loaded_section, error)) ||
+         (!job->may_evict && !data_check(work.watcher, program, NULL, NULL, error))))
         return false;
     if (!job->on_stage)
         say_prepared(&work, clock_now_ns() - started_ns);

@@ -25,6 +25,8 @@ typedef struct {
     uint32_t part;
     uint32_t parts;
 
+    bool may_evict; /* the pool is meant to be too small, so rows that are gone are no error */
+
     /* Told of each table's stages, on the calling thread. NULL for a progress bar and notes. */
     void (*on_stage)(void *data, DataStage stage, const DataTable *table);
     void *data;

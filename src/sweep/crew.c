@@ -84,8 +84,9 @@ static GBytes *survey(const Crew *crew, GError **error)
 static bool load_data(const Crew *crew, const Order *order, GError **error)
 {
     const Plan *plan = crew->plan;
-    DataJob job = {(uint32_t)plan->load_threads, plan->seed, order->replace, team_rank(),
-                   team_size()};
+    DataJob job = {
+        (uint32_t)plan->load_threads, plan->seed, order->replace, team_rank(), team_size(),
+        plan_sweeps_pool(plan)};
     return data_prepare(crew->endpoint, plan_cell(plan, order->repeat.cell)->program, &job, error);
 }
 

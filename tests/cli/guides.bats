@@ -25,8 +25,9 @@ blocks_of() { awk -v mark="$2" '/^```/ { inside = !inside; wanted = inside && $0
             [[ $program != scripts/* && $program != bench/* ]] || [[ -x $program ]] || fail "$page: $program"
             [[ $program == loadline && $command != sysbench && $command != mysqlslap ]] || continue
             help=$(loadline "$command" --help)
-            for flag in $(sed -E "s/'[^']*'|\"[^\"]*\"//g" <<<"$rest" | grep -oE -- ' --[a-z-]+'); do
-                [[ $help == *" $flag "* ]] || fail "$page: $command has no $flag"
+            mapfile -t flags < <(sed -E "s/'[^']*'|\"[^\"]*\"//g" <<<"$rest" | grep -oE -- ' --[a-z-]+')
+            for flag in "${flags[@]}"; do
+                [[ $help == *"$flag "* ]] || fail "$page: $command has no $flag"
                 checked=$((checked + 1))
             done
         done < <(blocks_of "$page" '^```(shell)?$')

@@ -121,7 +121,7 @@ cost_of_read_only() {
 
 @test "several URLs take turns and are compared" {
     measure point_select "a=$MYSQL_URL" "b=$MYSQL_URL" --table-size 1000 --threads 1 --events 20 --repeat 2
-    assert_equal "$(awk '/^\[/ { printf $2 }' <<<"$stderr")" abba
+    assert_equal "$(awk '/^\[/ { printf $2 }' <<<"${stderr:?}")" abba
     assert_json '.reference == "a" and .comparisons[0].candidate == "b" and .comparisons[0].rows[0].ratio > 0'
 }
 

@@ -173,6 +173,11 @@ SCRIPT
     done
 }
 
+@test "a Redis sandbox with less memory than data evicts, and misses show it" {
+    measure point_select sandbox:redis --table-size 50k --threads 1 --events 1000 --repeat 1 --buffer-pool 40%,200%
+    assert_json '[.cells[].hit_rate] | .[0] < 0.8 and .[1] == 1'
+}
+
 @test "two processes write one store" {
     start_run point_select "$MYSQL_URL" "${brief[@]}" --events 5 --repeat 20 --label a
     measure point_select "$MYSQL_URL" "${brief[@]}" --events 5 --repeat 20 --label b

@@ -1,5 +1,5 @@
 # What the tests of running sweeps share.
-# shellcheck disable=SC2154 # bats sets status and output
+# shellcheck disable=SC2034,SC2154 # status, output and stderr are bats's
 
 # Runs `loadline run` with JSON in $output, and expects it to succeed.
 measure() {
