@@ -13,7 +13,8 @@ loadline-nightly:
   script:
     - loadline check "$REFERENCE" "$URL" --label nightly --format junit > loadline.xml
   after_script:
-    - loadline report "$REFERENCE" latest --output report.html
+    # A night that measured nothing leaves no verdict, and `latest` is then the night before.
+    - if test -s loadline.xml; then loadline report "$REFERENCE" latest --output report.html; fi
   allow_failure:
     exit_codes: 4 # inconclusive shows as a warning
   artifacts:

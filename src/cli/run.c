@@ -26,6 +26,9 @@ static bool read_words(const Arguments *arguments, Measure *measure, GError **er
 
     if (flags_has(flags, "like") && flags_has(flags, "resume"))
         return error_usage(error, "--like and --resume cannot go together");
+    if (flags_has(flags, "histogram") && *measure->urls && measure->urls[1])
+        return error_usage(
+            error, "--histogram draws one run: use `loadline show LABEL --histogram` afterwards");
     if (!measure->scenarios && !has_plan)
         return error_usage(error,
                            "name a scenario first, such as oltp_read_only: `loadline "

@@ -80,9 +80,11 @@ static Step fail_loop(Connection *connection, const Statement *statement)
     const Fault *fault = &connection->link->fault;
     g_autofree char *server = endpoint_name(connection->loop->setup->endpoint);
     GError *error = NULL;
+    bool tells_code = strstr(fault->message, fault->code);
     if (statement)
-        error_failed(&error, "%s:%u: %s answered with error %s: %s\n    %s", statement->file,
-                     statement->line, server, fault->code, fault->message, statement->source);
+        error_failed(&error, "%s:%u: %s answered: %s%s%s\n    %s", statement->file, statement->line,
+                     server, tells_code ? "" : fault->code, tells_code ? "" : " ", fault->message,
+                     statement->source);
     else
         error_failed(&error, "connection %u to %s failed: %s", connection->id + 1, server,
                      fault->message);
@@ -207,7 +209,8 @@ static Step lose(Connection *connection)
     size_t hosts = loop->setup->endpoint->host_count;
     connection->host = (connection->host + 1) % hosts;
     connection->is_recovering = connection->has_opened;
-    size_t rounds = MIN(connection->losses++ / hosts, 16);
+    size_t rounds = MIN(connection->losses / hosts, 16);
+    connection->losses++;
     uint64_t backoff_ns = rounds ? MIN(FIRST_BACKOFF_NS << rounds, LONGEST_BACKOFF_NS) : 0;
     watch_alarm(connection->alarm,
                 loop->now_ns + backoff_ns / 2 + random_below(&loop->jitter, backoff_ns / 2));

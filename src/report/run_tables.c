@@ -13,8 +13,8 @@ static const char *const warning_meanings[WARNINGS] = {
     [WARNING_ERRORS] = "some attempts failed; they are counted apart and are not in the rate",
     [WARNING_NO_ROWS] = "most reads or updates found no row, so the server did little real work",
     [WARNING_RATE_MISSED] = "the offered rate was not held; `missed` transactions never started",
-    [WARNING_UNSTEADY] =
-        "the rate or the disk reads still had a trend when warm-up reached its cap",
+    [WARNING_UNSTEADY] = "the rate or the disk reads still had a trend when warm-up reached its "
+                         "cap, or the server went away during it",
     [WARNING_UNFINISHED] = "transactions were still open a second after the end, and their "
                            "latency is not in the figures",
 };

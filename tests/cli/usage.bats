@@ -42,6 +42,7 @@ run point_select postgresql://localhost/x?socket=/nowhere --buffer-pool 1G|--res
 run point_select a=mysql://db1.invalid/x b=mysql://db2.invalid/x --dry-run --server-shell ssh|LABEL=CMD
 run point_select sandbox:mysql -D create_secondary=on,off|--reload
 run point_select sandbox:redis -D value_size=10,1000|--reload
+run point_select a=sandbox:mysql b=sandbox:mysql --histogram|draws one run
 run --like nothing sandbox:mysql|nothing
 prepare point_select sandbox:mysql|lasts for one command
 CASES
