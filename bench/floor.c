@@ -114,7 +114,7 @@ static bool look_up(Floor *floor, double seconds, GError **error)
     uint64_t lookups = 0;
     for (uint64_t end_ns = clock_now_ns() + (uint64_t)(seconds * 1e9); clock_now_ns() < end_ns;) {
         struct epoll_event events[BATCH];
-        int count = epoll_wait(floor->poller, events, BATCH, 100);
+        int count = epoll_wait(floor->poller, events, BATCH, -1);
         for (int i = 0; i < count; i++, lookups++) {
             Wire *wire = events[i].data.ptr;
             char reply[1024];

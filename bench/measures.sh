@@ -9,6 +9,11 @@ settings=()
 # serve DRIVER [NAME [OPTION]]: a pinned server with `settings` and oltp_point_select's data.
 serve() {
     start_server "$1?cpus=$server_cpus${3:+&$3}" "${2:-$1}" "${settings[@]}"
+    if [[ $1 == pgsql ]]; then
+        # Hashing 64 passwords would cost every client a third of a round's CPU.
+        sed -i 's/scram-sha-256/trust/' "$(sql pgsql 'SHOW hba_file')"
+        sql pgsql 'SELECT pg_reload_conf()' >/dev/null
+    fi
     loadline prepare point_select "$(url_of "${2:-$1}")" --table-size "$rows" 2>/dev/null
 }
 

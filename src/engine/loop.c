@@ -239,7 +239,7 @@ Loop *loop_new(const EngineSetup *setup, uint32_t index, uint32_t loops, const L
         .connections = g_new0(Connection, count),
         .share = {setup->rate, setup->rules->even_arrivals, setup->threads, first, stride, count},
         .next_mark_ns = NEVER,
-        .chores = watch_new(reactor, on_chores, loop),
+        .chores = watch_new_standing(reactor, on_chores, loop),
         .arrival = watch_new(reactor, on_arrival, loop),
         .unready = count,
         .jitter = {random_derive(setup->seed, STREAM_JITTER + first)},

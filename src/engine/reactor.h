@@ -10,7 +10,7 @@ typedef struct Reactor Reactor;
 /* Watches either a socket or the time. */
 typedef struct Watch Watch;
 
-/* `ready` holds READY_ flags, and is 0 for an alarm. */
+/* `ready` holds READY_ flags, and means nothing for an alarm. */
 typedef void (*WatchCallback)(void *data, unsigned ready);
 
 /* Alarms are good to a few milliseconds; `precise` makes that microseconds, at the price of a
@@ -29,6 +29,11 @@ uint64_t reactor_now_ns(void);
 uint64_t reactor_cpu_ns(void);
 
 Watch *watch_new(Reactor *reactor, WatchCallback callback, void *data);
+
+/* The reactor's one alarm that is nearly always set, to a time above 0. It has a descriptor, as a
+ * time-out would make the kernel start and cancel a timer in every wait for a reply. */
+Watch *watch_new_standing(Reactor *reactor, WatchCallback callback, void *data);
+
 void watch_free(Watch *watch);
 
 /* Level-triggered, until changed. */

@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 
 /* Beside the connections: the store, the loops' own, pipes to hooks. */
-enum { SPARE_FILES = 64, FILES_PER_LOOP = 4 };
+enum { SPARE_FILES = 64, FILES_PER_LOOP = 5 };
 
 typedef enum {
     ORDER_JOIN, /* the plan and the URL follow it */
@@ -308,6 +308,7 @@ static bool serve_order(Crew *crew, Plan **plan, Endpoint **endpoint, GError **e
         answer = no_answer(join(terms, plan, endpoint, &problem));
         *crew = (Crew){*plan, *endpoint};
     } else {
+        g_assert(crew->plan);
         answer = obey(crew, order, &problem);
     }
     g_autoptr(GPtrArray) none = gather_answers(answer, problem, error);

@@ -221,6 +221,11 @@ Watch *watch_new(Reactor *reactor, WatchCallback callback, void *data)
     return watch;
 }
 
+Watch *watch_new_standing(Reactor *reactor, WatchCallback callback, void *data)
+{
+    return watch_new(reactor, callback, data);
+}
+
 void watch_free(Watch *watch)
 {
     g_ptr_array_remove(watch->reactor->watches, watch);
