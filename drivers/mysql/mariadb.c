@@ -82,7 +82,10 @@ static int begin(MysqlLink *link)
     case CALL_QUERY:
         return mysql_real_query_start(outcome, &link->mysql, link->text->str, link->text->len);
     case CALL_QUERY_ROW:
-        return mysql_fetch_row_start(&link->row, link->result);
+        if (!mysql_transport_holds_row(link))
+            return mysql_fetch_row_start(&link->row, link->result);
+        link->row = mysql_fetch_row(link->result);
+        break;
     case CALL_QUERY_MORE:
         return mysql_next_result_start(outcome, &link->mysql);
     case CALL_PREPARE:
@@ -90,7 +93,10 @@ static int begin(MysqlLink *link)
     case CALL_EXECUTE:
         return mysql_stmt_execute_start(outcome, link->statement);
     case CALL_EXECUTE_ROW:
-        return mysql_stmt_fetch_start(outcome, link->statement);
+        if (!mysql_transport_holds_row(link))
+            return mysql_stmt_fetch_start(outcome, link->statement);
+        *outcome = mysql_stmt_fetch(link->statement);
+        break;
     case CALL_EXECUTE_MORE:
         return mysql_stmt_next_result_start(outcome, link->statement);
     case CALL_NONE:

@@ -1,7 +1,5 @@
 #include "mysql/transport.h"
 
-#include "mysql/link.h"
-
 #if defined(MARIADB_PACKAGE_VERSION_ID) && MARIADB_PACKAGE_VERSION_ID >= 30100 &&                  \
     MARIADB_PACKAGE_VERSION_ID < 30500
 
@@ -96,7 +94,26 @@ bool mysql_transport_install(void)
     return true;
 }
 
+bool mysql_transport_holds_row(const MysqlLink *link)
+{
+    enum { HEADER_BYTES = 4, ERROR_MARK = 0xff };
+    const MARIADB_PVIO *pvio = link->mysql.net.pvio;
+    if (!original || !pvio || !pvio->cache || link->mysql.net.compress)
+        return false;
+    const uchar *packet = pvio->cache_pos;
+    ptrdiff_t held = pvio->cache + pvio->cache_size - packet - HEADER_BYTES;
+    /* After a progress report, which looks like an error, the library reads on. */
+    return held > 0 && held >= (packet[0] | packet[1] << 8 | packet[2] << 16) &&
+           packet[HEADER_BYTES] != ERROR_MARK;
+}
+
 #else
+
+bool mysql_transport_holds_row(const MysqlLink *link)
+{
+    (void)link;
+    return false;
+}
 
 bool mysql_transport_install(void)
 {

@@ -8,7 +8,11 @@
  *   Here that fails before a byte is sent. */
 #pragma once
 
-#include <stdbool.h>
+#include "mysql/link.h"
 
 /* Before any connection is made. False with a version of the library whose table is not known. */
 bool mysql_transport_install(void);
+
+/* Whether the library has already read the whole of the next row, or of the rows' end. Its plain
+ * fetch then cannot block, which saves the coroutine that it would start for each row. */
+bool mysql_transport_holds_row(const MysqlLink *link);
