@@ -124,12 +124,12 @@ stored() {
     assert_output 'against <b> (run 1'
 }
 
-# The median latency holds still on a busy machine, where tps does not.
+# A busy machine moves tps and even the median latency, but hardly the quickest of 300 lookups.
 @test "check repeats the reference's plan on a taxed server, tops it up, and fails it" {
     loadline run point_select sandbox:redis --label plain --table-size 100 --threads 1 \
-        --time 100ms --warmup 0 --repeat 10
+        --events 300 --repeat 10
     run -1 --separate-stderr loadline check plain 'sandbox:redis?syscall-tax=6' --label taxed \
-        --metric p50 --format json
+        --metric min --format json
     assert_json '.comparisons[0] | .candidate == "taxed" and .rows[0].verdict == "slower"
         and [.rows[0].sides[].repeats] == [10, 10]
         and [.differences[].name] == ["emulated patch"]'

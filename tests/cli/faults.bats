@@ -29,7 +29,7 @@ assert_rows_match_the_counts() {
 }
 
 survives_a_restart() {
-    start_inserting "$1" --threads 4 --loops 2 --rate 200 --events 600
+    start_inserting "$1" --threads 4 --loops 2 --rate 120 --events 600
     local before_crash crashed restarted
     before_crash=$(now_s)
     crash_server "$1"
@@ -60,7 +60,7 @@ survives_a_restart() {
 
 @test "a server frozen for good: the run ends by itself and says what was unfinished" {
     for server in mysql pgsql redis; do
-        start_inserting $server --threads 4 --time 3
+        start_inserting $server --threads 4 --time 5
         freeze_server $server
         await_run
         thaw_server $server

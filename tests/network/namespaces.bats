@@ -50,15 +50,15 @@ start_remote() {
     for server in mysql pgsql redis; do
         start_remote $server
         (loadline prepare oltp_insert "$remote_url" --table-size 100 2>/dev/null)
-        for length in 3 1h; do
+        for length in 5 1h; do
             ip -n "$net-hub" link set to1 up
             rows=$(inserted_rows $server)
             start_run oltp_insert "$remote_url" --table-size 100 --threads 4 --time $length --warmup 0 --repeat 1
             wait_until has_more_rows $server "$rows"
             ip -n "$net-hub" link set to1 down
-            [[ $length == 3 ]] || kill -INT "$RUN_PID"
+            [[ $length == 5 ]] || kill -INT "$RUN_PID"
             await_run
-            if [[ $length == 3 ]]; then assert_json '.cells[0].unfinished == 4'; else assert_status 130; fi
+            if [[ $length == 5 ]]; then assert_json '.cells[0].unfinished == 4'; else assert_status 130; fi
         done
         ip -n "$net-hub" link set to1 up
     done
