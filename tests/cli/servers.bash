@@ -118,7 +118,8 @@ crash_server() {
 sql() {
     local -n sql_url=${1^^}_URL sql_password=${1^^}_PASSWORD sql_socket=${1^^}_SOCKET
     if [[ ${sql_url:?no server $1 was started} == mysql:* ]]; then
-        MYSQL_PWD=$sql_password mariadb --no-defaults -S "$sql_socket" -u loadline -NB sbtest -e "$2"
+        MYSQL_PWD=$sql_password mariadb --no-defaults --default-character-set=utf8mb4 -S "$sql_socket" \
+            -u loadline -NB sbtest -e "$2"
     else
         PGPASSWORD=$sql_password PGOPTIONS=--client-min-messages=warning psql -XqAt -F $'\t' \
             -v ON_ERROR_STOP=1 -h "${sql_socket%/*}" -p "${sql_socket##*.}" -U loadline postgres -c "$2"

@@ -19,7 +19,11 @@ await_run() {
     output=$(<run.out) stderr=$(<run.err)
 }
 
-has_stored() { [[ $(sqlite3 -readonly "$LOADLINE_STORE" 'SELECT count(*) FROM repeats' 2>/dev/null) -ge $1 ]]; }
+# Not read-only, as a writer that was killed leaves a journal to roll back.
+has_stored() {
+    [[ -s $LOADLINE_STORE &&
+        $(sqlite3 -cmd '.timeout 10000' "$LOADLINE_STORE" 'SELECT count(*) FROM repeats' 2>/dev/null) -ge $1 ]]
+}
 
 mysql_status() { sql "$1" "SHOW GLOBAL STATUS LIKE '$2'" | cut -f2; }
 
