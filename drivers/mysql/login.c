@@ -133,7 +133,7 @@ static bool check_tls(const Endpoint *endpoint, GError **error)
         const char *path = option(endpoint, key_files[i]);
         if (path && access(path, R_OK) != 0)
             return error_usage(error, "cannot read the %s file %s: %s", key_files[i], path,
-                               g_strerror(errno));
+                               strerror(errno));
     }
     if (tls == TLS_DISABLED && has_tls_option(endpoint))
         return error_usage(error, "ssl-mode=DISABLED contradicts the other TLS options: drop one");

@@ -11,7 +11,7 @@ static bool control(RedisCluster *cluster, int operation, RedisNode *node, Link 
     struct epoll_event event = {EPOLLIN | (node->is_watched_for_writing ? EPOLLOUT : 0), {node}};
     if (epoll_ctl(cluster->epoll_fd, operation, node->context->fd, &event) == 0)
         return true;
-    driver_fail(link, FAULT_CAPACITY, "epoll", "cannot watch a socket: %s", g_strerror(errno));
+    driver_fail(link, FAULT_CAPACITY, "epoll", "cannot watch a socket: %s", strerror(errno));
     return false;
 }
 
@@ -24,7 +24,7 @@ RedisCluster *redis_cluster_new(RedisNode *seed, Link *link)
 {
     int epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (epoll_fd < 0) {
-        driver_fail(link, FAULT_CAPACITY, "epoll", "%s (raise ulimit -n)", g_strerror(errno));
+        driver_fail(link, FAULT_CAPACITY, "epoll", "%s (raise ulimit -n)", strerror(errno));
         return NULL;
     }
     RedisCluster *cluster = g_new0(RedisCluster, 1);

@@ -38,8 +38,8 @@ bool redis_node_open(RedisNode *node, const Endpoint *endpoint, const char *name
     redisContext *context = node->port ? redisConnectNonBlock(node->address, node->port)
                                        : redisConnectUnixNonBlock(node->address);
     if (!context || context->err) {
-        const char *reason = context ? context->errstr : g_strerror(ENOMEM);
-        bool is_our_limit = strstr(reason, g_strerror(EMFILE));
+        const char *reason = context ? context->errstr : strerror(ENOMEM);
+        bool is_our_limit = strstr(reason, strerror(EMFILE));
         driver_fail(link, is_our_limit ? FAULT_CAPACITY : FAULT_LOST, "connect", "%s%s", reason,
                     is_our_limit ? " (raise ulimit -n)" : "");
         redisFree(context);
@@ -109,7 +109,7 @@ Step redis_node_flush(RedisNode *node, Link *link)
     }
     /* A server that has hung up may have said why, which reading will find. */
     if (count < 0 && errno != EPIPE && errno != ECONNRESET)
-        return fail_lost(node, link, g_strerror(errno));
+        return fail_lost(node, link, strerror(errno));
     g_string_truncate(wire, 0);
     node->sent = 0;
     return STEP_READ;
@@ -131,7 +131,7 @@ bool redis_node_receive(RedisNode *node, Link *link)
         return true;
     if (count <= 0) {
         bool has_hung_up = count == 0 || errno == ECONNRESET;
-        fail_lost(node, link, has_hung_up ? hang_up_reason(node) : g_strerror(errno));
+        fail_lost(node, link, has_hung_up ? hang_up_reason(node) : strerror(errno));
         return false;
     }
     if (node->tls)

@@ -32,7 +32,7 @@ static const char *last_reason(void)
     unsigned long code = ERR_get_error();
     ERR_clear_error();
     if (ERR_GET_LIB(code) == ERR_LIB_SYS)
-        return g_strerror(ERR_GET_REASON(code));
+        return strerror(ERR_GET_REASON(code));
     const char *reason = ERR_reason_error_string(code);
     return reason ? reason : "no reason given";
 }

@@ -210,7 +210,7 @@ Engine *engine_open(const EngineSetup *setup, GError **error)
         int problem = pthread_create(&worker->thread, NULL, work, worker);
         if (problem) {
             error_failed(error, "cannot start %u loops: %s: lower --loops", engine->loops,
-                         g_strerror(problem));
+                         strerror(problem));
             return NULL;
         }
     }
