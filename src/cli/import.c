@@ -10,6 +10,7 @@ static const Option options[] = {
     {"label", "NAME", "name the run [the file's name; runs from a store keep their labels]"},
     {"workload", "NAME", "the workload, where a file does not say"},
     {"buffer-pool", "SIZE", "the pool size, where a file does not say"},
+    {"kernel", "RELEASE", "the server's kernel, where a file does not say"},
     {"skip-broken", NULL, "list the files that cannot be read, and import the others"},
     {"as-repeats", NULL,
      "treat results as repeats of one cell even if their paths, titles or columns differ"},
@@ -101,12 +102,15 @@ static bool import(const Arguments *arguments, GError **error)
                      .pool = size,
                      .as_repeats = flags_has(arguments->flags, "as-repeats")},
         .label = label,
+        .kernel = flags_text(arguments->flags, "kernel"),
         .own_store = command_store_path(arguments),
         .skip_broken = flags_has(arguments->flags, "skip-broken"),
     };
     uint64_t bytes;
     if (name && !*name)
         return error_usage(error, "--workload: the name is empty");
+    if (request.kernel && (!*request.kernel || strpbrk(request.kernel, " \t\r\n")))
+        return error_usage(error, "--kernel: give the release as 'uname -r' prints it");
     if (size && !units_parse_size(size, &bytes, error))
         return flags_blame("buffer-pool", error);
     if (label && !store_check_label(label, error))

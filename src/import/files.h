@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     ImportSource defaults;
-    const char *label; /* without one, a table is named after its file and a system after itself */
+    const char *label;  /* without one, a table is named after its file and a system after itself */
+    const char *kernel; /* for files that name none; may be NULL */
     const char *own_store;
     bool skip_broken;
 } ImportRequest;

@@ -37,9 +37,14 @@ static void move_repeats(Run *into, const ImportFile *file, GHashTable *file_of_
     }
 }
 
-static bool absorb_facts(Run *into, const ImportFile *file, GError **error)
+/* `kernel` is given to the file only now, so that it is no part of the file's digest. */
+static bool absorb_facts(Run *into, const ImportFile *file, const char *kernel, GError **error)
 {
     const Run *part = file->run;
+    g_autoptr(json_t) given = kernel ? json_pack("{so}", "kernel", json_text(kernel)) : NULL;
+    if (!run_take_facts(file->run, given))
+        notice_warn("%s names its kernel, %s, so --kernel does not apply to it", file->path,
+                    run_kernel(part));
     json_t *facts = json_object_get(part->hosts, "server");
     if (!run_take_facts(into, facts))
         return error_failed(error,
@@ -131,8 +136,8 @@ static bool move_results(Run *run, const GPtrArray *files, GError **error)
     return true;
 }
 
-static bool store_files(Store *store, const GPtrArray *files, bool as_repeats, GArray *ids,
-                        GError **error)
+static bool store_files(Store *store, const GPtrArray *files, const ImportRequest *request,
+                        GArray *ids, GError **error)
 {
     const char *label = ((const ImportFile *)files->pdata[0])->run->label;
     g_autoptr(GPtrArray) earlier = store_labelled(store, label, error);
@@ -166,10 +171,10 @@ static bool store_files(Store *store, const GPtrArray *files, bool as_repeats, G
                             fingerprint_shape(file->run));
         drop_known_start(file, shapes);
         g_ptr_array_add(fresh, file);
-        if (!absorb_facts(run, file, error))
+        if (!absorb_facts(run, file, request->kernel, error))
             return false;
     }
-    if (!as_repeats && fresh->len > 0)
+    if (!request->defaults.as_repeats && fresh->len > 0)
         import_mark_setups(compared);
     if (!move_results(run, fresh, error))
         return false;
@@ -244,7 +249,7 @@ GArray *import_store(Store *store, const GPtrArray *files, const ImportRequest *
     }
     g_autoptr(GPtrArray) groups = import_by_label(files);
     for (guint i = 0; i < groups->len && ok; i++)
-        ok = store_files(store, groups->pdata[i], request->defaults.as_repeats, ids, error);
+        ok = store_files(store, groups->pdata[i], request, ids, error);
     if (store_end(store, ok && interrupt_check(error), error))
         return g_steal_pointer(&ids);
     g_prefix_error(error, "nothing was imported: ");

@@ -23,6 +23,20 @@ runs() { loadline list --format json | jq -c '[.runs[] | [.label, .repeat_count]
     assert_json '.cells[0] | .workload == "oltp_point_select" and .buffer_pool_bytes == 1073741824'
 }
 
+@test "--kernel names the kernel of files that do not" {
+    table 1G,w,1,10 >a.csv
+    printf '%s\n' workload,threads,tps,kernel w,1,20,6.2.0 >b.csv
+    run --separate-stderr loadline import a.csv --kernel 6.1.0 --format json
+    assert_json '.hosts.server.kernel == "6.1.0"'
+    run --separate-stderr loadline import b.csv --kernel 6.1.0 --format json
+    assert_json '.hosts.server.kernel == "6.2.0"'
+    assert_output 'b.csv names its kernel, 6.2.0'
+    run loadline import a.csv b.csv --kernel 6.1.0 --label both
+    assert_output 'import each kernel under its own label'
+    run loadline import a.csv --kernel ''
+    assert_status 2
+}
+
 @test "the same content under the same label adds nothing" {
     table 1G,w,1,1234.5 1G,w,2,7 >a.csv
     table 1G,w,1,99 >b.csv
