@@ -5,7 +5,7 @@
 #include "host/kernel_build.h"
 #include "host/vulnerability.h"
 #include "model/identity.h"
-#include "plan/options.h"
+#include "work/options.h"
 
 /* Kernels reserve different amounts, so one machine's total moves a little with each. */
 #define SAME_MEMORY_SHARE 0.03

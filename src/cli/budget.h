@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/measure.h"
-#include "experiment/experiment.h"
+#include "study/experiment.h"
 
 extern const Option budget_options[];
 

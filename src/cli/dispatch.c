@@ -8,7 +8,7 @@
 #include "cli/help.h"
 #include "config.h"
 #include "endpoint.h"
-#include "sweep/progress.h"
+#include "work/progress.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "cli/dispatch.h"
 #include "cli/secrets.h"
 #include "ranks/ranks.h"
-#include "target/coordinator.h"
+#include "work/coordinator.h"
 
 int main(int argc, char **argv)
 {

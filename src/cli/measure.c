@@ -1,7 +1,7 @@
 #include "cli/measure.h"
 
 #include "base/notice.h"
-#include "sweep/boots.h"
+#include "study/boots.h"
 #include "target/undo.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "sweep/sweep.h"
+#include "study/sweep.h"
 
 extern const Option measure_host_options[]; /* the label, and how to reach the server's host */
 

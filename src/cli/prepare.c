@@ -1,7 +1,7 @@
 /* `prepare`, `verify` and `cleanup`, which differ only in their last step. */
 #include "cli/measure.h"
 #include "data/verify.h"
-#include "target/data_set.h"
+#include "work/data_set.h"
 
 static const Option replace_options[] = {
     {"replace", NULL, "also drop and reload tables or keys that loadline did not make",

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "probe/attach.h"
 #include "report/identity_table.h"
 #include "target/setup.h"
+#include "work/attach.h"
 
 #include <inttypes.h>
 #include <stdio.h>

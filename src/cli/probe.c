@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/show.h"
 #include "host/host.h"
-#include "probe/suite.h"
-#include "sweep/schedule.h"
+#include "study/schedule.h"
+#include "work/suite.h"
 
 static const Option options[] = {
     {"label", "LABEL", "name the run [the kernel's version]", .group = "Plan"},
@@ -54,8 +54,8 @@ static Status run_probe(const Arguments *arguments, GError **error)
         return STATUS_USAGE;
     g_autoptr(Run) run = describe_run(&suite, error);
     g_autoptr(Store) store = run ? command_open_store(arguments, STORE_WRITE, error) : NULL;
-    suite.subject.run = run;
-    Schedule schedule = {store, (Subject *[]){&suite.subject}, 1, .rounds = suite.options.repeats,
+    suite.work.run = run;
+    Schedule schedule = {store, (Work *[]){&suite.work}, 1, .rounds = suite.options.repeats,
                          .style = PROGRESS_PROBES};
     if (!store || !schedule_run(&schedule, error))
         return STATUS_FAILED;

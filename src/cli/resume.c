@@ -1,6 +1,6 @@
 #include "cli/resume.h"
 
-#include "sweep/boots.h"
+#include "study/boots.h"
 
 #include <inttypes.h>
 

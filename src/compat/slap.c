@@ -9,7 +9,7 @@
 #include "compat/slap_measure.h"
 #include "compat/slap_options.h"
 #include "config.h"
-#include "sweep/schedule.h"
+#include "study/schedule.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,7 +23,7 @@ enum { MAX_CLIENTS = 100000, MAX_ITERATIONS = 10000000, SHOW_STAGES = 2, SHOW_ST
 #define STATEMENT_TIMEOUT_NS (NS_PER_S * 3600 * 24)
 
 typedef struct {
-    Subject subject; /* its one cell is the present engine and number of clients */
+    Work work; /* its one cell is the present engine and number of clients */
     const json_t *options;
     const SlapLoad *load;
     Store *store;   /* NULL to keep nothing */
@@ -152,9 +152,8 @@ static bool run_stages(Slap *slap, const Cell *cell, Repeat **repeat, GError **e
     for (uint64_t i = 0; i < clients && echoes(slap); i++)
         slap_load_print(load, clients);
     fflush(stdout);
-    *repeat = slap->client
-                  ? slap_measure(slap->options, load, cell, keys, &slap->subject.run, error)
-                  : repeat_new(0, 0);
+    *repeat = slap->client ? slap_measure(slap->options, load, cell, keys, &slap->work.run, error)
+                           : repeat_new(0, 0);
     if (!*repeat)
         return false;
 
@@ -163,12 +162,12 @@ static bool run_stages(Slap *slap, const Cell *cell, Repeat **repeat, GError **e
     return run_hook(slap, "post-system", error);
 }
 
-static Repeat *run_iteration(Subject *subject, const Task *task, Outcome *outcome, GError **error)
+static Repeat *run_iteration(Work *work, const Task *task, Outcome *outcome, GError **error)
 {
     (void)outcome;
-    Slap *slap = (Slap *)subject;
+    Slap *slap = (Slap *)work;
     g_autoptr(Repeat) repeat = NULL;
-    if (!run_stages(slap, subject->cells->pdata[task->cell], &repeat, error))
+    if (!run_stages(slap, work->cells->pdata[task->cell], &repeat, error))
         return NULL;
     slap->sum_s += repeat->value;
     slap->min_s = fmin(slap->min_s, repeat->value);
@@ -178,20 +177,20 @@ static Repeat *run_iteration(Subject *subject, const Task *task, Outcome *outcom
 
 static bool run_iterations(Slap *slap, uint64_t clients, GError **error)
 {
-    static const SubjectOps ops = {.finish = run_iteration};
+    static const WorkOps ops = {.finish = run_iteration};
     Cell *cell = slap_cell(slap->load, slap->engine, clients, slap->detach_every);
     g_autofree char *key = cell_key(cell);
     uint32_t done = (uint32_t)json_get_integer(slap->stored, key);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
     g_ptr_array_add(cells, cell);
-    slap->subject = (Subject){&ops, slap->subject.run, cells, &done};
+    slap->work = (Work){&ops, slap->work.run, cells, &done};
     slap->sum_s = slap->max_s = 0;
     slap->min_s = INFINITY;
-    Schedule schedule = {slap->store, (Subject *[]){&slap->subject}, 1,
+    Schedule schedule = {slap->store, (Work *[]){&slap->work}, 1,
                          .rounds = done + (uint32_t)slap->iterations, .style = PROGRESS_NONE};
     json_object_set_new(slap->stored, key, json_integer(schedule.rounds));
     bool ok = schedule_run(&schedule, error);
-    slap->subject = (Subject){.run = slap->subject.run};
+    slap->work = (Work){.run = slap->work.run};
     return ok;
 }
 
@@ -245,8 +244,8 @@ static bool run_engines(Slap *slap, const GArray *concurrency, GError **error)
     }
     if (!slap->store)
         return true;
-    slap->subject.run->complete = true;
-    return store_update_run(slap->store, slap->subject.run, error);
+    slap->work.run->complete = true;
+    return store_update_run(slap->store, slap->work.run, error);
 }
 
 /* However the run ends, the schema that it made goes. */
@@ -340,7 +339,7 @@ static bool run_words(char *const *words, GError **error)
     slap.store = store;
     slap.stored = stored;
     bool ran = connect_and_run(&slap, concurrency, error);
-    run_free(slap.subject.run);
+    run_free(slap.work.run);
     if (slap.csv && slap.csv != stdout)
         fclose(slap.csv);
     return ran;

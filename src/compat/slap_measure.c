@@ -2,7 +2,7 @@
 
 #include "compat/slap_options.h"
 #include "import/mysqlslap.h"
-#include "sweep/sweep.h"
+#include "study/sweep.h"
 
 #include <inttypes.h>
 

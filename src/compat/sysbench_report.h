@@ -1,7 +1,7 @@
 /* A run's progress and results on stdout, in the words and columns of sysbench 1.0.20. */
 #pragma once
 
-#include "sweep/sweep.h"
+#include "study/sweep.h"
 
 typedef struct {
     uint64_t threads;

@@ -2,8 +2,8 @@
 
 #include "base/process.h"
 #include "endpoint.h"
-#include "plan/options.h"
 #include "report/findings_private.h"
+#include "work/options.h"
 
 enum { LINE_WIDTH = 78 };
 

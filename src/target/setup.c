@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "model/metrics.h"
 #include "target/change.h"
-#include "target/data_set.h"
+#include "work/data_set.h"
 
 #include <inttypes.h>
 

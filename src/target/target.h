@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "client.h"
-#include "plan/plan.h"
 #include "sandbox/sandbox.h"
+#include "work/plan.h"
 
 /* A run must end on time, so a check that gets no reply within this long gives "unknown". */
 #define TARGET_CHECK_NS NS_PER_S

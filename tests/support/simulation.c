@@ -1,6 +1,6 @@
 #include "support/simulation.h"
 
-#include "experiment/repeats.h"
+#include "study/repeats.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The search for a rate, against servers whose capacity is given. */
-#include "sweep/capacity.h"
+#include "work/capacity.h"
 
 #include <glib.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 /* The option table's defaults, and how sets of flags are laid over each other. */
-#include "plan/options.h"
+#include "work/options.h"
 #include "support/unit.h"
 
 static void assert_json(const json_t *actual, const char *expected)

@@ -1,41 +1,41 @@
-/* The order of a sweep, on subjects that measure nothing and write down what they were asked. */
-#include "sweep/schedule.h"
+/* The order of a sweep, on works that measure nothing and write down what they were asked. */
+#include "study/schedule.h"
 #include "base/clock.h"
 #include "support/unit.h"
 
 #include <stdio.h>
 
 typedef struct {
-    Subject subject;
+    Work work;
     GString *log;
     const char *outcomes; /* a letter for each repeat: v void, f final, x an error; then valid */
     int turns;            /* that a window lasts */
     int turns_left;
 } Fake;
 
-static bool begin(Subject *subject, G_GNUC_UNUSED const Task *task, G_GNUC_UNUSED GError **error)
+static bool begin(Work *work, G_GNUC_UNUSED const Task *task, G_GNUC_UNUSED GError **error)
 {
-    Fake *fake = (Fake *)subject;
+    Fake *fake = (Fake *)work;
     fake->turns_left = fake->turns;
     return true;
 }
 
-static bool take_turn(Subject *subject, uint64_t *length_ns, G_GNUC_UNUSED GError **error)
+static bool take_turn(Work *work, uint64_t *length_ns, G_GNUC_UNUSED GError **error)
 {
-    Fake *fake = (Fake *)subject;
+    Fake *fake = (Fake *)work;
     if (fake->turns_left > 0)
-        g_string_append_printf(fake->log, "%c%d ", g_ascii_toupper(*subject->run->label),
+        g_string_append_printf(fake->log, "%c%d ", g_ascii_toupper(*work->run->label),
                                (int)*length_ns);
     *length_ns = --fake->turns_left > 0 ? (uint64_t)fake->turns : 0;
     return true;
 }
 
 /* Logs the label, the cell's threads and the round, as in "a2.0". */
-static Repeat *finish(Subject *subject, const Task *task, Outcome *outcome, GError **error)
+static Repeat *finish(Work *work, const Task *task, Outcome *outcome, GError **error)
 {
-    Fake *fake = (Fake *)subject;
-    const Cell *cell = subject->cells->pdata[task->cell];
-    g_string_append_printf(fake->log, "%s%u.%u ", subject->run->label, cell->threads, task->round);
+    Fake *fake = (Fake *)work;
+    const Cell *cell = work->cells->pdata[task->cell];
+    g_string_append_printf(fake->log, "%s%u.%u ", work->run->label, cell->threads, task->round);
     int letter = *fake->outcomes ? *fake->outcomes++ : '-';
     if (letter == 'x') {
         error_failed(error, "it broke");
@@ -49,25 +49,25 @@ static Repeat *finish(Subject *subject, const Task *task, Outcome *outcome, GErr
 
 typedef struct {
     Fake fakes[2];
-    Subject *subjects[2];
+    Work *works[2];
     Schedule schedule;
 } Bench;
 
-static Bench *bench_new(guint subjects, uint32_t cells, Schedule schedule)
+static Bench *bench_new(guint works, uint32_t cells, Schedule schedule)
 {
-    static const SubjectOps ops = {begin, take_turn, finish};
+    static const WorkOps ops = {begin, take_turn, finish};
     Bench *bench = g_new0(Bench, 1);
     GString *log = g_string_new(NULL);
-    for (guint i = 0; i < subjects; i++) {
+    for (guint i = 0; i < works; i++) {
         GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
         for (uint32_t threads = 1; threads <= cells; threads++)
             g_ptr_array_add(all, cell_new("fake", "work", threads));
         bench->fakes[i] = (Fake){{&ops, run_new("run", i ? "b" : "a"), all}, log, ""};
-        bench->subjects[i] = &bench->fakes[i].subject;
+        bench->works[i] = &bench->fakes[i].work;
     }
     bench->schedule = schedule;
-    bench->schedule.subjects = bench->subjects;
-    bench->schedule.subject_count = subjects;
+    bench->schedule.works = bench->works;
+    bench->schedule.work_count = works;
     bench->schedule.style = PROGRESS_NONE;
     return bench;
 }
@@ -75,9 +75,9 @@ static Bench *bench_new(guint subjects, uint32_t cells, Schedule schedule)
 static void bench_free(Bench *bench)
 {
     g_string_free(bench->fakes[0].log, TRUE);
-    for (guint i = 0; i < bench->schedule.subject_count; i++) {
-        run_free(bench->subjects[i]->run);
-        subject_clear(bench->subjects[i]);
+    for (guint i = 0; i < bench->schedule.work_count; i++) {
+        run_free(bench->works[i]->run);
+        work_clear(bench->works[i]);
     }
     g_free(bench);
 }
@@ -120,7 +120,7 @@ static void some_cells_get_more_rounds_until_the_deadline(G_GNUC_UNUSED void **s
     g_autoptr(Bench) bench = bench_new(2, 2, (Schedule){.rounds = 1});
     assert_order(bench, "a1.0 b1.0 b2.0 a2.0");
     g_autoptr(GHashTable) more = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_hash_table_insert(more, cell_key(bench->subjects[0]->cells->pdata[1]), GUINT_TO_POINTER(3));
+    g_hash_table_insert(more, cell_key(bench->works[0]->cells->pdata[1]), GUINT_TO_POINTER(3));
     bench->schedule.rounds_of_cell = more;
     bench->schedule.deadline_ns = clock_now_ns() - 1;
     assert_order(bench, "");
@@ -161,8 +161,8 @@ static void a_stored_run_goes_on_where_it_stopped(G_GNUC_UNUSED void **state)
     assert_false(schedule_run(&first->schedule, NULL));
 
     g_autoptr(Bench) second = bench_new(1, 2, (Schedule){store, .rounds = 3});
-    run_free(second->subjects[0]->run);
-    second->subjects[0]->run = store_load(store, 1, STORE_FIGURES, NULL);
+    run_free(second->works[0]->run);
+    second->works[0]->run = store_load(store, 1, STORE_FIGURES, NULL);
     assert_order(second, "a2.1 a1.2 a2.2");
     int64_t cells, repeats;
     assert_true(store_count(store, 1, &cells, &repeats, NULL));

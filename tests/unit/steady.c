@@ -1,4 +1,4 @@
-#include "sweep/steady.h"
+#include "work/steady.h"
 #include "base/random.h"
 #include "support/unit.h"
 

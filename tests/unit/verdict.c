@@ -1,4 +1,4 @@
-#include "experiment/repeats.h"
+#include "study/repeats.h"
 #include "support/simulation.h"
 #include "support/unit.h"
 

@@ -1,0 +1,311 @@
+#include "work/load.h"
+
+#include "base/notice.h"
+#include "data/data.h"
+#include "engine/merge.h"
+#include "target/setup.h"
+#include "work/data_set.h"
+#include "work/hooks.h"
+#include "work/preflight.h"
+#include "work/profile.h"
+#include "work/progress.h"
+#include "work/search.h"
+#include "work/turns.h"
+#include "work/usage.h"
+#include "work/warmup.h"
+
+#define BUSY_NETWORK_SHARE 0.8
+
+typedef struct {
+    Work work;
+    Target *target;
+    const SweepObserver *observer;
+    bool restarts; /* its sandbox, between rounds */
+    bool has_begun;
+    Task last; /* the last repeat that it began */
+
+    /* Of the repeat that is under way. */
+    Coordinator *coordinator;
+    EngineListener measuring;
+    Warmup warmup;
+    Usage usage;
+    bool is_over;
+    GError *late_error;  /* from what followed its window, which must not lose the repeat */
+    uint32_t steps;      /* of its search for a rate, after the first */
+    uint64_t network_ns; /* a guest's guest_network_ns() before the window */
+    uint64_t turns;
+    uint64_t overrun_ns; /* for which they waited on open transactions, in all */
+} Load;
+
+/* A server that is down between repeats is waited for as in one, but not past the sweep's end. */
+static uint64_t wait_ns(const Task *task, const Target *target)
+{
+    const Plan *plan = target->plan;
+    const EngineRules *rules = &plan->options.rules;
+    uint64_t limit_ns = MAX(rules->outage_limit_ns, rules->connect_timeout_ns);
+    /* An emulated guest may take longer over one login than a short sweep lasts. */
+    if (target_is_guest(target))
+        return rules->connect_timeout_ns;
+    double left_ns = (double)task->repeats_left * (double)plan_repeat_ns(plan);
+    return left_ns > 0 && left_ns < (double)limit_ns ? (uint64_t)left_ns : limit_ns;
+}
+
+static bool set_up_server(Load *load, const Task *task, GError **error)
+{
+    Target *target = load->target;
+    const Plan *plan = target->plan;
+    bool is_new_round =
+        load->has_begun && (task->round != load->last.round || task->block != load->last.block);
+    load->has_begun = true;
+    load->last = *task;
+    target->is_suspect = target_is_suspect(target);
+    if (!target_connect(target, wait_ns(task, target), error) ||
+        !preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) ||
+        !setup_apply(target, load->work.cells->pdata[task->cell], load->restarts && is_new_round,
+                     error))
+        return false;
+    guint index = task->cell % plan->cells->len;
+    if (!plan->options.reload ||
+        !(plan->reshapes || program_info(plan_cell(plan, index)->program)->writes))
+        return true;
+    return data_set_reload(target, index, error) &&
+           (!plan->options.prewarm || data_set_prewarm(target, error));
+}
+
+static bool open_connections(Load *load, const Task *task, double rate, uint64_t time_ns,
+                             GError **error)
+{
+    Target *target = load->target;
+    const Plan *plan = target->plan;
+    CoordinatorRepeat repeat = {
+        .cell = task->cell % plan->cells->len,
+        .rate = rate,
+        .time_ns = time_ns,
+        .seed = plan_repeat_seed(plan, load->work.cells->pdata[task->cell], task->round),
+        /* The clock moves on by more than any run can count, so no later run meets these ids. */
+        .unique_base = (uint64_t)g_get_real_time() << 10,
+        .wait_ns = MAX(wait_ns(task, target), 3 * NS_PER_S),
+        .has_written = target->has_written,
+    };
+    /* A step that drew the last one's keys would find them all in the pool. */
+    if (load->steps)
+        repeat.seed = random_derive(repeat.seed, load->steps);
+    const Program *program = plan_cell(plan, repeat.cell)->program;
+    return (load->coordinator = coordinator_new(plan, target_endpoint(target), error)) &&
+           (!program_info(program)->uses_next_id ||
+            data_check(target->client, program, NULL, &repeat.largest_id, error)) &&
+           coordinator_open(load->coordinator, &repeat, error);
+}
+
+static bool begin(Work *work, const Task *task, GError **error)
+{
+    Load *load = (Load *)work;
+    Target *target = load->target;
+    const SweepObserver *observer = load->observer;
+    load->measuring = observer ? (EngineListener){observer->on_second, observer->data}
+                               : progress_listener(task->progress, work, false);
+    const EngineListener warming = progress_listener(task->progress, work, true);
+    const Cell *cell = work->cells->pdata[task->cell];
+    uint64_t time_ns =
+        cell->require ? plan_step_ns(target->plan) : target->plan->options.rules.time_ns;
+    load->steps = 0;
+    if (!set_up_server(load, task, error) ||
+        !open_connections(load, task, cell->rate, time_ns, error) ||
+        !warmup_run(&load->warmup, target, load->coordinator, &warming, error))
+        return false;
+    if (!hooks_before_repeat(target, work->cells->pdata[task->cell], task->round, error))
+        return false;
+    bool is_silent = load->warmup.may_be_silent;
+    target->is_suspect |= load->warmup.had_outage;
+    if (!is_silent && (!preflight_again(target, TARGET_CHECK_NS, error) ||
+                       !coordinator_flush_counters(load->coordinator, error)))
+        return false;
+    load->is_over = false;
+    load->turns = load->overrun_ns = 0;
+    load->network_ns =
+        target_is_guest(target) ? guest_network_ns(sandbox_guest(target->sandbox)) : 0;
+    usage_begin(&load->usage, target, task->takes_turns, target_check_ns(is_silent));
+    return true;
+}
+
+static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
+{
+    Load *load = (Load *)work;
+    if (!load->is_over) {
+        /* A guest does no other side's work, and is too slow to ask at every turn. */
+        bool asks_once = target_is_guest(load->target);
+        if ((!asks_once || load->turns == 0) &&
+            !usage_start_host(&load->usage, load->target, error))
+            return false;
+        uint64_t due_ns = clock_now_ns() + *length_ns;
+        if (!coordinator_take_turn(load->coordinator, *length_ns, &load->measuring, &load->is_over,
+                                   error))
+            return false;
+        load->overrun_ns += MAX(clock_now_ns(), due_ns) - due_ns;
+        load->turns++;
+        if (!asks_once || load->is_over)
+            usage_stop_host(&load->usage, load->target);
+    }
+    *length_ns =
+        load->is_over ? 0 : turns_next_ns(load->target->plan, load->overrun_ns / load->turns);
+    return true;
+}
+
+static unsigned guest_warnings(const Load *load, const Repeat *repeat)
+{
+    const Target *target = load->target;
+    if (!target_is_guest(target))
+        return 0;
+    uint64_t now_ns = MAX(load->network_ns, guest_network_ns(sandbox_guest(target->sandbox)));
+    bool is_bound = clock_seconds(now_ns - load->network_ns) > BUSY_NETWORK_SHARE * repeat->seconds;
+    return (unsigned)run_is_emulated(target->run) << WARNING_EMULATED |
+           (unsigned)is_bound << WARNING_NETWORK_BOUND;
+}
+
+static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **error)
+{
+    Target *target = load->target;
+    g_autoptr(Coordinator) coordinator = g_steal_pointer(&load->coordinator);
+    if (!load->is_over && !usage_start_host(&load->usage, target, error))
+        return NULL;
+    if (load->observer && load->observer->on_start)
+        load->observer->on_start(load->observer->data);
+    Repeat *repeat = coordinator_measure(coordinator, &load->measuring, fairness, error);
+    if (!repeat)
+        return NULL;
+    bool is_silent = phase_ended_in_silence(repeat);
+    load->usage.lacks_host |= is_silent;
+    if (!load->is_over)
+        usage_stop_host(&load->usage, target);
+    if (!is_silent) {
+        usage_stop_processes(&load->usage, target);
+        coordinator_flush_counters(coordinator, NULL);
+    }
+    g_clear_pointer(&coordinator, coordinator_free);
+
+    target->has_written |= repeat->counts[COUNT_WRITES] > 0;
+    target->is_suspect |= repeat->outages->len > 0;
+    usage_finish(&load->usage, target, target_check_ns(is_silent), repeat);
+    target->is_suspect |= repeat->counts[COUNT_RECONNECTS] > 0;
+    /* A guest's idle time would hold the other side's turns. */
+    if (load->turns && target_is_guest(target))
+        repeat_set_counter(repeat, "cpu_idle_s", NAN);
+    repeat->boot = g_strdup(target->boot);
+    repeat_set_counter(repeat, "warmup_s", clock_seconds(load->warmup.elapsed_ns));
+    /* A server that has restarted is cold. */
+    repeat->warnings |= (unsigned)(!load->warmup.is_steady || load->warmup.had_outage)
+                        << WARNING_UNSTEADY;
+    merge_judge(repeat);
+    repeat->warnings |= guest_warnings(load, repeat);
+    return repeat;
+}
+
+static Repeat *measure_step(void *data, double rate, uint64_t time_ns, GError **error)
+{
+    Load *load = data;
+    Target *target = load->target;
+    uint64_t warmup_ns = plan_step_warmup_ns(target->plan);
+    load->steps++;
+    if (!target_connect(target, wait_ns(&load->last, target), error) ||
+        !open_connections(load, &load->last, rate, time_ns, error))
+        return NULL;
+    g_autoptr(Repeat) warmed =
+        warmup_ns ? coordinator_warm(load->coordinator, warmup_ns, NULL, error) : NULL;
+    if ((warmup_ns && !warmed) || !coordinator_flush_counters(load->coordinator, error))
+        return NULL;
+    usage_begin(&load->usage, target, false, TARGET_CHECK_NS);
+    return measure_window(load, NULL, error);
+}
+
+/* Whether the repeat shows what it claims to. One that does not is measured again, unless the
+ * server hung or went down, or a front end has printed it already. */
+static bool check_claims(const Load *load, const Task *task, Repeat *repeat, Outcome *outcome,
+                         GError **error)
+{
+    Target *target = load->target;
+    if (target->sandbox && !sandbox_check_pinned(target->sandbox, error))
+        return false;
+    g_autofree char *change = NULL;
+    SettingsState state =
+        target->client ? setup_verify(target, TARGET_CHECK_NS, &change) : SETTINGS_UNKNOWN;
+    bool had_outage = repeat->outages->len > 0;
+    if (state == SETTINGS_HELD && !had_outage)
+        setup_note_pool(target, repeat);
+    repeat->warnings |= (unsigned)(state == SETTINGS_CHANGED) << WARNING_SETTINGS_LOST;
+
+    bool may_repeat = !task->is_last_try && !load->observer;
+    if (had_outage || repeat->counts[COUNT_UNFINISHED] > 0 ||
+        (target->is_suspect && repeat->counts[COUNT_ERRORS] > 0)) {
+        *outcome = OUTCOME_FINAL;
+    } else if (change && !may_repeat) {
+        return error_failed(error, "%s, also when it was measured again: find what changes it",
+                            change);
+    } else if (may_repeat && (change || repeat->warnings & 1U << WARNING_CLIENT_PAUSED)) {
+        notice_warn("%s, so it is measured again",
+                    change ? change : "loadline was paused during a repeat");
+        *outcome = OUTCOME_VOID;
+    }
+    return true;
+}
+
+/* The load draws other keys than any repeat, whose own it would find in the pool or leave there. */
+static void add_profile(Load *load, const Task *task, Repeat *repeat)
+{
+    g_autoptr(GError) error = NULL;
+    Task extra = *task;
+    extra.round = UINT32_MAX;
+    const Cell *cell = load->work.cells->pdata[task->cell];
+    double rate = cell->require ? repeat->value : cell->rate;
+    if (load->target->client && repeat->value > 0 &&
+        open_connections(load, &extra, rate, load->target->plan->options.rules.time_ns, &error))
+        profile_take(load->target, load->coordinator, repeat, &error);
+    g_clear_pointer(&load->coordinator, coordinator_free);
+    if (error && error_status(error) != STATUS_INTERRUPTED)
+        run_note(load->target->run, "A cell has no profile: %s", error->message);
+}
+
+static Repeat *finish(Work *work, const Task *task, Outcome *outcome, GError **error)
+{
+    Load *load = (Load *)work;
+    const SweepObserver *observer = load->observer;
+    EngineFairness fairness = {0};
+    g_autoptr(Repeat) repeat = measure_window(load, &fairness, error);
+    if (repeat && ((const Cell *)work->cells->pdata[task->cell])->require)
+        repeat =
+            search_run(load->target->plan, g_steal_pointer(&repeat), measure_step, load, error);
+    hooks_after_repeat(load->target, work->cells->pdata[task->cell], task->round, repeat,
+                       &load->late_error);
+    if (!repeat || !check_claims(load, task, repeat, outcome, error))
+        return NULL;
+    if (load->target->plan->options.profile && task->round == 0 && *outcome == OUTCOME_VALID &&
+        !load->late_error)
+        add_profile(load, task, repeat);
+    if (observer && observer->on_repeat)
+        observer->on_repeat(observer->data, work->cells->pdata[task->cell], repeat, &fairness);
+    return g_steal_pointer(&repeat);
+}
+
+static bool check(Work *work, GError **error)
+{
+    Load *load = (Load *)work;
+    if (!load->late_error)
+        return preflight_again(load->target, TARGET_CHECK_NS, error);
+    g_propagate_error(error, g_steal_pointer(&load->late_error));
+    return false;
+}
+
+Work *load_new(Target *target, const SweepObserver *observer, bool restarts)
+{
+    static const WorkOps ops = {begin, take_turn, finish, check};
+    GPtrArray *cells = data_set_cells(target);
+    return g_memdup2(&(Load){{&ops, target->run, cells}, target, observer, restarts}, sizeof(Load));
+}
+
+void load_free(Work *work)
+{
+    g_clear_pointer(&((Load *)work)->coordinator, coordinator_free);
+    usage_clear(&((Load *)work)->usage);
+    g_clear_error(&((Load *)work)->late_error);
+    work_clear(work);
+    g_free(work);
+}

@@ -1,0 +1,84 @@
+/* What to measure: scenarios, the axes to sweep, and how each repeat runs. A plan is made from the
+ * flags of `loadline run`, and those flags with the scenarios' text are also how it is stored. */
+#pragma once
+
+#include "model/bounds.h"
+#include "work/options.h"
+
+enum { PLAN_MAX_CELLS = 100000, PLAN_MAX_CONNECTIONS = 100000, PLAN_MIN_AUTO_WARMUP_S = 5 };
+
+/* Both are 0 to leave the pool as it is. */
+typedef struct {
+    uint64_t bytes;
+    double share;
+} PlanPool;
+
+/* A cell, at any pool size and settings. */
+typedef struct {
+    Cell *cell;
+    const Program *program;
+    guint data; /* cells that can share tables use the largest one's; this is its index */
+} PlanCell;
+
+typedef struct {
+    json_t *flags; /* as they were given, and always with a seed */
+    GPtrArray *scenarios;
+    const Driver *driver;
+
+    PlanOptions options;
+    bool reshapes; /* some cells of one scenario cannot share their data */
+
+    GArray *pools;    /* of PlanPool, at least one */
+    json_t *settings; /* of the server: from a name to an array of its values */
+    GArray *cells;    /* of PlanCell */
+    GPtrArray *programs;
+    Bounds bounds; /* that --rate max must meet; none without it */
+    json_t *axes;  /* the names of the parameters swept */
+} Plan;
+
+/* Takes a reference to `scenarios`, an array of Scenario. Compiles every cell's program, so any
+ * mistake shows before a connection is made. */
+Plan *plan_new(const json_t *flags, GPtrArray *scenarios, const Driver *driver, GError **error);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* As Run.plan keeps it. */
+json_t *plan_to_json(const Plan *plan);
+
+/* The scenarios of a stored plan, which must be in the driver's dialect. */
+GPtrArray *plan_stored_scenarios(const json_t *stored, const Driver *driver, GError **error);
+
+/* Of each cell, over all boots. */
+static inline uint64_t plan_repeats(const Plan *plan)
+{
+    return (uint64_t)plan->options.repeats * plan->options.boots;
+}
+
+bool plan_sweeps_pool(const Plan *plan);
+
+static inline const PlanCell *plan_cell(const Plan *plan, guint index)
+{
+    return &g_array_index(plan->cells, PlanCell, index);
+}
+
+uint64_t plan_pool_size(const PlanPool *pool, double data_bytes);
+
+/* How many combinations the settings' values make. */
+double plan_setting_groups(const Plan *plan);
+
+/* Each cell, for each combination of settings, for each pool size. `data_bytes` gives a share its
+ * size, and is NAN where that is not known yet. */
+GPtrArray *plan_all_cells(const Plan *plan, double data_bytes);
+
+/* No two repeats of any cells share one, or the later would find its keys cached. */
+uint64_t plan_repeat_seed(const Plan *plan, const Cell *cell, uint32_t repeat);
+
+/* About how long one repeat takes with its warm-up; 0 when only a count ends it. */
+uint64_t plan_repeat_ns(const Plan *plan);
+
+/* For --rate max: how long a step lasts that only narrows the range, and each step's warm-up. */
+uint64_t plan_step_ns(const Plan *plan);
+uint64_t plan_step_warmup_ns(const Plan *plan);
+
+/* The most that any cell needs of a server. */
+void plan_needs(const Plan *plan, uint64_t *connections, uint64_t *prepared);

@@ -1,0 +1,335 @@
+#include "work/preflight.h"
+
+#include "base/interrupt.h"
+#include "base/notice.h"
+#include "base/process.h"
+#include "host/host.h"
+#include "host/kernel_build.h"
+#include "target/setup.h"
+#include "target/undo.h"
+#include "work/attach.h"
+#include "work/coordinator.h"
+#include "work/data_set.h"
+#include "work/profile.h"
+
+/* One this short, such as "bench", is likely to be in a hook as a user's or a host's name. */
+enum { SHORT_PASSWORD = 7 };
+
+static void note_boot(Target *target, const json_t *facts)
+{
+    g_free(target->boot);
+    target->boot = g_strdup(json_get_text(facts, "boot_id"));
+}
+
+static bool learn_hosts(Target *target, json_t *hosts, GError **error)
+{
+    g_autoptr(Coordinator) coordinator =
+        coordinator_new(target->plan, target_endpoint(target), error);
+    g_autoptr(json_t) clients = coordinator ? coordinator_inspect(coordinator, error) : NULL;
+    if (!clients)
+        return false;
+    json_t *client = json_array_get(clients, 0);
+    json_t *server = target->shell                 ? target_host_facts(target, error)
+                     : target_reaches_host(target) ? json_deep_copy(client)
+                                                   : json_null();
+    if (!server)
+        return false;
+    if (target->sandbox)
+        sandbox_add_facts(target->sandbox, server);
+    note_boot(target, server);
+    json_object_set(hosts, "client", client);
+    json_object_set_new(hosts, "server", server);
+    if (json_array_size(clients) > 1)
+        json_object_set(hosts, "clients", clients);
+    return true;
+}
+
+static char *choose_label(const Target *target, const Run *run)
+{
+    const char *patch = target->sandbox ? sandbox_emulated_patch(target->sandbox) : NULL;
+    if (run_is_emulated(run))
+        patch = "emulated";
+    if (target->label)
+        return g_strdup(target->label);
+    if (!run_kernel(run))
+        return target_address(target);
+    return g_strconcat(run_kernel(run), patch ? "+" : NULL, patch, NULL);
+}
+
+static void keep_hook(const Target *target, Run *run, const char *name, const char *hook)
+{
+    const char *password = target->endpoint ? target->endpoint->password : NULL;
+    if (hook && (process_holds_secret(hook) ||
+                 (password && strlen(password) > SHORT_PASSWORD && strstr(hook, password))))
+        notice_warn("--%s seems to hold a password and is not stored: give it again with --like or "
+                    "--resume",
+                    name);
+    else if (hook)
+        json_object_set_new(run->local, name, json_text(hook));
+}
+
+Run *preflight_new_run(const Target *target)
+{
+    Run *run = run_new("run", target->label ? target->label : "");
+    json_decref(run->plan);
+    run->plan = plan_to_json(target->plan);
+    json_object_set_new(run->server, "url", json_text(target->url));
+    json_object_set_new(run->versions, "library", json_text(target->driver->library()));
+
+    g_autofree char *address = target_address(target);
+    json_object_set_new(run->local, "address", json_text(address));
+    keep_hook(target, run, "server-shell", target_is_guest(target) ? NULL : target->shell);
+    keep_hook(target, run, "restart", target->restart);
+    keep_hook(target, run, "boot", target->boot_hook);
+    keep_hook(target, run, "before-repeat", target->before_repeat);
+    keep_hook(target, run, "after-repeat", target->after_repeat);
+    return run;
+}
+
+static Run *describe(Target *target, GError **error)
+{
+    g_autoptr(Run) run = preflight_new_run(target);
+    if (!learn_hosts(target, run->hosts, error) ||
+        !target->driver->admin->describe(target->client, run->server, error))
+        return NULL;
+    g_free(run->label);
+    run->label = choose_label(target, run);
+    const char *name;
+    const json_t *value;
+    json_object_foreach (json_object_get(run->server, "settings"), name, value)
+        if (target->sandbox && sandbox_fits(target->sandbox, name))
+            target_note_overridden(run->server, name);
+    return g_steal_pointer(&run);
+}
+
+static bool check_same_kernel(const Run *begun, const char *side, const json_t *now, GError **error)
+{
+    const json_t *facts = json_object_get(begun->hosts, side);
+    const char *was = json_get_text(facts, "kernel"), *is = json_get_text(now, "kernel");
+    if (was && g_strcmp0(was, is) != 0)
+        return error_failed(error,
+                            "the %s's kernel was %s and is now %s: start a new run with --like "
+                            "%" G_GINT64_FORMAT,
+                            side, was, is ? is : "unknown", begun->id);
+    /* The same kernel can boot with its mitigations on or off, or with other flags. */
+    static const char *const boots[][2] = {{"vulnerabilities", "mitigations"},
+                                           {"cmdline", "boot flags"}};
+    for (size_t i = 0; g_str_equal(side, "server") && i < G_N_ELEMENTS(boots); i++) {
+        const json_t *fact = json_object_get(facts, boots[i][0]);
+        if (fact && !json_is_null(fact) && !json_equal(fact, json_object_get(now, boots[i][0])))
+            return error_failed(error, "the %s of the server's kernel have changed", boots[i][1]);
+    }
+    return true;
+}
+
+static bool check_unchanged(const Run *begun, const Run *now, GError **error)
+{
+    const json_t *was = json_object_get(begun->hosts, "server"),
+                 *is = json_object_get(now->hosts, "server");
+    if (!check_same_kernel(begun, "server", is, error) ||
+        !check_same_kernel(begun, "client", json_object_get(now->hosts, "client"), error))
+        return false;
+    static const char *const facts[][2] = {{KERNEL_BUILD, "kernel's build"},
+                                           {KERNEL_CONFIG_DIGEST, "kernel's configuration"},
+                                           {"accelerator", "accelerator"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        const char *before = json_get_text(was, facts[i][0]),
+                   *after = json_get_text(is, facts[i][0]);
+        if (before && after && !g_str_equal(before, after))
+            return error_failed(error, "the %s was '%s' and is now '%s'", facts[i][1], before,
+                                after);
+    }
+    const char *version = json_get_text(begun->server, "version");
+    if (g_strcmp0(version, json_get_text(now->server, "version")) != 0)
+        return error_failed(error, "the server is no longer version %s", version);
+    bool had_tls = json_get_text(begun->server, "cipher") != NULL;
+    if (had_tls != (json_get_text(now->server, "cipher") != NULL))
+        return error_failed(error, "the run began %s TLS: give a URL that connects in the same way",
+                            had_tls ? "with" : "without");
+    return true;
+}
+
+/* Makes `now` the target's run, or adds it to the run that the target has. */
+static bool take_description(Target *target, Run **now, GError **error)
+{
+    Run *run = target->run;
+    if (!run) {
+        target->run = g_steal_pointer(now);
+        return true;
+    }
+    if (!json_is_object(json_object_get(run->hosts, "client"))) {
+        json_object_update(run->hosts, (*now)->hosts);
+        json_object_update(run->server, (*now)->server);
+    } else if (!check_unchanged(run, *now, error)) {
+        if (target->was_booted)
+            g_prefix_error(error, "%s came up differently from its first boot: ", run->label);
+        else
+            g_prefix_error(error, "cannot resume: ");
+        return false;
+    }
+    json_object_update(run->local, (*now)->local);
+    return true;
+}
+
+/* The configuration is the same in every boot, so each has only its digest. */
+static void record_boot(Run *run, const json_t *facts)
+{
+    if (!json_is_array(json_object_get(run->hosts, "boots")))
+        json_object_set_new(run->hosts, "boots", json_array());
+    json_t *boot = json_deep_copy(facts);
+    json_object_del(boot, KERNEL_CONFIG);
+    json_array_append_new(json_object_get(run->hosts, "boots"), boot);
+}
+
+static bool check_data(Target *target, GError **error)
+{
+    const Plan *plan = target->plan;
+    g_autoptr(json_t) notes = json_array();
+    if (!plan->options.no_check && !plan->reshapes && !data_set_check(target, notes, error))
+        return false;
+    size_t i;
+    const json_t *note;
+    json_array_foreach (notes, i, note)
+        run_note(target->run, "%s", json_string_value(note));
+
+    /* A resumed run keeps its first figure, so that a share means the same size throughout. */
+    uint64_t bytes;
+    if (!plan_sweeps_pool(plan) || json_object_get(target->run->server, "data_bytes"))
+        return true;
+    if (!data_set_size(target, &bytes, error))
+        return false;
+    json_object_set_new(target->run->server, "data_bytes", json_integer((json_int_t)bytes));
+    for (i = 0; i < plan->pools->len; i++)
+        if (bytes == 0 && g_array_index(plan->pools, PlanPool, i).share > 0)
+            return error_usage(error, "--buffer-pool: a share needs a scenario that loads its own "
+                                      "tables, to know their size: give sizes such as 128M");
+    return true;
+}
+
+static bool check_probes(const Target *target, GError **error)
+{
+    if (!target->plan->options.probes)
+        return true;
+    if (!target_reaches_host(target))
+        return error_usage(error, "--probes needs --server-shell to reach the server's host");
+    /* A guest is not up yet, and is given this very program. */
+    return target_is_guest(target) || attach_check(target->shell, error);
+}
+
+static bool reach(Target *target, Store *store, GError **error)
+{
+    const Plan *plan = target->plan;
+    if (target->sandbox)
+        return target_open(target, error);
+    /* A kill may have left settings changed, or even the server down between two sizes. */
+    if (!endpoint_resolve(target->endpoint, error) || !undo_restore(target, store, error))
+        return false;
+    /* Loading may have to create the database. */
+    if (plan->options.prepare && !target_connect(target, 0, NULL) &&
+        !data_set_load(target, DATA_SET_ALL, error))
+        return false;
+    return target_connect(target, 0, error) && undo_recover(target, store, error);
+}
+
+bool preflight(Target *target, Store *store, GError **error)
+{
+    const Plan *plan = target->plan;
+    if (!check_probes(target, error) || !reach(target, store, error))
+        return false;
+    g_autoptr(Run) now = describe(target, error);
+    g_autoptr(json_t) facts = now ? json_incref(json_object_get(now->hosts, "server")) : NULL;
+    if (!now || !take_description(target, &now, error))
+        return false;
+    if (target->was_booted || target_is_guest(target))
+        record_boot(target->run, facts);
+    if (run_is_emulated(target->run))
+        run_note(target->run, "%s", RUN_EMULATION_NOTE);
+
+    /* With several hosts, each gets its share of the connections. */
+    uint64_t connections, prepared, hosts = target_endpoint(target)->host_count;
+    plan_needs(plan, &connections, &prepared);
+    return profile_check(target, error) &&
+           target->driver->admin->check_limits(target->client, (connections + hosts - 1) / hosts,
+                                               (prepared + hosts - 1) / hosts, error) &&
+           (!(plan->options.prepare || target->sandbox) ||
+            data_set_load(target, DATA_SET_MISSING, error)) &&
+           check_data(target, error) && setup_begin(target, error);
+}
+
+/* A failover may lead to a server that is set up otherwise. That is told, and the run goes on. */
+static void note_changed_server(Target *target)
+{
+    g_autoptr(json_t) now = json_object();
+    if (!target->driver->admin->describe(target->client, now, NULL))
+        return;
+    json_t *server = target->run->server, *settings = json_object_get(now, "settings");
+    g_autoptr(json_t) recorded = json_copy(json_object_get(server, "settings"));
+    json_object_set(recorded, "version", json_object_get(server, "version"));
+    json_object_set(settings, "version", json_object_get(now, "version"));
+    const char *name;
+    const json_t *value;
+    json_object_foreach (recorded, name, value) {
+        const char *was = json_string_value(value), *is = json_get_text(settings, name);
+        if (was && is && !g_str_equal(was, is) && !json_object_get(target->changes, name))
+            run_note(target->run, "The server's %s changed from '%s' to '%s' during the run.", name,
+                     was, is);
+    }
+}
+
+void preflight_at_end(Target *target)
+{
+    if (!target->client || target->sandbox)
+        return;
+    client_set_timeout(target->client, TARGET_CHECK_NS);
+    note_changed_server(target);
+}
+
+static bool check_again(Target *target, uint64_t timeout_ns, GError **error)
+{
+    /* Only the last check may be left unknown for good, so the others wait for a slow login. */
+    uint64_t shell_ns = timeout_ns > TARGET_CHECK_NS ? HOST_FACTS_TIMEOUT_NS : timeout_ns;
+    g_autoptr(json_t) facts = target->shell
+                                  ? host_facts_within(target->shell, shell_ns,
+                                                      timeout_ns > TARGET_CHECK_NS ? error : NULL)
+                                  : NULL;
+    if (*error || (facts && !check_same_kernel(target->run, "server", facts, error)))
+        return false;
+    if (facts)
+        note_boot(target, facts);
+
+    g_autoptr(GError) problem = NULL;
+    client_set_timeout(target->client, timeout_ns);
+    bool has_data = data_set_recheck(target, false, &problem);
+    const Link *link = client_link(target->client);
+    if (!has_data && link->fd >= 0 && !client_was_refused(target->client)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    if (!has_data) {
+        target_disconnect(target);
+        return interrupt_check(error);
+    }
+    note_changed_server(target);
+    client_set_timeout(target->client, CLIENT_DEFAULT_TIMEOUT_NS);
+    client_forget_loss(target->client);
+    target->is_suspect = target->shell && !facts;
+    return true;
+}
+
+bool preflight_again(Target *target, uint64_t timeout_ns, GError **error)
+{
+    /* A guest never comes back by itself. */
+    if (target_is_guest(target) && !guest_is_up(sandbox_guest(target->sandbox)))
+        return error_failed(error, "the guest went down");
+    if (!target_is_suspect(target))
+        return true;
+    target->is_suspect = true;
+    if ((!target->client && !target_connect(target, timeout_ns, NULL)) ||
+        check_again(target, timeout_ns, error))
+        return true;
+    if (error_status(*error) != STATUS_INTERRUPTED) {
+        g_prefix_error(error, "after an outage, ");
+        target->run->complete = false;
+    }
+    return false;
+}

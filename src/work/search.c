@@ -1,0 +1,100 @@
+#include "work/search.h"
+
+#include "work/capacity.h"
+
+#define MAX_FAILED_SHARE 0.01
+
+/* A rate this near to the closed loop's is held back by whatever held that back. */
+#define NEAR_CEILING 0.8
+
+/* A server with work waiting answers more slowly than one with half as much to do. */
+#define SLOWDOWN_WHEN_BUSY 1.3
+
+static bool has_warning(const Repeat *step, Warning warning)
+{
+    return step->warnings & 1U << warning;
+}
+
+/* NULL if the step meets the bounds. A lower rate never helps a lower bound, so those are held only
+ * against the rate that is found. */
+static const char *find_broken(const Bounds *bounds, const Repeat *step)
+{
+    const uint64_t *counts = step->counts;
+    for (const Bound *bound = bounds->items; bound < bounds->items + bounds->count; bound++)
+        if (bound->is_upper && !bound_holds(bound, metric_value(bound->metric, NULL, step)))
+            return bound->text;
+    if (has_warning(step, WARNING_RATE_MISSED))
+        return "missed";
+    if (has_warning(step, WARNING_UNFINISHED))
+        return "unfinished";
+    if (step->outages->len > 0)
+        return "outage";
+    bool has_failed =
+        (double)counts[COUNT_FAILED] > MAX_FAILED_SHARE * (double)counts[COUNT_TRANSACTIONS];
+    return has_failed ? "failed" : NULL;
+}
+
+/* Twice, as a server that has less to do may yet be somewhat faster. */
+static bool is_hopeless(const Bounds *bounds, const Repeat *step)
+{
+    for (const Bound *bound = bounds->items; bound < bounds->items + bounds->count; bound++)
+        if (bound->is_upper && bound->metric < LATENCIES &&
+            step->service.ms[LATENCY_MIN] > 2 * bound->limit)
+            return true;
+    return false;
+}
+
+static CapacityResult record_step(json_t *steps, const Bounds *bounds, double rate,
+                                  const Repeat *step)
+{
+    const char *broke = rate > 0 ? find_broken(bounds, step) : NULL;
+    json_array_append_new(
+        steps, json_pack("{so so so sI so ss?}", "rate", json_figure(rate > 0 ? rate : (double)NAN),
+                         "seconds", json_figure(step->seconds), "tps", json_figure(step->value),
+                         "missed", (json_int_t)step->counts[COUNT_MISSED], "latency_ms",
+                         latency_json(&step->latency), "broke", broke));
+    return (CapacityResult){step->value, !broke, is_hopeless(bounds, step)};
+}
+
+/* Says what kept the rate from being higher, where that was not the server. */
+static unsigned find_limits(const Bounds *bounds, const Repeat *closed_loop, double idle_ms,
+                            double found)
+{
+    if (found == 0)
+        return 1U << WARNING_NO_RATE;
+    if (has_warning(closed_loop, WARNING_CLIENT_BOUND))
+        return (unsigned)(found > NEAR_CEILING * closed_loop->value) << WARNING_CLIENT_BOUND;
+    bool has_room = !find_broken(bounds, closed_loop) &&
+                    closed_loop->latency.ms[LATENCY_P50] < SLOWDOWN_WHEN_BUSY * idle_ms;
+    return (unsigned)has_room << WARNING_FEW_CONNECTIONS;
+}
+
+Repeat *search_run(const Plan *plan, Repeat *closed_loop, SearchMeasure measure, void *data,
+                   GError **error)
+{
+    const Bounds *bounds = &plan->bounds;
+    uint64_t time_ns = plan->options.rules.time_ns;
+    g_autoptr(Repeat) first = closed_loop;
+    g_autoptr(Repeat) last = NULL;
+    g_autoptr(json_t) steps = json_array();
+    Capacity search = {0};
+    double idle_ms = NAN;
+    for (bool more = capacity_advance(&search, record_step(steps, bounds, 0, first)); more;) {
+        CapacityStep next = search.next;
+        g_clear_pointer(&last, repeat_free);
+        if (!(last = measure(data, next.rate, next.is_full ? time_ns : plan_step_ns(plan), error)))
+            return NULL;
+        idle_ms = isnan(idle_ms) ? last->service.ms[LATENCY_P50] : idle_ms;
+        more = capacity_advance(&search, record_step(steps, bounds, next.rate, last));
+    }
+
+    Repeat *result = last ? last : first;
+    result->value = search.found;
+    for (const Bound *bound = bounds->items; bound < bounds->items + bounds->count; bound++)
+        if (!bound->is_upper && !bound_holds(bound, metric_value(bound->metric, NULL, result)))
+            search.found = 0;
+    result->warnings |= find_limits(bounds, first, idle_ms, search.found);
+    result->value = search.found;
+    result->steps = g_steal_pointer(&steps);
+    return last ? g_steal_pointer(&last) : g_steal_pointer(&first);
+}

@@ -1,0 +1,134 @@
+#include "work/turns.h"
+
+#include "base/notice.h"
+#include "data/section.h"
+#include "ranks/ranks.h"
+#include "work/usage.h"
+
+#define MIN_TURN_NS (20 * NS_PER_MS)
+
+/* Fewer connections are busy while a turn waits for its last transactions, so that wait must be a
+ * small part of it. */
+enum { TURN_TO_WAIT = 10 };
+
+static const char *boot_id(const Target *target, const char *side)
+{
+    return json_get_text(json_object_get(target->run->hosts, side), "boot_id");
+}
+
+static const char *machine_of(const Target *target)
+{
+    const char *address = target_endpoint(target)->hosts[0].address;
+    if (boot_id(target, "server") && !target_is_guest(target))
+        return boot_id(target, "server");
+    bool is_local = !address || g_str_has_prefix(address, "127.") || g_str_equal(address, "::1");
+    return is_local ? boot_id(target, "client") : address;
+}
+
+/* The server's own where it is known, as a socket, a second name or a pooler may lead to it. */
+static unsigned port_of(const Target *target)
+{
+    unsigned port = usage_own_port(target);
+    return port ? port : target_endpoint(target)->hosts[0].port;
+}
+
+static bool share_machine(const Target *a, const Target *b)
+{
+    return machine_of(a) && g_strcmp0(machine_of(a), machine_of(b)) == 0;
+}
+
+/* Why short turns would not be exact, or NULL. */
+static const char *find_obstacle(const GPtrArray *targets)
+{
+    const Plan *plan = ((const Target *)targets->pdata[0])->plan;
+    if (targets->len == 1)
+        return "there is only one URL";
+    if (flags_has(plan->flags, "rate") || plan->options.rules.events)
+        return "they do not work with --rate or --events";
+    for (guint i = 0; i < plan->programs->len; i++)
+        if (program_info(plan->programs->pdata[i])->waits)
+            return "think times would pass during the other side's turn";
+    if (ranks_size() > 1)
+        return "they do not work with several ranks";
+    for (guint i = 0; i < targets->len; i++) {
+        const Target *target = targets->pdata[i];
+        if (target->restart)
+            return "--restart could end the other side's connections";
+        for (guint j = 0; j < i; j++)
+            if (share_machine(target, targets->pdata[j]) &&
+                port_of(target) == port_of(targets->pdata[j]))
+                return "two URLs lead to one server, whose counters would mix them";
+    }
+    return NULL;
+}
+
+static bool takes_short_turns(const GPtrArray *targets)
+{
+    const Target *first = targets->pdata[0];
+    uint64_t asked_ns = first->plan->options.turn_ns;
+    if (asked_ns == 0 || asked_ns == PLAN_OFF)
+        return false;
+    /* A resumed run goes on as it began. */
+    g_autoptr(json_t) options = plan_options_of_run(first->run);
+    if (g_strcmp0(json_get_text(options, "turn"), "off") == 0)
+        return false;
+    const char *obstacle = find_obstacle(targets);
+    if (obstacle && asked_ns != PLAN_AUTO)
+        notice_warn("--turn has no effect, as %s", obstacle);
+    for (guint i = 1; asked_ns == PLAN_AUTO && i < targets->len; i++)
+        if (!share_machine(first, targets->pdata[i]))
+            return false;
+    return !obstacle;
+}
+
+uint64_t turns_choose(const GPtrArray *targets)
+{
+    if (takes_short_turns(targets))
+        return turns_next_ns(((const Target *)targets->pdata[0])->plan, 0);
+    for (guint i = 0; i < targets->len; i++) {
+        json_t *plan = ((const Target *)targets->pdata[i])->run->plan;
+        json_t *options = json_copy(json_object_get(plan, "options"));
+        if (options) {
+            flags_set(options, "turn", "off");
+            json_object_set_new(plan, "options", options);
+        }
+    }
+    return 0;
+}
+
+uint64_t turns_next_ns(const Plan *plan, uint64_t wait_ns)
+{
+    uint64_t asked_ns = plan->options.turn_ns;
+    return asked_ns != PLAN_AUTO ? asked_ns : MAX(MIN_TURN_NS, TURN_TO_WAIT * wait_ns);
+}
+
+/* Whether a section that runs only once gives the server something that a restart would undo. */
+static bool sets_up_server(const Program *program, Section section)
+{
+    g_autoptr(Script) script = section_script(program, 0);
+    script_enter(script, section, 0);
+    for (int i = 0; i < SECTION_MAX_READ_STATEMENTS; i++) {
+        Action action = script_next(script);
+        if (action.type == ACTION_END || action.type == ACTION_FAULT)
+            break;
+        if (action.type == ACTION_SEND &&
+            g_regex_match_simple("^\\s*(SET\\s+(@@)?GLOBAL|CONFIG\\s+SET|SCRIPT\\s+LOAD)\\b",
+                                 action.request->statement->source, G_REGEX_CASELESS | G_REGEX_RAW,
+                                 0))
+            return true;
+    }
+    return false;
+}
+
+bool turns_restart_sandboxes(const GPtrArray *targets)
+{
+    for (guint i = 0; targets->len > 1 && i < targets->len; i++) {
+        const GPtrArray *programs = ((const Target *)targets->pdata[i])->plan->programs;
+        for (guint j = 0; j < programs->len; j++)
+            if (sets_up_server(programs->pdata[j], SECTION_PREPARE) ||
+                sets_up_server(programs->pdata[j], SECTION_LOADED))
+                return false;
+    }
+    uint64_t asked_ns = ((const Target *)targets->pdata[0])->plan->options.turn_ns;
+    return targets->len > 1 && asked_ns != 0 && asked_ns != PLAN_OFF;
+}

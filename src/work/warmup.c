@@ -1,0 +1,72 @@
+#include "work/warmup.h"
+
+#include "work/steady.h"
+#include "work/usage.h"
+
+G_STATIC_ASSERT((int)STEADY_MIN_SAMPLES == (int)PLAN_MIN_AUTO_WARMUP_S);
+
+/* Fewer disk reads a second than this cannot move a result, whatever their trend. */
+#define FEW_DISK_READS 300.0
+
+bool phase_ended_in_silence(const Repeat *phase)
+{
+    const GArray *outages = phase->outages;
+    return phase->counts[COUNT_UNFINISHED] > 0 ||
+           (outages->len > 0 && !g_array_index(outages, Outage, outages->len - 1).ended);
+}
+
+static Repeat *warm(Warmup *warmup, Target *target, Coordinator *coordinator, uint64_t duration_ns,
+                    const EngineListener *listener, GError **error)
+{
+    Repeat *phase = coordinator_warm(coordinator, duration_ns, listener, error);
+    if (phase) {
+        warmup->may_be_silent = phase_ended_in_silence(phase);
+        warmup->had_outage |= phase->outages->len > 0;
+        target->has_written |= phase->counts[COUNT_WRITES] > 0;
+    }
+    return phase;
+}
+
+/* A second at a time, until both the rate and the disk reads are steady. */
+static bool warm_until_steady(Warmup *warmup, Target *target, Coordinator *coordinator,
+                              const EngineListener *listener, GError **error)
+{
+    uint64_t limit_ns = target->plan->options.warmup_limit_ns;
+    uint64_t step_ns = CLAMP(limit_ns / STEADY_MIN_SAMPLES, 1, NS_PER_S);
+    g_autoptr(GArray) rates = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(double));
+    PoolCounters before = {0}, after = {0};
+    bool has_counters = usage_read_pool(target, CLIENT_DEFAULT_TIMEOUT_NS, &before);
+    for (uint64_t start_ns = clock_now_ns(); !warmup->is_steady && warmup->elapsed_ns < limit_ns;) {
+        g_autoptr(Repeat) step = warm(warmup, target, coordinator, step_ns, listener, error);
+        if (!step)
+            return false;
+        warmup->elapsed_ns = clock_now_ns() - start_ns;
+        has_counters =
+            has_counters && usage_read_pool(target, target_check_ns(warmup->may_be_silent), &after);
+        if (warmup->may_be_silent && step->value == 0 && !target->client)
+            break; /* the server answers nothing at all, so there is nothing to warm */
+        double read_rate =
+            has_counters ? (double)(after.disk_reads - before.disk_reads) / step->seconds : 0;
+        before = after;
+        g_array_append_val(rates, step->value);
+        g_array_append_val(reads, read_rate);
+        warmup->is_steady =
+            steady_reached(&g_array_index(rates, double, 0), rates->len, 0) &&
+            steady_reached(&g_array_index(reads, double, 0), reads->len, FEW_DISK_READS);
+    }
+    return true;
+}
+
+bool warmup_run(Warmup *warmup, Target *target, Coordinator *coordinator,
+                const EngineListener *listener, GError **error)
+{
+    uint64_t duration_ns = target->plan->options.warmup_ns;
+    *warmup = (Warmup){0};
+    if (duration_ns == PLAN_AUTO)
+        return warm_until_steady(warmup, target, coordinator, listener, error);
+    *warmup = (Warmup){.elapsed_ns = duration_ns, .is_steady = true};
+    g_autoptr(Repeat) phase =
+        duration_ns ? warm(warmup, target, coordinator, duration_ns, listener, error) : NULL;
+    return phase || duration_ns == 0;
+}
