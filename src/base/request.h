@@ -68,6 +68,7 @@ typedef struct {
     const char *file;
     unsigned line;
     PipelinePart pipeline;
+    uint32_t number; /* in a transaction: its index in ProgramInfo.statements */
 } Statement;
 
 /* Takes one row, valid during the call. Columns come as VALUE_TEXT or VALUE_NULL, or as numbers

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "model/identity.h"
 #include "report/distribution.h"
+#include "report/explanation.h"
 #include "report/run_json.h"
 #include "report/run_tables.h"
 
@@ -15,6 +16,7 @@ enum { MAX_LISTED = 12 };
 
 const Option show_options[] = {
     {"histogram", NULL, "draw each cell's latency distribution", .group = "Output"},
+    {"statements", NULL, "show each statement's count and mean time"},
     {"server-cpu", NULL, "show the server's CPU time and disk reads per transaction"},
     {0},
 };
@@ -106,14 +108,18 @@ static bool show_set(const Arguments *arguments, const RunSet *set, GError **err
         return true;
     }
     g_autoptr(Document) document = document_new();
-    if (format == FORMAT_CSV) {
+    bool statements = flags_has(arguments->flags, "statements");
+    if (format == FORMAT_CSV && !statements) {
         (histograms ? run_tables_buckets : run_tables_flat)(document, set);
-    } else {
+    } else if (format != FORMAT_CSV) {
         run_tables_header(document, set);
         run_tables_add(document, set,
                        (histograms ? RUN_TABLES_HISTOGRAMS : 0U) |
                            (flags_has(arguments->flags, "server-cpu") ? RUN_TABLES_CPU : 0U));
     }
+    if (statements && !explanation_add_statements(document, set))
+        return error_failed(error, "no statement's time is stored: only load that loadline 0.3 or "
+                                   "later measured has them");
     document_print(document, format);
     return true;
 }

@@ -94,6 +94,7 @@ void merge_part(Repeat *whole, const Repeat *part)
         kind->transactions += more->transactions;
         latency_merge(&kind->latency, &more->latency);
     }
+    statements_add(whole->statements, (void *)part->statements->data, part->statements->len);
 
     const char *code;
     json_t *count;

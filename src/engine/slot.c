@@ -231,12 +231,22 @@ static void follow_pipeline(Slot *slot)
     }
 }
 
+static void record_statement(const Slot *slot, Loop *loop)
+{
+    if (G_UNLIKELY(slot->phase != loop->phases))
+        return;
+    TallyStatement *statement = &loop->tally.statements[slot->statement->number];
+    statement->replies++;
+    statement->total_ns += loop->now_ns - slot->sent_ns;
+}
+
 Step slot_on_reply(Slot *slot)
 {
     Loop *loop = slot->connection->loop;
     if (G_UNLIKELY(slot->state == SLOT_ROLLING_BACK))
         return retry(slot, loop);
 
+    record_statement(slot, loop);
     const Statement *statement = slot->statement;
     Attempt *attempt = &slot->attempt;
     if (G_UNLIKELY(statement->pipeline)) {
@@ -258,6 +268,7 @@ Step slot_on_conflict(Slot *slot, const Fault *fault)
 {
     Connection *connection = slot->connection;
     Loop *loop = connection->loop;
+    record_statement(slot, loop);
     if (loop->rules->count_failed_tries && is_recorded(slot, loop))
         count_queries_of_try(slot, &loop->tally);
     slot->redraw = fault->class == FAULT_DUPLICATE;

@@ -15,6 +15,7 @@ void tally_init(Tally *tally, const ProgramInfo *program)
     *tally = (Tally){
         .program = program,
         .kinds = g_new0(TallyKind, program->kind_count),
+        .statements = g_new0(TallyStatement, program->statement_count),
         .service = histogram_new(),
         .this_second = histogram_new(),
         .error_codes = json_object(),
@@ -29,6 +30,7 @@ void tally_clear(Tally *tally)
     for (uint32_t i = 0; i < tally->program->kind_count; i++)
         histogram_free(tally->kinds[i].latency);
     g_free(tally->kinds);
+    g_free(tally->statements);
     histogram_free(tally->service);
     histogram_free(tally->this_second);
     json_decref(tally->error_codes);
@@ -43,6 +45,8 @@ void tally_start(Tally *tally, uint64_t start_ns)
         tally->kinds[i].transactions = tally->kinds[i].rollbacks = 0;
         histogram_reset(tally->kinds[i].latency);
     }
+    for (size_t i = 0; i < tally->program->statement_count; i++)
+        tally->statements[i] = (TallyStatement){0};
     histogram_reset(tally->service);
     histogram_reset(tally->this_second);
     json_object_clear(tally->error_codes);
@@ -84,6 +88,20 @@ void tally_outage(Tally *tally, uint64_t from_ns, uint64_t to_ns, bool ended)
     g_array_append_val(tally->outages, outage);
 }
 
+static void add_statements(const Tally *tally, GArray *statements)
+{
+    const ProgramInfo *program = tally->program;
+    for (size_t i = 0; i < program->statement_count; i++) {
+        const TallyStatement *own = &tally->statements[i];
+        if (own->replies == 0)
+            continue;
+        StatementTime time = {g_intern_string(program->kinds[program->statements[i].kind]),
+                              statements_text(program->statements[i].source), (double)own->replies,
+                              (double)own->total_ns / 1000};
+        statements_add(statements, &time, 1);
+    }
+}
+
 Repeat *tally_result(const Tally *tally, uint64_t end_ns, uint64_t cpu_ns)
 {
     double seconds = clock_seconds(MAX(end_ns - tally->start_ns, 1));
@@ -106,6 +124,7 @@ Repeat *tally_result(const Tally *tally, uint64_t end_ns, uint64_t cpu_ns)
         g_array_append_val(repeat->kinds, kind);
     }
     latency_set(&repeat->latency, all);
+    add_statements(tally, repeat->statements);
     if (tally->service->count)
         latency_set(&repeat->service, tally->service);
     g_array_append_vals(repeat->outages, tally->outages->data, tally->outages->len);

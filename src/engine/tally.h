@@ -22,8 +22,14 @@ typedef struct {
 } TallyKind;
 
 typedef struct {
+    uint64_t replies;
+    uint64_t total_ns;
+} TallyStatement;
+
+typedef struct {
     uint64_t counts[COUNTS];
     TallyKind *kinds;
+    TallyStatement *statements; /* by Statement.number */
     Histogram *service;
     Histogram *this_second;
     uint64_t second_start_ns;

@@ -5,8 +5,9 @@
 #include <stddef.h>
 
 const char *const warning_names[WARNINGS] = {
-    "client_bound",  "errors",        "no_rows", "rate_missed",     "unsteady", "unfinished",
-    "client_paused", "settings_lost", "no_rate", "few_connections", "emulated", "network_bound",
+    "client_bound", "errors",        "no_rows",       "rate_missed", "unsteady",
+    "unfinished",   "client_paused", "settings_lost", "no_rate",     "few_connections",
+    "emulated",     "network_bound", "busy",
 };
 
 const char *const latency_names[LATENCIES] = {
@@ -140,6 +141,7 @@ Repeat *repeat_new(uint32_t index, double value)
     latency_init(&repeat->latency);
     latency_init(&repeat->service);
     repeat->kinds = kind_results_new();
+    repeat->statements = statements_new();
     repeat->series = g_array_new(FALSE, TRUE, sizeof(SeriesPoint));
     repeat->outages = g_array_new(FALSE, TRUE, sizeof(Outage));
     repeat->error_codes = json_object();
@@ -155,6 +157,8 @@ void repeat_free(Repeat *repeat)
     g_free(repeat->boot);
     g_array_unref(repeat->counters);
     g_array_unref(repeat->kinds);
+    g_array_unref(repeat->statements);
+    g_free(repeat->busy_with);
     g_array_unref(repeat->series);
     g_array_unref(repeat->outages);
     json_decref(repeat->error_codes);
@@ -252,10 +256,12 @@ json_t *repeat_detail(const Repeat *repeat)
             outages, json_pack("{so so sb}", "start_s", json_figure(outage->start_s), "seconds",
                                json_figure(outage->seconds), "ended", outage->ended));
     }
-    return json_pack("{so so so so so sO sO* ss*}", "latency_ms", latency_detail(&repeat->latency),
-                     "service_ms", latency_detail(&repeat->service), "kinds", kinds, "series",
-                     series_json(repeat->series), "outages", outages, "error_codes",
-                     repeat->error_codes, "steps", repeat->steps, "profile", repeat->profile);
+    return json_pack(
+        "{so so so so so sO sO* ss* so ss*}", "latency_ms", latency_detail(&repeat->latency),
+        "service_ms", latency_detail(&repeat->service), "kinds", kinds, "series",
+        series_json(repeat->series), "outages", outages, "error_codes", repeat->error_codes,
+        "steps", repeat->steps, "profile", repeat->profile, "statements",
+        statements_json(repeat->statements), "busy_with", repeat->busy_with);
 }
 
 void repeat_read_detail(Repeat *repeat, const json_t *detail)
@@ -263,6 +269,8 @@ void repeat_read_detail(Repeat *repeat, const json_t *detail)
     read_latency(&repeat->latency, json_object_get(detail, "latency_ms"));
     read_latency(&repeat->service, json_object_get(detail, "service_ms"));
     repeat->profile = g_strdup(json_get_text(detail, "profile"));
+    repeat->busy_with = g_strdup(json_get_text(detail, "busy_with"));
+    statements_read(repeat->statements, json_object_get(detail, "statements"));
     read_series(repeat->series, json_object_get(detail, "series"));
     json_object_update(repeat->error_codes, json_object_get(detail, "error_codes"));
     json_decref(repeat->steps);

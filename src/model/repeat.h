@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/histogram.h"
 #include "base/json.h"
+#include "model/statements.h"
 
 typedef enum {
     COUNT_TRANSACTIONS, /* that succeeded inside the window */
@@ -42,6 +43,7 @@ typedef enum {
     WARNING_FEW_CONNECTIONS,
     WARNING_EMULATED,
     WARNING_NETWORK_BOUND,
+    WARNING_BUSY, /* the counter busy_share says by how much, and Repeat.busy_with by what */
     WARNINGS,
 } Warning;
 
@@ -136,6 +138,8 @@ typedef struct {
     /* Detail, which a store loads only when asked. */
     Latency service;     /* with a rate: from the first send, not the scheduled start */
     GArray *kinds;       /* of KindResult */
+    GArray *statements;  /* of StatementTime */
+    char *busy_with;     /* the program that took most of a busy host, "the hypervisor", or NULL */
     GArray *series;      /* of SeriesPoint */
     GArray *outages;     /* of Outage */
     json_t *error_codes; /* code to count */

@@ -121,6 +121,16 @@ GArray *totals_kinds(const Cell *cell)
     return kinds;
 }
 
+GArray *totals_statements(const Cell *cell)
+{
+    GArray *statements = statements_new();
+    for (guint i = 0; i < cell->repeats->len; i++) {
+        const GArray *own = ((const Repeat *)cell->repeats->pdata[i])->statements;
+        statements_add(statements, (void *)own->data, own->len);
+    }
+    return statements;
+}
+
 json_t *totals_error_codes(const Cell *cell)
 {
     json_t *codes = json_object();

@@ -32,6 +32,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_clear)
 /* The KindResult of each kind of transaction, over all repeats. */
 GArray *totals_kinds(const Cell *cell);
 
+/* The StatementTime of each statement, over all repeats. */
+GArray *totals_statements(const Cell *cell);
+
 /* An object from each error code to its count over all repeats. */
 json_t *totals_error_codes(const Cell *cell);
 

@@ -5,6 +5,7 @@
 #include "model/metrics.h"
 #include "report/comparison_tables.h"
 #include "report/findings_private.h"
+#include "report/identity_table.h"
 
 enum { BRIEF_CLUES = 3, SHOWN_FUNCTIONS = 5 };
 
@@ -147,6 +148,30 @@ GPtrArray *explanation_brief(const Findings *findings)
                      of_all ? "the mean of all cells" : name);
     add_clues(lines, why, BRIEF_CLUES);
     return lines;
+}
+
+bool explanation_add_statements(Document *document, const RunSet *set)
+{
+    g_autoptr(Identity) identity = identity_new(set->cells);
+    Table *table = document_table(document);
+    identity_columns(identity, table);
+    table_column(table, ALIGN_LEFT, "transaction");
+    table_column(table, ALIGN_RIGHT, "count");
+    table_column(table, ALIGN_RIGHT, "mean µs");
+    table_column(table, ALIGN_LEFT, "statement");
+    guint rows = 0;
+    for (guint i = 0; i < set->cells->len; i++) {
+        g_autoptr(GArray) statements = totals_statements(set->cells->pdata[i]);
+        for (guint j = 0; j < statements->len; j++, rows++) {
+            const StatementTime *own = &g_array_index(statements, StatementTime, j);
+            identity_fields(identity, table, set->cells->pdata[i], false);
+            table_text(table, "%s", own->kind);
+            table_number(table, own->count, 0);
+            table_number(table, own->total_us / own->count, 1);
+            table_text(table, "%s", own->text);
+        }
+    }
+    return rows > 0;
 }
 
 void explanation_json(json_t *json, const GArray *why)

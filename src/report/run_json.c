@@ -44,6 +44,7 @@ static json_t *repeat_json(const RunSet *set, const Repeat *repeat)
                   json_figure(repeat->seconds), "run", (json_int_t)run_set_run_of(set, repeat)->id,
                   "index", (json_int_t)repeat->index);
     json_object_set_new(json, "boot", json_text(repeat->boot));
+    json_object_set_new(json, "busy_with", json_text(repeat->busy_with));
     json_t *usage = json_object();
     FOR_EACH_METRIC (info) {
         if (info->source == SOURCE_COUNT)
@@ -110,6 +111,8 @@ static json_t *result_json(const RunSet *set, const Cell *cell, bool with_histog
     json_object_set_new(json, "warnings", totals_warnings_json(totals.warnings));
     json_object_set_new(json, "error_codes", totals_error_codes(cell));
     json_object_set_new(json, "kinds", kinds_json(cell, with_histograms));
+    g_autoptr(GArray) statements = totals_statements(cell);
+    json_object_set_new(json, "statements", statements_json(statements));
     if (with_histograms)
         json_object_set_new(json, "histogram", distribution_json(&totals.latency));
     json_t *repeats = json_array();

@@ -203,6 +203,9 @@ bool compile_send(Compiler *compiler, const Item *item)
     if (!compiler->in_transaction)
         return true;
 
+    query->statement.number = compiler->statements->len;
+    ProgramStatement listed = {program->info.kind_count, query->statement.source};
+    g_array_append_val(compiler->statements, listed);
     program->info.writes |= item->send->statement.may_write;
     StatementKind kind = query->statement.kind;
     program->info.has_transactions |= kind == STATEMENT_BEGIN;

@@ -11,6 +11,7 @@ typedef struct {
     bool in_transaction;
     GArray *code;
     GPtrArray *prepared_queries;
+    GArray *statements; /* of ProgramStatement */
     uint32_t loop_depth;
     const Item *begin;  /* the last BEGIN in any transaction, or NULL */
     bool may_end_block; /* some statement of a transaction may commit or roll back */

@@ -230,6 +230,7 @@ Program *program_compile(const Scenario *scenario, const ProgramSetup *setup, GE
     g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(Instruction));
     g_autoptr(GArray) segments = g_array_new(FALSE, FALSE, sizeof(Segment));
     g_autoptr(GArray) splices = g_array_new(FALSE, FALSE, sizeof(Splice));
+    g_autoptr(GArray) statements = g_array_new(FALSE, FALSE, sizeof(ProgramStatement));
     g_autoptr(GString) text = g_string_new(NULL);
     Compiler compiler = {
         .folder = {.program = program, .facts = facts, .warnings = warnings, .error = error},
@@ -237,6 +238,7 @@ Program *program_compile(const Scenario *scenario, const ProgramSetup *setup, GE
         .only_data = setup->only_data,
         .code = code,
         .prepared_queries = prepared,
+        .statements = statements,
         .text = text,
         .segments = segments,
         .splices = splices};
@@ -247,6 +249,8 @@ Program *program_compile(const Scenario *scenario, const ProgramSetup *setup, GE
     program->info.warnings = arena_keep(program->arena, g_ptr_array_steal(warnings, NULL));
     program->prepared =
         arena_keep(program->arena, g_ptr_array_steal(prepared, &program->prepared_count));
+    program->info.statements =
+        arena_keep(program->arena, g_array_steal(statements, &program->info.statement_count));
     program->code = arena_keep(program->arena, g_array_steal(code, NULL));
     return g_steal_pointer(&program);
 }

@@ -90,12 +90,20 @@ typedef struct {
     const char *text; /* may be empty */
 } DataCheck;
 
+/* A statement that a transaction may send. */
+typedef struct {
+    uint32_t kind; /* an index into ProgramInfo.kinds */
+    const char *source;
+} ProgramStatement;
+
 typedef struct {
     const json_t *parameters;    /* typed, with the defaults that the digest covers */
     const json_t *given;         /* ProgramSetup.parameters: those that the user named */
     const char *const *warnings; /* NULL-terminated, like the next */
     const char *const *kinds;    /* names of the transactions */
     uint32_t kind_count;
+    const ProgramStatement *statements;
+    size_t statement_count;
     uint32_t handles;    /* statements that each connection prepares */
     uint32_t max_values; /* in any one request */
     bool sleeps;

@@ -102,3 +102,14 @@ counters='(.cells[0].repeats[0].counters | from_entries)'
     assert_output '1 finished repeat is stored'
     assert_equal "$(wc -l <log)" 1
 }
+
+@test "each statement has the server's count and its own time, and its text holds no value" {
+    printf '%s\n' '\set n random(7000, 7999)' 'SELECT' '    :n;' 'DO SLEEP(0.02);' >two.sql
+    measure two.sql "$MYSQL_URL" --threads 2 --loops 2 --warmup 0.1 --repeat 2 --events 10 --protocol text
+    assert_json '.cells[0].statements | map([.kind, .text, .count]) == [["two", "SELECT :n", 20], ["two", "DO SLEEP(0.02)", 20]]'
+    assert_json "${counters}[\"status.Com_do\"] == 10"
+    assert_json '.cells[0] | .statements[1].mean_us >= 20000
+        and (([.statements[].mean_us] | add) / 1000 / .latency_ms.mean | . > 0.999 and . < 1.001)'
+    run -0 loadline show --statements
+    assert_output 'DO SLEEP(0.02)'
+}
