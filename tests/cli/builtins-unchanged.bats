@@ -29,5 +29,5 @@ describe() {
     assert_equal "$(cells new/one.sql)" "$(cells one.sql)"
     assert_equal "$(cells new/one.sql -D twice=on | jq -c '.[0].params')" '{"twice":true}'
     echo 'SELECT 3;' >>new/one.sql
-    [[ $(cells new/one.sql) != "$(cells one.sql)" ]]
+    assert_equal "$(jq -n "$(cells new/one.sql) != $(cells one.sql)")" true
 }

@@ -6,6 +6,7 @@
 #
 #   assert_status N, assert_output TEXT, refute_output TEXT       after `run`; TEXT is a part
 #   assert_equal ACTUAL EXPECTED, assert_between ACTUAL LOW HIGH
+#   assert_silent COMMAND...    it succeeds and prints nothing
 #   assert_json FILTER          jq finds it true of $output
 # shellcheck disable=SC2154 # bats sets status, output and stderr
 
@@ -44,13 +45,32 @@ setup() { common_setup; }
 teardown() { common_teardown; }
 teardown_file() { stop_servers; }
 
+# Only `run --separate-stderr` sets $stderr. Clear it first, or an assertion could match the message of
+# an earlier command.
+eval "bats_$(declare -f run)"
+run() {
+    stderr=''
+    bats_run "$@"
+}
+
 fail_run() { fail "$1" "status: $status" "output: $output" "stderr: ${stderr:-}"; }
 
 assert_status() { [[ $status == "$1" ]] || fail_run "expected status $1"; }
 assert_output() { [[ $output${stderr:-} == *"$1"* ]] || fail_run "expected to see: $1"; }
 refute_output() { [[ $output${stderr:-} != *"$1"* ]] || fail_run "expected not to see: $1"; }
-assert_equal() { [[ $1 == "$2" ]] || fail "expected: $2" "actual:   $1"; }
 assert_json() { [[ $(jq "$1" <<<"$output") == true ]] || fail_run "expected to be true: $1"; }
+
+# A command that fails inside "$(...)" gives an empty text and no error, so two of them would be equal.
+assert_equal() {
+    [[ -n $2 ]] || fail "the expected text is empty; if that is meant, use assert_silent" || return
+    [[ $1 == "$2" ]] || fail "expected: $2" "actual:   $1"
+}
+
+assert_silent() {
+    local printed
+    printed=$(set -eo pipefail && "$@")
+    [[ -z $printed ]] || fail "expected no output from: $*" "actual: $printed"
+}
 
 assert_between() {
     jq -en "($1) as \$n | \$n >= $2 and \$n <= $3" >/dev/null || fail "expected $2 to $3, actual: $1"

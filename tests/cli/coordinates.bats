@@ -139,7 +139,7 @@ as_measured() { edit_runs "origin = 'run'"; }
 
 @test "a comparison warns of runs that another version measured" {
     fill-nights loadline.db 1
-    run loadline compare reference nightly
+    run -0 loadline compare reference nightly
     refute_output 'measured by loadline'
     edit_runs "versions = '{\"loadline\": \"0.0.9\"}' WHERE id = 2"
     run -0 loadline check reference nightly --tolerance 50%

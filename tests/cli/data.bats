@@ -84,7 +84,7 @@ start_gated_prepare() {
         assert_equal "$(sql $server 'SELECT id FROM sbtest1 WHERE k = -1')" 34001
         on cleanup read_only $server
         assert_status 0
-        assert_equal "$(tables $server)" ''
+        assert_silent tables $server
     done
     assert_equal "$(cut -f1-3 <<<"${sums[0]}")" $'34000\t1\t34000'
     assert_equal "${sums[1]}" "${sums[0]}"
@@ -248,7 +248,7 @@ start_gated_prepare() {
     on prepare total.sql pgsql
     assert_equal "$(tables pgsql) $(sql pgsql 'SELECT n FROM total')" 'one total 6'
     on cleanup total.sql pgsql
-    assert_equal "$(tables pgsql)" ''
+    assert_silent tables pgsql
 }
 
 @test "more rows than the key's column can count are refused before the first is loaded" {
@@ -267,7 +267,7 @@ start_gated_prepare() {
         try_run read_write $server --tables 2 --table-size 300
         assert_status 0
         on cleanup read_write $server --tables 2
-        assert_equal "$(tables $server)" ''
+        assert_silent tables $server
 
         on prepare read_write $server --tables 2 --table-size 300
         sysbench_on $server oltp_read_write --events=5 run
@@ -286,7 +286,7 @@ start_gated_prepare() {
     assert_status 0
     on cleanup tpcb_like pgsql
     assert_status 0
-    assert_equal "$(tables pgsql)" ''
+    assert_silent tables pgsql
 }
 
 @test "prepare creates a missing database, or says who must" {

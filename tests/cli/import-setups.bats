@@ -109,7 +109,7 @@ both() {
         log "logs/$((++tps)).log" "$tps" "$options"
     done
     assert_equal "$(cells logs)" '[[1,2,3],[4,5],[6],[7],[8],[9],[10]]'
-    run ! grep -aq hush loadline.db
+    run -1 grep -aq hush loadline.db
     for scale in 1 2; do sed "1s|.*|$ ./tpcc.lua --scale=$scale run|" logs/1.log; done >script.log
     assert_equal "$(cells script.log)" '[[1],[1]]'
 }

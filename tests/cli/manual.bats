@@ -52,7 +52,8 @@ flags_in_help() {
             if .key | IN("params", "flags", "plan", "settings", "vulnerabilities", "versions") then .value = 0 else . end)
         else . end) | .. | objects | keys[]' all.json | sort -u >keys
     (($(wc -l <keys) > 100))
-    assert_equal "$(grep -oE '[a-z0-9_.]*[a-z0-9]' "$page" | sort -u | comm -13 - keys)" ''
+    grep -oE '[a-z0-9_.]*[a-z0-9]' "$page" | sort -u >words
+    assert_silent comm -13 words keys
 }
 
 @test "every link between the pages leads to a file" {

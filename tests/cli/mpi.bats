@@ -18,7 +18,7 @@ data=(--tables 4 --table-size 500)
 ranks() { mpirun -n "$1" loadline-mpi "${@:2}" </dev/null; }
 
 @test "plain loadline does not link MPI" {
-    run ldd "$LOADLINE_BUILD/loadline"
+    run -0 ldd "$LOADLINE_BUILD/loadline"
     refute_output libmpi
 }
 

@@ -90,7 +90,7 @@ SQL
         --pre-query='DELETE FROM t1 LIMIT 1' --post-query='INSERT sbtest.seen SELECT COUNT(*) FROM t1'
     assert_equal "${lines[*]}" 'pre post pre post pre post pre post'
     assert_equal "$(sql mysql 'SELECT GROUP_CONCAT(n) FROM seen')" 9,9,9,9
-    assert_equal "$(schemas)" ''
+    assert_silent schemas
 }
 
 @test "--detach opens a new connection after so many queries" {
@@ -113,7 +113,7 @@ SQL
         run ours --create='CREATE TABLE t1 (a INT PRIMARY KEY)' -q "$query" -c2
         assert_status 1
         refute_output Benchmark
-        assert_equal "$(schemas)" ''
+        assert_silent schemas
     done
 }
 

@@ -17,14 +17,14 @@ changed_figures() {
 @test "a store of release 0.1.0 gives the same figures: read, upgraded and exported" {
     sqlite3 loadline.db <"$fixtures/store-0.1.0.sql"
     cp loadline.db before.db
-    assert_equal "$(changed_figures)" ''
+    assert_silent changed_figures
     loadline export 1 2 3 4 5 --output copy.db
-    assert_equal "$(changed_figures --store copy.db)" ''
+    assert_silent changed_figures --store copy.db
     cmp loadline.db before.db
 
     fill-store loadline.db new 6.1
     assert_equal "$(sqlite3 loadline.db 'PRAGMA user_version')" 2
-    assert_equal "$(changed_figures)" ''
+    assert_silent changed_figures
 
     sqlite3 loadline.db 'UPDATE repeats SET reads = reads + 1 WHERE cell_id = 1 AND number = 0'
     run changed_figures

@@ -180,7 +180,7 @@ write_numbers_scenario() {
     printf '%s\n' '\table history' 'CREATE TABLE history (n INTEGER);' '\transaction add' 'INSERT INTO history VALUES (1);' >history.sql
     keys() { sql mysql 'SHOW KEYS FROM history' | cut -f5; }
     on prepare history.sql mysql
-    assert_equal "$(keys)" ''
+    assert_silent keys
     sql mysql 'ALTER TABLE history ADD my_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY FIRST'
     try_run history.sql mysql --prepare
     assert_status 0

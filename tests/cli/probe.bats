@@ -43,7 +43,7 @@ has_no_family() { ! family_of; }
     assert_json ".run.complete and .run.label == \"$(uname -r)\" and .hosts.server == .hosts.client"
     assert_json '.cells[] | select(.workload == "file_copy_256")
         | .unit == "KB/s" and (.transactions / 4 / .repeats[0].seconds / .value - 1 | fabs) < 1e-6'
-    assert_equal "$(ls -A files)" ""
+    assert_silent ls -A files
 }
 
 @test "the probes within a process make the calls that they count" {
@@ -100,7 +100,8 @@ has_no_family() { ! family_of; }
     kill -INT "$pid"
     wait "$pid" || code=$?
     assert_equal "$code" 130
-    assert_equal "$(ls -A files)$(family_of)" ""
+    assert_silent ls -A files
+    has_no_family
     run --separate-stderr loadline show latest --format json
     assert_json '(.run.complete | not) and [.cells[].workload] == ["integer"]'
 }

@@ -63,7 +63,7 @@ setup() {
     say "$CLUSTER_URL" "${commands[@]}"
     assert_equal "$(grep -c '^ok' <<<"$output")" "${#commands[@]}"
     for node in a b c; do
-        assert_equal "$(redirects "$node" MOVED)" ''
+        assert_silent redirects "$node" MOVED
         assert_between "$(redis "$node" DBSIZE)" 50 90
     done
 }

@@ -68,6 +68,7 @@ start_long_run() {
 
 @test "Ctrl-C reaches loadline alone, keeps the finished repeats and leaves nothing" {
     start_long_run point_select sandbox:pgsql
+    [[ -n $(residents) ]]
     for pid in $(residents); do [[ $(ps -o pgid= -p "$pid" | xargs) != "$running" ]]; done
     kill -INT -- "-$running"
     wait "$running" && status=0 || status=$?
@@ -97,8 +98,8 @@ start_long_run() {
             "$((filters + 2)) $cpu"
         assert_equal "$(stat -c %a "$DB_FOLDER")" 700
         assert_equal "$(ss -Hltn "sport = $DB_PORT" | awk '{ print $4 }')" "127.0.0.1:$DB_PORT"
-        run grep -q "$DB_PASSWORD" /proc/"$pid"/{cmdline,environ} "$DB_FOLDER/server.log"
-        ((status != 0))
+        run -1 grep -q "$DB_PASSWORD" /proc/"$pid"/cmdline "$DB_FOLDER/server.log"
+        run -1 grep -q "$DB_PASSWORD" /proc/"$pid"/environ
         run loadline prepare point_select "${DB_URL/$DB_PASSWORD/wrong}"
         assert_status 3
         stop_server db

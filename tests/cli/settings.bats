@@ -24,7 +24,7 @@ seen_by_load() {
 }
 
 redis_setting() { redis redis CONFIG GET "$1" | tail -n 1; }
-auto_conf() { grep -v '^#' "$PGSQL_FOLDER/data/postgresql.auto.conf" || true; }
+auto_conf() { sed '/^#/d' "$PGSQL_FOLDER/data/postgresql.auto.conf"; }
 
 @test "MariaDB: values alternate from round to round, and the original comes back" {
     assert_equal "$(seen_by_load mysql @@innodb_flush_log_at_trx_commit --repeat 2 \
@@ -45,7 +45,7 @@ auto_conf() { grep -v '^#' "$PGSQL_FOLDER/data/postgresql.auto.conf" || true; }
 @test "PostgreSQL: a setting is made for loadline's connections alone where it can be" {
     assert_equal "$(seen_by_load pgsql "current_setting('work_mem') || ' ' || current_setting('search_path')" \
         --set work_mem=2048,8MB --set "search_path='public, pg_temp'")" '2MB public, pg_temp|8MB public, pg_temp'
-    assert_equal "$(auto_conf)" ''
+    assert_silent auto_conf
 }
 
 @test "PostgreSQL: ALTER SYSTEM is undone to the line, whether or not there was one" {
@@ -106,7 +106,7 @@ auto_conf() { grep -v '^#' "$PGSQL_FOLDER/data/postgresql.auto.conf" || true; }
     wait "$RUN_PID" || true
     assert_status 3
     assert_output 'another loadline'
-    assert_equal "$(auto_conf)" ''
+    assert_silent auto_conf
 }
 
 @test "resuming a run that is still going leaves its settings alone" {

@@ -110,14 +110,14 @@ unprivileged() {
     loadline export a 1 --output out.db
     assert_equal "$(ids --store out.db)" '[1]'
     grep -q private-hook loadline.db
-    run ! grep -q private-hook out.db
+    run -1 grep -q private-hook out.db
 
     run -0 --separate-stderr loadline import out.db --store central.db --format json
     assert_equal "$output" "$(loadline show a --format json)"
     run loadline import loadline.db --store central.db --label both
     assert_output 'runs added: 1, brought up to date: 0, already there: 1'
     assert_output 'keep their own labels'
-    run ! grep -q private-hook central.db
+    run -1 grep -q private-hook central.db
 
     loadline import out.db --store renamed.db --label db1
     assert_equal "$(ids db1 --store renamed.db)" '[1]'

@@ -78,7 +78,7 @@ END
     kill -KILL "$RUN_PID"
     await_run
     assert_equal "$(sqlite3 "$LOADLINE_STORE" 'PRAGMA integrity_check')" ok
-    [[ $(pool_size) != "$original" ]]
+    [[ $(pool_size) =~ ^(33554432|25165824)$ ]]
     first=$(loadline show 1 --format json | jq '.cells[0].repeats[0].value')
 
     run loadline run --resume night "$MYSQL_URL" --threads 4

@@ -190,7 +190,7 @@ sorted_output() { "$@" | masked | sort; }
     tps() { awk -F '[ (]+' '/transactions:/ { print $4 }' "$1"; }
     assert_json "[.comparisons[].rows[].reference] == [$(tps old.log), $(tps old.log)]"
     assert_json ".comparisons[0].rows[0].candidate - $(tps new.log) | fabs < 0.006"
-    run ! grep -aq "$MYSQL_PASSWORD" runs.db
+    run -1 grep -aq "$MYSQL_PASSWORD" runs.db
 }
 
 @test "a folder of real logs imports once, and a log that was cut off is named" {

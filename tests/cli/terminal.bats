@@ -48,7 +48,8 @@ two_runs() {
         assert_fits "$width"
         assert_output -----
         [[ $words != host ]] || continue
-        assert_equal "$(comm -23 <(loadline "${arguments[@]}" | figures) <(figures <<<"$output") | grep -v '^6\.1$')" ''
+        loadline "${arguments[@]}" >piped
+        assert_silent comm -23 <(figures <piped | grep -v '^6\.1$') <(figures <<<"$output")
     done <<'CASES'
 80 host
 80 list
