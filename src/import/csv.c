@@ -3,11 +3,86 @@
 #include "base/csv_table.h"
 #include "base/notice.h"
 #include "base/units.h"
-#include "import/csv_columns.h"
 #include "import/csv_setups.h"
 #include "import/local_number.h"
+#include "model/metrics.h"
 
 enum { MARK_POINT = 1, MARK_COMMA = 2, MAX_ROWS = 1000000, MIN_POOL_BYTES = 1 << 20 };
+
+/* The columns that a table may have: a few of its own, the coordinates and the metrics. */
+typedef enum {
+    LABEL,
+    RUN,
+    KERNEL,
+    POOL, /* as people write it; the coordinate's own column has exact bytes */
+    UNIT,
+    DIRECTION,
+    WARNED,
+    REPEAT,
+    BOOT,
+    TPS, /* numbers from here on, but for some coordinates */
+    VALUE,
+    SECONDS,
+    FIRST_COORDINATE,
+    FIRST_METRIC = FIRST_COORDINATE + MAX_COORDINATES,
+    COLUMNS = FIRST_METRIC + MAX_METRICS,
+} Column;
+
+#define WORKLOAD column_of(coordinate_find("workload"))
+#define THREADS column_of(coordinate_find("threads"))
+#define DIGEST column_of(coordinate_find("scenario"))
+
+static const char *const column_names[FIRST_COORDINATE] = {
+    "label",    "run",    "kernel", "bp",  "unit",  "higher_is_better",
+    "warnings", "repeat", "boot",   "tps", "value", "seconds",
+};
+
+static Column column_of(const Coordinate *kind)
+{
+    return FIRST_COORDINATE + (Column)(kind - coordinates);
+}
+
+/* NULL for a column that is no coordinate's. */
+static const Coordinate *column_coordinate(Column column)
+{
+    return column >= FIRST_COORDINATE && column < FIRST_METRIC
+               ? &coordinates[column - FIRST_COORDINATE]
+               : NULL;
+}
+
+static bool column_holds_whole_numbers(Column column)
+{
+    const Coordinate *kind = column_coordinate(column);
+    if (kind)
+        return kind->type == COORDINATE_COUNT || kind->type == COORDINATE_POOL;
+    return column >= FIRST_METRIC && metric_table[column - FIRST_METRIC].source == SOURCE_COUNT;
+}
+
+static bool column_holds_numbers(Column column)
+{
+    const Coordinate *kind = column_coordinate(column);
+    return kind ? kind->type == COORDINATE_NUMBER || column_holds_whole_numbers(column)
+                : column >= TPS;
+}
+
+/* In any letter case, with spaces for underscores. COLUMNS if it is none of ours. */
+static Column column_named(const char *heading)
+{
+    g_autofree char *name = g_ascii_strdown(heading + strspn(heading, "# "), -1);
+    g_strdelimit(name, " -", '_');
+    for (Column column = 0; column < FIRST_COORDINATE; column++)
+        if (g_str_equal(name, column_names[column]))
+            return column;
+    FOR_EACH_METRIC (info)
+        if (g_str_equal(name, info->name))
+            return FIRST_METRIC + (Column)(info - metric_table);
+    const Coordinate *kind = coordinate_find(name);
+    if (kind && g_str_equal(name, kind->member))
+        return column_of(kind);
+    if (kind && kind->type == COORDINATE_POOL)
+        return POOL;
+    return COLUMNS;
+}
 
 typedef struct {
     const ImportSource *source;
