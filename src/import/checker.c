@@ -1,6 +1,6 @@
 /* spectre-meltdown-checker's report: its ordinary text, --batch, and both forms of --batch json,
  * the older array and the newer object. It gives host facts and no cells. */
-#include "import/loose_regex.h"
+#include "import/transcript.h"
 
 #include <string.h>
 
@@ -14,8 +14,8 @@
  * own text can end in "BHI: Not affected" and still be a mitigation. */
 static const char *safe_status(const char *reason)
 {
-    bool is_immune = reason && loose_has(reason, "^ not affected|(?:as|is) not (?:affected|"
-                                                 "vulnerable)|not running a hypervisor");
+    bool is_immune = reason && transcript_search(reason, "^ not affected|(?:as|is) not (?:affected|"
+                                                         "vulnerable)|not running a hypervisor");
     return is_immune ? "not affected" : "mitigated";
 }
 
@@ -47,27 +47,28 @@ static const char *text_status(const char *verdict, const char *reason)
 
 static bool read_text(const ImportSource *source, json_t *facts, json_t *cves, GError **error)
 {
-    g_autofree char *text = loose_clean(source->text);
-    if (!loose_fact(source, text, "kernel",
-                    "(?:running kernel|Kernel is) Linux (?<fact>\\d\\S{1,80}?) #", facts, error) ||
-        !loose_fact(source, text, "cpu_model",
-                    "Kernel is[^\\n]{1,300}?[\\s>]*+CPU is (?<fact>[^\\n]{1,200}?)"
-                    "(?:\\n|Hardware check|CVE-|We.{1,3}re missing|Will use)",
-                    facts, error))
+    g_autofree char *text = transcript_clean(source->text);
+    if (!transcript_fact(source, text, "kernel",
+                         "(?:running kernel|Kernel is) Linux (?<fact>\\d\\S{1,80}?) #", facts,
+                         error) ||
+        !transcript_fact(source, text, "cpu_model",
+                         "Kernel is[^\\n]{1,300}?[\\s>]*+CPU is (?<fact>[^\\n]{1,200}?)"
+                         "(?:\\n|Hardware check|CVE-|We.{1,3}re missing|Will use)",
+                         facts, error))
         return false;
 
     g_autofree char *open_cve = NULL;
-    g_autoptr(GRegex) regex = loose_regex(HEADING "|" STATUS "|" BATCH_LINE);
+    const GRegex *regex = transcript_regex(HEADING "|" STATUS "|" BATCH_LINE);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
-        g_autofree char *cve = loose_group(match, "cve");
-        g_autofree char *verdict = loose_group(match, "verdict");
-        g_autofree char *reason = loose_group(match, "reason");
+        g_autofree char *cve = transcript_group(match, "cve");
+        g_autofree char *verdict = transcript_group(match, "verdict");
+        g_autofree char *reason = transcript_group(match, "reason");
         if (cve && open_cve)
             break;
         if (!cve && !open_cve)
-            return import_refuse(source, loose_line(match), error,
+            return import_refuse(source, transcript_line(match), error,
                                  "this STATUS has no line above it that names its CVE");
         if (verdict &&
             !add_status(source, cves, cve ? cve : open_cve, text_status(verdict, reason), error))
@@ -103,7 +104,7 @@ static bool read_json(const ImportSource *source, json_t *facts, json_t *cves, G
         {"cpu_model", "cpu", "friendly_name"},
         {"microcode", "cpu_microcode", "installed_version"},
     };
-    g_autoptr(json_t) report = loose_json(source, source->text, "the checker", error);
+    g_autoptr(json_t) report = transcript_json(source, source->text, "the checker", error);
     if (!report)
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
@@ -128,13 +129,13 @@ static bool read_json(const ImportSource *source, json_t *facts, json_t *cves, G
 
 static bool is_json(const char *text)
 {
-    return loose_has(text, "\"cve\" : \"CVE-");
+    return transcript_search(text, "\"cve\" : \"CVE-");
 }
 
 static bool recognises(const char *text)
 {
     return is_json(text) ||
-           loose_has(text, "Meltdown mitigation detection tool|" HEADING "|" BATCH_LINE);
+           transcript_search(text, "Meltdown mitigation detection tool|" HEADING "|" BATCH_LINE);
 }
 
 static bool read_report(const ImportSource *source, Run *run, GError **error)

@@ -2,7 +2,6 @@
  * and the worst run, which are no fair sample, and then their average, which is taken as one repeat
  * unless every run was printed. */
 #include "import/logged_options.h"
-#include "import/loose_regex.h"
 #include "import/transcript.h"
 
 #include <string.h>
@@ -105,10 +104,10 @@ static bool add_table(Reader *reader, json_t *table, unsigned line, GError **err
 static bool read_json(Reader *reader, GError **error)
 {
     /* It prints these for an operation that never ran, though they are no JSON. */
-    g_autoptr(GRegex) no_number = loose_regex(": -?(?:nan|inf)\\b");
+    const GRegex *no_number = transcript_regex(": -?(?:nan|inf)\\b");
     g_autofree char *text =
         g_regex_replace_literal(no_number, reader->source->text, -1, 0, ":null", 0, NULL);
-    g_autoptr(json_t) report = loose_json(reader->source, text, TOOL, error);
+    g_autoptr(json_t) report = transcript_json(reader->source, text, TOOL, error);
     if (!report)
         return false;
     const json_t *information = json_object_get(report, "run information");

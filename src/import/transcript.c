@@ -121,6 +121,103 @@ char *transcript_capture(const char *line, const char *expression)
     return g_steal_pointer(&first);
 }
 
+const GRegex *transcript_regex(const char *pattern)
+{
+    static GHashTable *compiled;
+    if (!compiled)
+        compiled = g_hash_table_new(g_str_hash, g_str_equal);
+    GRegex *regex = g_hash_table_lookup(compiled, pattern);
+    if (!regex) {
+        g_autoptr(GString) loose = g_string_new(pattern);
+        g_string_replace(loose, " ", "\\s*+", 0);
+        regex = g_regex_new(loose->str,
+                            G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DUPNAMES | G_REGEX_OPTIMIZE, 0,
+                            NULL);
+        g_hash_table_insert(compiled, g_strdup(pattern), regex);
+    }
+    return regex;
+}
+
+bool transcript_search(const char *text, const char *pattern)
+{
+    g_autofree char *clean = transcript_clean(text);
+    return g_regex_match(transcript_regex(pattern), clean, 0, NULL);
+}
+
+char *transcript_clean(const char *text)
+{
+    /* A colour code, whose escape byte a browser drops; a no-break, thin or ideographic space. */
+    const GRegex *noise = transcript_regex(
+        "\\x1b?\\[[0-9;]{1,20}(?-i:m)|\\xc2\\xa0|\\xe2\\x80[\\x80-\\x8b\\xaf]|\\xe3\\x80\\x80");
+    return g_regex_replace_literal(noise, text, -1, 0, " ", 0, NULL);
+}
+
+char *transcript_group(const GMatchInfo *match, const char *name)
+{
+    g_autofree char *text = g_match_info_fetch_named(match, name);
+    if (!text || !*text)
+        return NULL;
+    char *out = text;
+    for (const char *in = text; *in; in++)
+        if (!g_ascii_isspace(in[0]) || !g_ascii_isspace(in[1]))
+            *out++ = (char)(g_ascii_isspace(*in) ? ' ' : *in);
+    *out = '\0';
+    return g_strstrip(g_steal_pointer(&text));
+}
+
+unsigned transcript_line(const GMatchInfo *match)
+{
+    int start = 0;
+    g_match_info_fetch_pos(match, 0, &start, NULL);
+    const char *text = g_match_info_get_string(match);
+    unsigned line = 1;
+    for (int i = 0; i < start; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+bool transcript_fact(const ImportSource *source, const char *text, const char *key,
+                     const char *pattern, json_t *facts, GError **error)
+{
+    const GRegex *regex = transcript_regex(pattern);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *value = transcript_group(match, "fact");
+        const char *first = json_get_text(facts, key);
+        if (!first)
+            json_object_set_new(facts, key, json_text(value));
+        else if (g_str_equal(key, "kernel") && g_strcmp0(first, value) != 0)
+            return import_refuse(source, transcript_line(match), error,
+                                 "this report is of kernel %s and the one before it of %s: put "
+                                 "each in its own file, and import them under two labels",
+                                 value, first);
+    }
+    return true;
+}
+
+json_t *transcript_json(const ImportSource *source, const char *output, const char *tool,
+                        GError **error)
+{
+    g_autofree char *text = transcript_clean(output);
+    const GRegex *opening = transcript_regex("(?:\\[ )?\\{");
+    g_autoptr(GMatchInfo) match = NULL;
+    int start = 0;
+    if (g_regex_match(opening, text, 0, &match))
+        g_match_info_fetch_pos(match, 0, &start, NULL);
+    for (int i = 0; i < start; i++)
+        text[i] = text[i] == '\n' ? '\n' : ' ';
+    char *closing = strrchr(text, text[start] == '[' ? ']' : '}');
+    if (closing)
+        closing[1] = '\0';
+    json_error_t problem;
+    json_t *json = json_loads(text, 0, &problem);
+    if (!json)
+        import_refuse(source, (unsigned)problem.line, error, "%s's JSON is damaged: %s", tool,
+                      problem.text);
+    return json;
+}
+
 Cell *transcript_cell(const ImportSource *source, Run *run, const char *tool, const char *driver,
                       const char *workload, uint32_t threads)
 {

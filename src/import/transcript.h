@@ -1,5 +1,6 @@
-/* Reading what another tool printed to a terminal, after people have pasted it around: line by
- * line, whatever has become of its spacing, colours and letter case. */
+/* Reading what another tool printed, after people have pasted it around: whatever has become of
+ * its spacing, colours and letter case. Logs are read line by line. Reports that may have lost even
+ * their line ends are searched as a whole. */
 #pragma once
 
 #include "import/import.h"
@@ -40,6 +41,31 @@ bool transcript_has(const char *text, const char *pattern);
 
 /* The first group of the regular expression, if all its matches in the line agree. Else NULL. */
 char *transcript_capture(const char *line, const char *expression);
+
+/* A regular expression in which letter case is free, and a space stands for any white space or
+ * none. It is compiled once and kept, so the pattern must not come from the input. */
+const GRegex *transcript_regex(const char *pattern);
+
+/* Whether that matches anywhere in the text. */
+bool transcript_search(const char *text, const char *pattern);
+
+/* The whole text without colour codes, and with plain spaces for typographic ones. */
+char *transcript_clean(const char *text);
+
+/* NULL if the group took no part in the match. Each run of white space becomes one space. */
+char *transcript_group(const GMatchInfo *match, const char *name);
+
+/* The line on which the match begins. */
+unsigned transcript_line(const GMatchInfo *match);
+
+/* Sets a key of `facts` to the pattern's group `fact`, if it is found. Two kernels are a
+ * usage error, since one run has one. */
+bool transcript_fact(const ImportSource *source, const char *text, const char *key,
+                     const char *pattern, json_t *facts, GError **error);
+
+/* The JSON in a tool's output, without what surrounds it, such as warnings or a code fence. */
+json_t *transcript_json(const ImportSource *source, const char *output, const char *tool,
+                        GError **error);
 
 /* A cell for a result in the source. `workload` is what the log says, or NULL. Then the source's
  * own is taken, or else the tool's name, with a note. */

@@ -1,6 +1,6 @@
 /* UnixBench 5's report, as text or HTML: a section for each number of copies. A section gives each
  * result twice, in a list and in the table of indexes, and either is enough. */
-#include "import/loose_regex.h"
+#include "import/transcript.h"
 
 #include <stdlib.h>
 
@@ -71,7 +71,7 @@ static char *rows_pattern(void)
 
 static double group_number(const GMatchInfo *match, const char *name)
 {
-    g_autofree char *text = loose_group(match, name);
+    g_autofree char *text = transcript_group(match, name);
     return text ? g_ascii_strtod(text, NULL) : 0;
 }
 
@@ -120,10 +120,10 @@ static bool read_row(Reader *reader, const GMatchInfo *match, GError **error)
     for (int start = -1; test < TESTS - 1; test++)
         if (g_match_info_fetch_named_pos(match, tests[test].workload, &start, NULL) && start >= 0)
             break;
-    g_autofree char *name = loose_group(match, tests[test].workload);
-    g_autofree char *damaged = loose_group(match, "damaged");
+    g_autofree char *name = transcript_group(match, tests[test].workload);
+    g_autofree char *damaged = transcript_group(match, "damaged");
     if (damaged)
-        return import_refuse(reader->source, loose_line(match), error,
+        return import_refuse(reader->source, transcript_line(match), error,
                              "the row '%s' is cut off, or its numbers are not as UnixBench prints "
                              "them (1234.5), at '%.40s'",
                              name, damaged);
@@ -133,12 +133,12 @@ static bool read_row(Reader *reader, const GMatchInfo *match, GError **error)
     bool starts_over = section->printed_score > 0 || section->tabled[test] > 0 ||
                        (listed > 0 && section->listed[test] > 0);
     if (starts_over || (!section->copies && reader->sections > 0))
-        return import_refuse(reader->source, loose_line(match), error,
+        return import_refuse(reader->source, transcript_line(match), error,
                              "'%s' begins another set of results: put its line 'running N parallel "
                              "copies of tests' above it",
                              name);
     if (tabled > 0 && section->listed[test] > 0 && tabled != section->listed[test])
-        return import_refuse(reader->source, loose_line(match), error,
+        return import_refuse(reader->source, transcript_line(match), error,
                              "'%s' is %.1f here and %.1f in the list above", name, tabled,
                              section->listed[test]);
     section->has_rows = true;
@@ -156,7 +156,7 @@ static bool read_results(Reader *reader, const char *text, GError **error)
     g_autofree char *pattern =
         g_strconcat(rows, "|(?:running|CPUs?;) (?<copies>[1-9]\\d{0,5}) parallel (?:cop|proc)",
                     "|System Benchmarks Index Score:?" GAP "(?<score>[1-9]\\d{0,14}\\.\\d)", NULL);
-    g_autoptr(GRegex) regex = loose_regex(pattern);
+    const GRegex *regex = transcript_regex(pattern);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
@@ -179,14 +179,14 @@ static bool recognises(const char *text)
 {
     g_autofree char *rows = rows_pattern();
     g_autofree char *pattern = g_strconcat("BYTE UNIX Benchmarks|", rows, NULL);
-    return loose_has(text, pattern);
+    return transcript_search(text, pattern);
 }
 
 /* The HTML has the text's words, in the cells of tables. */
 static char *without_tags(const char *report)
 {
-    g_autofree char *text = loose_clean(report);
-    g_autoptr(GRegex) tag = loose_regex("</?[a-z][^<>\\n]{0,200}>|&nbsp;");
+    g_autofree char *text = transcript_clean(report);
+    const GRegex *tag = transcript_regex("</?[a-z][^<>\\n]{0,200}>|&nbsp;");
     return g_regex_replace_literal(tag, text, -1, 0, " ", 0, NULL);
 }
 
@@ -195,7 +195,8 @@ static bool read_report(const ImportSource *source, Run *run, GError **error)
     g_autofree char *text = without_tags(source->text);
     g_autoptr(json_t) facts = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(fact_patterns); i++)
-        if (!loose_fact(source, text, fact_patterns[i].key, fact_patterns[i].pattern, facts, error))
+        if (!transcript_fact(source, text, fact_patterns[i].key, fact_patterns[i].pattern, facts,
+                             error))
             return false;
     const char *cpus = json_get_text(facts, "cpus");
     if (cpus)
