@@ -103,9 +103,12 @@ GPtrArray *compare_sides(GArray *all, Criteria criteria, GError **error)
     return g_steal_pointer(&comparisons);
 }
 
-static void add_verdict(Document *document, const Findings *findings)
+static void add_verdict(Document *document, const Findings *findings, bool with_title)
 {
     document_line(document, "%s", findings->headline);
+    comparison_add_lines(document, "", findings->details);
+    if (with_title)
+        document_line(document, "Judged: %s.", findings->title);
     comparison_add_lines(document, "", findings->reasons);
 }
 
@@ -115,7 +118,7 @@ static void add_sections(Document *document, const Arguments *arguments, const G
     for (guint i = 0; i < all->len; i++) {
         const Findings *findings = all->pdata[i];
         if (verdict_first)
-            add_verdict(document, findings);
+            add_verdict(document, findings, true);
         else
             document_heading(document, "%s", findings->title);
         g_autoptr(GPtrArray) brief = explanation_brief(findings);
@@ -126,7 +129,7 @@ static void add_sections(Document *document, const Arguments *arguments, const G
             comparison_add_table(document, findings, compare_columns(arguments));
         comparison_add_requirements(document, findings);
         if (!verdict_first)
-            add_verdict(document, findings);
+            add_verdict(document, findings, false);
         comparison_add_lines(document, "", findings->notes);
         if (flags_has(arguments->flags, "why"))
             explanation_add(document, findings);

@@ -137,12 +137,13 @@ static void add_comparison(json_t *json, const Comparison *comparison)
 
 static json_t *one_json(const Findings *findings)
 {
-    json_t *json = json_pack(
-        "{sn so ss so so so so so s[]}", "reference", "candidate", json_text(findings->candidate),
-        "verdict", verdict_names[findings->verdict], "summary", json_text(findings->headline),
-        "reasons", texts_json(findings->reasons), "warnings", texts_json(findings->warnings),
-        "notes", texts_json(findings->notes), "requirements",
-        requirements_json(findings->requirements), "rows");
+    json_t *json =
+        json_pack("{sn so ss so so so so so so s[]}", "reference", "candidate",
+                  json_text(findings->candidate), "verdict", verdict_names[findings->verdict],
+                  "summary", json_text(findings->headline), "details",
+                  texts_json(findings->details), "reasons", texts_json(findings->reasons),
+                  "warnings", texts_json(findings->warnings), "notes", texts_json(findings->notes),
+                  "requirements", requirements_json(findings->requirements), "rows");
     if (findings->comparison)
         add_comparison(json, findings->comparison);
     return json;

@@ -3,6 +3,7 @@
 #include "report/findings_private.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void findings_say(GPtrArray *lines, const char *format, ...)
 {
@@ -88,8 +89,8 @@ char *findings_bound_figure(const Requirement *requirement)
                            requirement->value);
 }
 
-/* Such as "p99<10ms in oltp_read_only, 8 threads, where p99 ms is 12.31". NULL if all hold. */
-static char *describe_broken_bounds(const Findings *findings)
+/* After the reasons why it is invalid, as the headline quotes the first. */
+static void say_verdict(Findings *findings)
 {
     const GArray *rows = findings->requirements->rows;
     const Requirement *first = NULL;
@@ -97,13 +98,15 @@ static char *describe_broken_bounds(const Findings *findings)
     for (guint i = 0; i < rows->len; i++)
         if (g_array_index(rows, Requirement, i).verdict == VERDICT_FAIL && count++ == 0)
             first = &g_array_index(rows, Requirement, i);
-    if (!first)
-        return NULL;
-    g_autofree char *name = identity_name(findings->identity, first->cell);
-    g_autofree char *figure = findings_bound_figure(first);
-    g_autofree char *more = g_strdup_printf(" (the first of %u broken bounds)", count);
-    return g_strdup_printf("%s in %s, where %s%s", first->bound.text, name, figure,
-                           count > 1 ? more : "");
+    g_autofree char *name = first ? identity_name(findings->identity, first->cell) : NULL;
+    g_autofree char *figure = first ? findings_bound_figure(first) : NULL;
+    g_autofree char *broken =
+        first ? g_strdup_printf("%s in %s, where %s", first->bound.text, name, figure) : NULL;
+    findings_say_headline(findings, broken);
+    if (broken && !strstr(findings->headline, broken))
+        findings_say(findings->reasons, "It breaks %s.", broken);
+    if (count > 1)
+        findings_say(findings->reasons, "That is the first of %u broken bounds.", count);
 }
 
 static void say_why_invalid(const Findings *findings)
@@ -206,99 +209,38 @@ static void say_warnings(const Findings *findings)
         say_incomplete(findings, comparison->sets[side]);
 }
 
-static char *describe_kernel(const RunSet *set)
+static const char *kernel_of(const RunSet *set)
+{
+    const char *kernel = run_kernel(run_set_newest(set));
+    return kernel ? kernel : "unknown";
+}
+
+static char *describe_side(const char *name, const RunSet *set, bool with_kernel)
 {
     const Run *run = run_set_newest(set);
-    const char *patch = run_emulated_patch(run);
-    return g_strconcat("kernel ", run_kernel(run) ? run_kernel(run) : "unknown",
-                       patch ? ", emulated patch " : "", patch ? patch : "",
-                       run_is_emulated(run) ? ", under software emulation" : "", NULL);
-}
-
-static char *describe_side(const char *name, const RunSet *set)
-{
-    const GPtrArray *runs = set->runs;
-    int64_t last = ((const Run *)runs->pdata[runs->len - 1])->id;
-    g_autofree char *kernel = describe_kernel(set);
-    if (runs->len == 1)
-        return g_strdup_printf("%s (run %" PRId64 ", %s)", name, last, kernel);
-    return g_strdup_printf("%s (%u runs, %s)", name, runs->len, kernel);
-}
-
-static void add_interval(GString *text, Change change)
-{
-    if (findings_has_interval(change))
-        g_string_append_printf(text, " (90%% interval %+.1f%% to %+.1f%%)", change.low_pct,
-                               change.high_pct);
-}
-
-static void add_size_of_change(GString *text, const Findings *findings, bool brief)
-{
-    const Comparison *comparison = findings->comparison;
-    const Row *worst = comparison->worst;
-    const MetricRows *section = comparison->sections;
-    while (!g_ptr_array_find(section->rows, worst, NULL))
-        section++;
-    g_autofree char *name = identity_name(findings->identity, worst->cells[REFERENCE]);
-    g_autofree char *label = metric_label(worst->metric, worst->cells[REFERENCE]);
-    Change change = findings_row_change(worst), all = findings_all_change(section);
-    if (section->evidence->len == 1) {
-        g_string_append_printf(text, ": %s %+.1f%%", label, change.pct);
-        add_interval(text, change);
-        g_string_append_printf(text, " in %s", name);
-        return;
-    }
-    g_autofree char *shared = findings_shared_label(section->rows);
-    g_string_append(text, ": ");
-    if (brief && shared)
-        g_string_append_printf(text, "%s changed by ", shared);
-    g_string_append_printf(text, "%+.1f%% over all cells", all.pct);
-    add_interval(text, all);
-    if (brief) {
-        g_string_append_printf(text, ", and %s %+.1f%% in the worst cell (%s)",
-                               shared ? "by" : label, change.pct, name);
-        return;
-    }
-    if (findings_has_interval(change))
-        g_string_append_printf(text, ", and between %+.1f%% and %+.1f%% in the", change.low_pct,
-                               change.high_pct);
-    g_string_append_printf(text, "%s worst cell: %s (%s %+.1f%%)",
-                           findings_has_interval(change) ? "" : ";", name, label, change.pct);
-}
-
-static bool is_faster(const Comparison *comparison)
-{
-    bool faster = true;
-    FOR_EACH_SECTION (section, comparison)
-        faster &= section->judgement.all.faster;
-    return faster;
-}
-
-static char *headline_of(const Findings *findings, const char *before, const char *after,
-                         const char *broken, bool brief)
-{
-    const Comparison *comparison = findings->comparison;
-    double tolerance_pct = 100 * comparison->rule.tolerance;
-    GString *text = g_string_new(NULL);
-    if (comparison->verdict == VERDICT_INVALID)
-        g_string_printf(text, "INVALID: %s cannot be judged against %s", after, before);
-    else if (comparison->by_numbers == VERDICT_FAIL)
-        g_string_printf(text, "FAIL: %s is slower than %s", after, before);
-    else if (broken)
-        g_string_printf(text, "FAIL: %s breaks %s; against %s", after, broken, before);
-    else if (comparison->verdict == VERDICT_INCONCLUSIVE)
-        g_string_printf(text, "INCONCLUSIVE: cannot tell whether %s is over %g%% slower than %s",
-                        after, tolerance_pct, before);
-    else if (is_faster(comparison))
-        g_string_printf(text, "PASS: %s is faster than %s", after, before);
+    GString *text = g_string_new(name);
+    if (set->runs->len == 1)
+        g_string_append_printf(text, " (run %" PRId64, run->id);
     else
-        g_string_printf(text, "PASS: %s is no more than %g%% slower than %s", after, tolerance_pct,
-                        before);
-    if (comparison->criteria.kind)
-        g_string_append_printf(text, " in its '%s' transactions", comparison->criteria.kind);
-    if (comparison->worst)
-        add_size_of_change(text, findings, brief);
-    return g_string_free(g_string_append_c(text, '.'), false);
+        g_string_append_printf(text, " (%u runs", set->runs->len);
+    if (with_kernel)
+        g_string_append_printf(text, ", kernel %s", kernel_of(set));
+    if (run_emulated_patch(run))
+        g_string_append_printf(text, ", emulated patch %s", run_emulated_patch(run));
+    g_string_append(text, run_is_emulated(run) ? ", under software emulation)" : ")");
+    return g_string_free(text, false);
+}
+
+/* A kernel that the sides share is named once. */
+static char *describe_sides(const Comparison *comparison)
+{
+    RunSet *const *sets = comparison->sets;
+    bool differs = !g_str_equal(kernel_of(sets[REFERENCE]), kernel_of(sets[CANDIDATE]));
+    g_autofree char *before = describe_side(comparison->names[REFERENCE], sets[REFERENCE], differs);
+    g_autofree char *after = describe_side(comparison->names[CANDIDATE], sets[CANDIDATE], differs);
+    const char *shared = differs ? NULL : run_kernel(run_set_newest(sets[REFERENCE]));
+    return g_strconcat(after, " against ", before, shared ? ", both on kernel " : NULL, shared,
+                       NULL);
 }
 
 static Findings *findings_begin(const char *candidate, const RunSet *named,
@@ -310,6 +252,7 @@ static Findings *findings_begin(const char *candidate, const RunSet *named,
         .candidate = candidate,
         .verdict = verdict,
         .identity = identity_new(named->cells),
+        .details = g_ptr_array_new_with_free_func(g_free),
         .reasons = g_ptr_array_new_with_free_func(g_free),
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .notes = g_ptr_array_new_with_free_func(g_free),
@@ -322,22 +265,12 @@ Findings *findings_new(const Comparison *comparison)
     Findings *findings = findings_begin(comparison->names[CANDIDATE], comparison->sets[REFERENCE],
                                         &comparison->requirements, comparison->verdict);
     findings->comparison = comparison;
-    g_autofree char *before =
-        describe_side(comparison->names[REFERENCE], comparison->sets[REFERENCE]);
-    g_autofree char *after =
-        describe_side(comparison->names[CANDIDATE], comparison->sets[CANDIDATE]);
-    g_autofree char *broken = describe_broken_bounds(findings);
-    findings->title = g_strconcat(after, " against ", before, NULL);
-    findings->headline = headline_of(findings, before, after, broken, false);
-    findings->answer = headline_of(findings, comparison->names[REFERENCE],
-                                   comparison->names[CANDIDATE], broken, true);
-    if (broken &&
-        (comparison->by_numbers == VERDICT_FAIL || comparison->verdict == VERDICT_INVALID))
-        findings_say(findings->reasons, "It also breaks %s.", broken);
+    findings->title = describe_sides(comparison);
     say_why_invalid(findings);
     say_warnings(findings);
     say_if_mixed(findings);
     findings_say_flaws(findings);
+    say_verdict(findings);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
         findings_say_what_would_decide(findings);
     findings_say_probes(findings);
@@ -348,18 +281,10 @@ Findings *findings_new(const Comparison *comparison)
 Findings *findings_of_bounds(const char *name, const RunSet *set, const Requirements *requirements)
 {
     Findings *findings = findings_begin(name, set, requirements, requirements->verdict);
-    g_autofree char *broken = describe_broken_bounds(findings);
-    findings->title = describe_side(name, set);
-    if (broken)
-        findings->headline = g_strdup_printf("FAIL: %s breaks %s.", findings->title, broken);
-    else if (findings->verdict == VERDICT_PASS)
-        findings->headline = g_strdup_printf("PASS: %s meets every bound.", findings->title);
-    else
-        findings->headline =
-            g_strdup_printf("INVALID: %s cannot be judged against its bounds.", findings->title);
-    findings->answer = g_strdup(findings->headline);
+    findings->title = describe_side(name, set, true);
     say_incomplete(findings, set);
     findings_say_flaws(findings);
+    say_verdict(findings);
     return findings;
 }
 
@@ -369,8 +294,8 @@ void findings_free(Findings *findings)
         return;
     identity_free(findings->identity);
     g_free(findings->headline);
-    g_free(findings->answer);
     g_free(findings->title);
+    g_ptr_array_unref(findings->details);
     g_ptr_array_unref(findings->reasons);
     g_ptr_array_unref(findings->warnings);
     g_ptr_array_unref(findings->notes);

@@ -11,9 +11,9 @@ typedef struct {
     Verdict verdict;
     Identity *identity; /* of the reference's cells, or else of the candidate's */
 
-    char *headline;      /* the verdict, the size of the change and both kernels, in one sentence */
-    char *answer;        /* the same for a report, whose set-up names the runs and kernels */
-    char *title;         /* the one side against the other */
+    char *headline;      /* the verdict and the row that decided it, in under 100 columns */
+    char *title;         /* the one side against the other, with their runs and kernels */
+    GPtrArray *details;  /* the figures of that row and of all cells, with their intervals */
     GPtrArray *reasons;  /* which bounds are broken, why it is invalid, or what would decide it */
     GPtrArray *warnings; /* why the figures may mislead */
     GPtrArray *notes;    /* how they were judged, and what the probes say */

@@ -8,6 +8,10 @@ void findings_say(GPtrArray *lines, const char *format, ...) G_GNUC_PRINTF(2, 3)
 /* The first cell by name, and how many there are. */
 char *findings_name_cells(const Findings *findings, const Cell *first, guint count);
 
+/* Sets the headline and the details. If the verdict is invalid, its first reason must be there
+ * already, in the form "what is wrong: what to do". */
+void findings_say_headline(Findings *findings, const char *broken_bound);
+
 void findings_say_flaws(const Findings *findings);
 void findings_say_what_would_decide(const Findings *findings);
 void findings_say_probes(const Findings *findings);

@@ -44,7 +44,8 @@ static void add_case(Suite *suite, const char *name, Outcome outcome, const char
 static void add_verdict(Suite *suite, const Findings *findings)
 {
     g_autoptr(GString) message = g_string_new(findings->headline);
-    const GPtrArray *lists[] = {findings->reasons, findings->warnings, findings->notes};
+    const GPtrArray *lists[] = {findings->details, findings->reasons, findings->warnings,
+                                findings->notes};
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         for (guint i = 0; i < lists[l]->len; i++)
             g_string_append_printf(message, " %s", (const char *)lists[l]->pdata[i]);

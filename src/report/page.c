@@ -15,15 +15,16 @@ enum { SHORT_TABLE_ROWS = 8 };
 static void add_answer(const Page *page, const Findings *findings, PageOut *out)
 {
     (void)page;
-    const char *rest = strchr(findings->answer, ':');
+    const char *rest = strchr(findings->headline, ':');
     bool html = out->format == FORMAT_HTML;
     page_out_html(out, "<div class=\"verdict %s\">\n", verdict_names[findings->verdict]);
     g_string_append_printf(out->text,
                            html ? "<p class=\"answer\"><strong>%.*s</strong>" : "**%.*s**",
-                           (int)(rest - findings->answer), findings->answer);
+                           (int)(rest - findings->headline), findings->headline);
     document_escape(out->text, out->format, rest);
     g_string_append(out->text, html ? "</p>\n" : "\n\n");
     g_autoptr(Document) document = document_new();
+    comparison_add_lines(document, "", findings->details);
     comparison_add_lines(document, "", findings->reasons);
     comparison_add_lines(document, "Warning: ", findings->warnings);
     page_out_document(out, document);

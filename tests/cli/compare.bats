@@ -48,7 +48,7 @@ stored() {
     run -0 loadline check old same
     [[ ${lines[0]} == 'PASS: same '* ]]
     run -1 loadline check old slow
-    [[ ${lines[0]} == 'FAIL: slow '*'worst cell: oltp_read_only, 2 threads, bp 1G (tps -20.0%).' ]]
+    [[ ${lines[0]} == 'FAIL: slow '* ]]
     run -0 loadline check old slow --tolerance 25%
     run -4 loadline check old noisy
     assert_output 'repeats a side would settle it'
@@ -58,6 +58,37 @@ stored() {
 
     run -1 --separate-stderr loadline check old slow --format junit
     assert_equal "$(xmllint --xpath 'concat(//@tests, " ", //@failures, " ", count(//failure))' - <<<"$output")" '3 2 2'
+}
+
+@test "the first line is short, and names the row that decided the verdict" {
+    stored old 100,101,99 200,202,198 400,404,396
+    stored mixed 150,151,149 160,161,159 600,604,596
+    run -1 loadline check old mixed
+    assert_equal "${lines[0]}" 'FAIL: mixed is slower than old: tps -20.0% in oltp_read_only, 2 threads, bp 1G.'
+    [[ ${lines[2]} == 'Over all cells: tps +21.6%, 90% interval '* ]]
+
+    # The cell with the lowest mean is within the tolerance. The noisy one may not be.
+    stored noisy 98,99,97 180,230,205 400,404,396
+    run -4 loadline check old noisy
+    [[ ${lines[0]} == 'INCONCLUSIVE: '*'tps +2.5% (at worst -'*'%) in oltp_read_only, 2 threads, bp 1G.' ]]
+
+    stored once 100 200 400
+    stored lower 80 164 312
+    run -1 loadline check once lower
+    assert_equal "${lines[0]}" 'FAIL: lower is slower than once: tps -20.0% over all cells.'
+    stored partial 100,99,101 200,202,198
+    run -3 loadline check old partial
+    assert_equal "${lines[0]}" 'INVALID: partial lacks oltp_read_only, 3 threads, bp 1G.'
+
+    long=$(printf 'long%.0s' {1..15})
+    stored "$long" 100,101,99 160,161,159 400,404,396
+    run -1 loadline check old "$long"
+    assert_equal "${lines[0]}" 'FAIL: tps -20.0% in oltp_read_only, 2 threads, bp 1G.'
+    assert_output "Judged: $long (run 7) against old (run 1)."
+
+    fill-nights nights.db 4
+    run -0 loadline check 1 2 --store nights.db --tolerance 50
+    assert_equal "$(grep -o 'kernel 6.1.0' <<<"$output" | wc -l)" 1
 }
 
 @test "several candidates share a reference, and each pair has its own" {
@@ -85,7 +116,8 @@ stored() {
 @test "kernels are named, and never pooled" {
     fill-nights loadline.db 4
     run -0 loadline compare reference kernel:6.1.2 --tolerance 50
-    assert_output 'PASS: kernel:6.1.2 (2 runs, kernel 6.1.2) is no more than 50% slower than reference (5 runs, kernel 6.1.0)'
+    assert_output 'kernel:6.1.2 (2 runs, kernel 6.1.2) against reference (5 runs, kernel 6.1.0)'
+    assert_output 'PASS: kernel:6.1.2 is at most 50% slower than reference: tps '
     assert_output 'More than the kernel differs: microcode.'
     refute_output 'a reboot alone'
     run -3 loadline compare reference nightly

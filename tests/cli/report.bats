@@ -30,8 +30,9 @@ in_svg() { xmllint --xpath "$2" "$1"; }
     assert_equal "$(in_page '//section/@id' | tr -d '\n')" \
         "$(printf ' id="%s"' verdict tables notes changes ratios threads setup sides)"
     run in_page 'string(//*[@class="answer"])'
-    assert_output 'FAIL: new is slower than old: tps changed by -36.8% over all cells (90% interval'
-    assert_output 'and by -50.0% in the worst cell (reads, 1 thread).'
+    assert_output 'FAIL: new is slower than old: tps -50.0% in reads, 1 thread.'
+    run in_page 'string(//*[@id="verdict"])'
+    assert_output 'Over all cells: tps -36.8%, 90% interval'
     assert_equal "$(in_page 'string(//*[@id="notes"]/p)')" 'On new: Built without <retpolines>.'
 }
 

@@ -20,12 +20,13 @@ write_scenario() {
 
 in_xml() { xmllint --xpath "$1" - <<<"$output"; }
 
-@test "the verdict is one sentence with the change and its interval, and faster is called so" {
+@test "the verdict gives the change, and its interval below, and faster is called so" {
     stored old 100,101,99
     stored fast 130,131,129
     stored slow 96,96.2,95.8,96,96.2,95.8
     run -0 loadline check old fast
-    [[ ${lines[0]} == 'PASS: fast '*' is faster than old '*': tps +30.0% (90% interval +2'*'% to +3'*'%) in get, 1 thread.' ]]
+    assert_equal "${lines[0]}" 'PASS: fast is faster than old: tps +30.0% in get, 1 thread.'
+    [[ ${lines[1]} == 'In get, 1 thread: tps +30.0%, 90% interval +2'*'% to +3'*'%.' ]]
     assert_output '%  faster'
     run -0 loadline compare old fast --format csv
     [[ ${lines[0]} == *,warnings,direction* && ${lines[1]} == *,ok,*,pass,*,better* ]]
@@ -51,7 +52,7 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
     stored old 100,101,99
     stored new 101,100,99
     run -0 loadline check new --require 'tps>99.9, TPS <= 0.1k'
-    [[ ${lines[0]} == 'PASS: new (run 2, '*'meets every bound.' ]]
+    assert_equal "${lines[0]}" 'PASS: new meets every bound.'
     run -1 loadline check new --require 'tps>100'
     [[ ${lines[0]} == 'FAIL: new '*'breaks tps>100 in get, 1 thread, where tps is 100.00.' ]]
     run -1 loadline check new --require 'tps>50,tps>200' --format json
@@ -70,7 +71,7 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
     run -0 loadline check old new --require 'tps>50'
     run -1 loadline check old new --require 'tps>200'
     run -0 loadline compare old new --require 'tps>200'
-    assert_output 'FAIL: new (run 2, kernel unknown) breaks tps>200'
+    assert_output 'FAIL: new breaks tps>200'
     for runs in new 'old new'; do
         # shellcheck disable=SC2086
         loadline report $runs --require 'tps>200' --output report.html

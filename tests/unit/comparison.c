@@ -50,7 +50,8 @@ static char *said(const Comparison *comparison)
 {
     g_autoptr(Findings) findings = findings_new(comparison);
     GString *text = g_string_new(findings->headline);
-    const GPtrArray *lists[] = {findings->reasons, findings->warnings, findings->notes};
+    const GPtrArray *lists[] = {findings->details, findings->reasons, findings->warnings,
+                                findings->notes};
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         for (guint i = 0; i < lists[l]->len; i++)
             g_string_append(text, lists[l]->pdata[i]);
@@ -87,10 +88,10 @@ static const struct {
     {"[{'bound': 1}]", "[{'value': 80}]", "fail", "client_bound"},
     {"[{'value': 0}]", "[{'value': 0}]", "invalid", "did no work"},
     {"[{'value': -5}]", "[{'value': -9}]", "invalid", "negative"},
-    {"[{}]", "[{'value': 0}]", "fail", "tps -100.0% (90% interval -100.0% to"},
+    {"[{}]", "[{'value': 0}]", "fail", "tps -100.0%, 90% interval -100.0% to"},
     {"[{}]", "[{'value': 95.5}]", "inconclusive", "repeats a side would settle it"},
     {"[{}]", "[{'p95': 2}]", "pass"},
-    {"[{'rate': 100}]", "[{'rate': 100, 'p95': 2}]", "fail", "p95 ms +100.0% (90%"},
+    {"[{'rate': 100}]", "[{'rate': 100, 'p95': 2}]", "fail", "p95 ms +100.0%, 90%"},
     {"[{'higher_is_better': false}]", "[{'higher_is_better': false, 'value': 50}]", "pass"},
     {"[{'misses': 1}]", "[{'misses': 100}]", "pass", "99.90% against 90.00%"},
     {"[{'driver': 'unixbench'}, {'driver': 'unixbench', 'workload': 'index_score'}]",
