@@ -103,11 +103,12 @@ GPtrArray *compare_sides(GArray *all, Criteria criteria, GError **error)
     return g_steal_pointer(&comparisons);
 }
 
-static void add_verdict(Document *document, const Findings *findings, bool with_title)
+static void add_verdict(Document *document, const Findings *findings, bool is_check)
 {
-    document_line(document, "%s", findings->headline);
+    if (is_check || !findings->has_two_servers)
+        document_line(document, "%s", findings->headline);
     comparison_add_lines(document, "", findings->details);
-    if (with_title)
+    if (is_check)
         document_line(document, "Judged: %s.", findings->title);
     comparison_add_lines(document, "", findings->reasons);
 }

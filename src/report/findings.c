@@ -109,9 +109,29 @@ static void say_verdict(Findings *findings)
         findings_say(findings->reasons, "That is the first of %u broken bounds.", count);
 }
 
+static const char *server_name(const Comparison *comparison, int side)
+{
+    const char *product = json_get_text(run_set_newest(comparison->sets[side])->server, "product");
+    return product ? product : ((const Row *)comparison->rows->pdata[0])->cells[side]->driver;
+}
+
+static bool has_two_drivers(const Comparison *comparison)
+{
+    const Cell *const *cells = ((const Row *)comparison->rows->pdata[0])->cells;
+    return cells[REFERENCE]->driver && cells[CANDIDATE]->driver &&
+           !g_str_equal(cells[REFERENCE]->driver, cells[CANDIDATE]->driver);
+}
+
 static void say_why_invalid(const Findings *findings)
 {
     const Comparison *comparison = findings->comparison;
+    if (has_two_drivers(comparison)) {
+        findings_say(findings->reasons,
+                     "The servers differ (%s and %s): the figures can be compared, but there is no "
+                     "pass or fail.",
+                     server_name(comparison, REFERENCE), server_name(comparison, CANDIDATE));
+        return;
+    }
     if (comparison->missing->len) {
         g_autofree char *cells =
             findings_name_cells(findings, comparison->missing->pdata[0], comparison->missing->len);
@@ -203,7 +223,8 @@ static void say_warnings(const Findings *findings)
 {
     const Comparison *comparison = findings->comparison;
     g_autofree char *setup = differences_names(comparison->differences, DIFFERENCE_SETUP);
-    if (*setup)
+    g_autofree char *kernel = differences_names(comparison->differences, DIFFERENCE_KERNEL);
+    if (*setup && *kernel && !has_two_drivers(comparison))
         findings_say(findings->warnings, "More than the kernel differs: %s.", setup);
     for (int side = 0; side < SIDES; side++)
         say_incomplete(findings, comparison->sets[side]);
@@ -271,6 +292,7 @@ Findings *findings_new(const Comparison *comparison)
     say_if_mixed(findings);
     findings_say_flaws(findings);
     say_verdict(findings);
+    findings->has_two_servers = has_two_drivers(comparison);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
         findings_say_what_would_decide(findings);
     findings_say_probes(findings);

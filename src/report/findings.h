@@ -9,7 +9,8 @@ typedef struct {
     const Requirements *requirements;
     const char *candidate; /* its name */
     Verdict verdict;
-    Identity *identity; /* of the reference's cells, or else of the candidate's */
+    bool has_two_servers; /* of different kinds, so that only `check` calls it invalid */
+    Identity *identity;   /* of the reference's cells, or else of the candidate's */
 
     char *headline;      /* the verdict and the row that decided it, in under 100 columns */
     char *title;         /* the one side against the other, with their runs and kernels */

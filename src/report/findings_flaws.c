@@ -33,7 +33,7 @@ static const struct {
                            "a slower server could look unchanged. Give the client more CPUs or "
                            "--loops"},
     [FLAW_HIT_RATE] = {"hit_rate", "The pools' hit rates differ in",
-                       "one side read more from disk. Use --prewarm and --warmup auto on both"},
+                       "one side read more from disk, which may explain a change"},
 };
 
 json_t *findings_row_warnings(const Row *row)
@@ -104,11 +104,18 @@ static void say_flaw(const Findings *findings, GPtrArray *lines, Flaw flaw)
     findings_say(lines, "%s %s%s: %s.", texts[flaw].what, names, detail, texts[flaw].advice);
 }
 
+static bool compares_pool_sizes(const Comparison *comparison)
+{
+    const Row *row = comparison ? comparison->rows->pdata[0] : NULL;
+    return row && !g_strcmp0(row->cells[REFERENCE]->ignored, "bp");
+}
+
 void findings_say_flaws(const Findings *findings)
 {
     Flaws reasons = FLAWS_VOIDING | FLAWS_UNDONE;
     if (findings->comparison && findings->comparison->by_numbers == VERDICT_PASS)
         reasons |= FLAWS_FLATTERING;
     for (Flaw flaw = 0; flaw < FLAWS; flaw++)
-        say_flaw(findings, reasons & 1U << flaw ? findings->reasons : findings->warnings, flaw);
+        if (flaw != FLAW_HIT_RATE || !compares_pool_sizes(findings->comparison))
+            say_flaw(findings, reasons & 1U << flaw ? findings->reasons : findings->warnings, flaw);
 }

@@ -158,8 +158,7 @@ static char *describe_claim(const Comparison *comparison)
         return g_strdup_printf("%s may be slower", after);
     if (is_faster(comparison))
         return g_strdup_printf("%s is faster than %s", after, before);
-    return g_strdup_printf("%s is at most %g%% slower than %s", after,
-                           100 * comparison->rule.tolerance, before);
+    return g_strdup_printf("%s is at most %g%% slower", after, 100 * comparison->rule.tolerance);
 }
 
 void findings_say_headline(Findings *findings, const char *broken_bound)

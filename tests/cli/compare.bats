@@ -91,6 +91,33 @@ stored() {
     assert_equal "$(grep -o 'kernel 6.1.0' <<<"$output" | wc -l)" 1
 }
 
+@test "advice is given only where it applies" {
+    fill-nights loadline.db 4
+    sqlite3 loadline.db "UPDATE runs SET server = json_object('version', '11.' || id)"
+    run -0 loadline compare 1 2
+    assert_output 'server version'
+    refute_output 'More than the kernel'
+
+    run -0 loadline run read_only sandbox:mysql --table-size 60000 --buffer-pool 6M,64M --threads 2 \
+        --time 0.3s --warmup 0 --repeat 1 --label pools
+    run -0 loadline compare pools --across bp
+    assert_output hit_rate
+    refute_output 'hit rates differ'
+    refute_output --prewarm
+}
+
+@test "two kinds of server get a table, and no verdict or advice" {
+    run -0 loadline run point_select my=sandbox:mysql pg=sandbox:pgsql --table-size 100 --threads 1 \
+        --time 0.3s --warmup 0 --repeat 2
+    run -0 loadline compare my pg
+    assert_output 'ratio my/pg'
+    assert_output 'The servers differ (MariaDB and PostgreSQL)'
+    refute_output INVALID
+    refute_output --like
+    run -3 loadline check my pg
+    assert_equal "${lines[0]}" 'INVALID: The servers differ (MariaDB and PostgreSQL).'
+}
+
 @test "several candidates share a reference, and each pair has its own" {
     stored a-old 100 200
     stored a-new 50 100
@@ -117,7 +144,7 @@ stored() {
     fill-nights loadline.db 4
     run -0 loadline compare reference kernel:6.1.2 --tolerance 50
     assert_output 'kernel:6.1.2 (2 runs, kernel 6.1.2) against reference (5 runs, kernel 6.1.0)'
-    assert_output 'PASS: kernel:6.1.2 is at most 50% slower than reference: tps '
+    assert_output 'PASS: kernel:6.1.2 is at most 50% slower: tps '
     assert_output 'More than the kernel differs: microcode.'
     refute_output 'a reboot alone'
     run -3 loadline compare reference nightly
