@@ -67,10 +67,7 @@ void document_escape(GString *out, Format format, const char *text);
 /* As text, Markdown, CSV or HTML. */
 void document_render(const Document *document, Format format, GString *out);
 
-/* As text that fits `width`, which is 0 for no limit and otherwise at least 40. With colour, it
- * marks the verdict that begins a line, and those in a column named "verdict" or "result". */
-void document_render_terminal(const Document *document, size_t width, bool has_color, GString *out);
-
-/* To stdout. Text is made to fit if that is a terminal. */
+/* To stdout, once. On a terminal text is made to fit, and colour marks the verdict that begins a
+ * line and those in a column named "verdict" or "result". */
 void document_print(const Document *document, Format format);
 void document_print_json(const json_t *json);
