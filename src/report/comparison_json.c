@@ -25,7 +25,7 @@ json_t *comparison_differences_json(const GPtrArray *differences, const char *be
     return array;
 }
 
-static json_t *finding_json(double ratio, Change change, const Finding *finding)
+static json_t *finding_json(double ratio, PercentChange change, const Finding *finding)
 {
     return json_pack("{so so so so ss ss}", "ratio", json_figure(ratio), "kept_pct",
                      json_figure(100 / ratio), "change_pct", json_figure(change.pct),

@@ -67,7 +67,7 @@ static void add_ratio(Table *table, double ratio, int decimals, bool kept)
         table_number(table, kept ? (double)NAN : ratio, decimals);
 }
 
-static void add_change(Table *table, Change change)
+static void add_change(Table *table, PercentChange change)
 {
     table_change(table, change.pct);
     if (findings_has_interval(change))
@@ -275,7 +275,7 @@ static void add_record(Table *table, const Identity *identity, const Comparison 
                        const Row *row)
 {
     identity_fields(identity, table, row->cells[REFERENCE], true);
-    Change change = findings_row_change(row);
+    PercentChange change = findings_row_change(row);
     double figures[] = {row->values[REFERENCE], row->values[CANDIDATE], row->ratio, change.pct,
                         change.low_pct,         change.high_pct};
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)

@@ -180,7 +180,7 @@ void explanation_json(json_t *json, const GArray *why)
     for (guint i = 0; why && i < why->len; i++) {
         const Clue *clue = &g_array_index(why, Clue, i);
         double before = clue->values[REFERENCE], after = clue->values[CANDIDATE];
-        Change change = {100 * (after / before - 1), clue->low_pct, clue->high_pct};
+        PercentChange change = {100 * (after / before - 1), clue->low_pct, clue->high_pct};
         g_autofree char *summary = describe(clue);
         const MetricInfo *info = metrics_find(clue->name);
         json_array_append_new(

@@ -13,34 +13,34 @@ void findings_say(GPtrArray *lines, const char *format, ...)
     va_end(values);
 }
 
-static Change change_of(double ratio, const Finding *finding, bool higher_is_better)
+static PercentChange change_of(double ratio, const Finding *finding, bool higher_is_better)
 {
     double pct = verdict_percent(-log(ratio), higher_is_better);
     if (isnan(finding->low))
-        return (Change){pct, NAN, NAN};
+        return (PercentChange){pct, NAN, NAN};
     double one = verdict_percent(finding->low, higher_is_better);
     double other = verdict_percent(finding->high, higher_is_better);
 
     /* Rounding must not put the change outside an interval of no width. */
-    return (Change){pct, fmin(pct, fmin(one, other)), fmax(pct, fmax(one, other))};
+    return (PercentChange){pct, fmin(pct, fmin(one, other)), fmax(pct, fmax(one, other))};
 }
 
-Change findings_row_change(const Row *row)
+PercentChange findings_row_change(const Row *row)
 {
     return change_of(row->ratio, &row->evidence.finding, row->evidence.samples.higher_is_better);
 }
 
-Change findings_all_change(const MetricRows *section)
+PercentChange findings_all_change(const MetricRows *section)
 {
     return change_of(section->geomean_ratio, &section->judgement.all, section->higher_is_better);
 }
 
-bool findings_has_interval(Change change)
+bool findings_has_interval(PercentChange change)
 {
     return isfinite(change.low_pct) && isfinite(change.high_pct);
 }
 
-json_t *findings_interval_json(Change change)
+json_t *findings_interval_json(PercentChange change)
 {
     return findings_has_interval(change) ? json_pack("[ff]", change.low_pct, change.high_pct)
                                          : json_null();

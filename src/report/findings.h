@@ -35,14 +35,14 @@ typedef struct {
     double pct;
     double low_pct; /* this and the next: the 90% interval */
     double high_pct;
-} Change;
+} PercentChange;
 
-Change findings_row_change(const Row *row);
-Change findings_all_change(const MetricRows *section);
-bool findings_has_interval(Change change);
+PercentChange findings_row_change(const Row *row);
+PercentChange findings_all_change(const MetricRows *section);
+bool findings_has_interval(PercentChange change);
 
 /* [low, high], or null. */
-json_t *findings_interval_json(Change change);
+json_t *findings_interval_json(PercentChange change);
 
 /* For people: "ok", "slower" or "unclear", or else "faster" or "likely slower". */
 const char *findings_grade_text(const Finding *finding);

@@ -60,7 +60,7 @@ static TableRow deciding_row(const Comparison *comparison)
     return worst;
 }
 
-static Change change_of(TableRow line)
+static PercentChange change_of(TableRow line)
 {
     return line.row ? findings_row_change(line.row) : findings_all_change(line.section);
 }
@@ -101,7 +101,7 @@ static void say_row(const Findings *findings, TableRow line)
 {
     g_autofree char *name = name_row(findings, line);
     g_autoptr(GString) text = describe_change(findings, line);
-    Change change = change_of(line);
+    PercentChange change = change_of(line);
     if (findings_has_interval(change))
         g_string_append_printf(text, ", 90%% interval %+.1f%% to %+.1f%%", change.low_pct,
                                change.high_pct);

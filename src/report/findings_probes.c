@@ -26,7 +26,7 @@ static char *list_kept(const Findings *findings, GPtrArray *rows, guint max_rows
 /* Past the tolerance, either way, and not within its own noise. */
 static bool has_moved(const Row *row, double tolerance)
 {
-    Change change = findings_row_change(row);
+    PercentChange change = findings_row_change(row);
     return fabs(change.pct) > 100 * tolerance && !(change.low_pct <= 0 && change.high_pct >= 0);
 }
 

@@ -57,7 +57,7 @@ static void add_row(Suite *suite, const Findings *findings, const Row *row)
     g_autofree char *name = identity_name(findings->identity, row->cells[REFERENCE]);
     g_autofree char *label = metric_label(row->metric, row->cells[REFERENCE]);
     Grade grade = row->evidence.finding.grade;
-    Change change = findings_row_change(row);
+    PercentChange change = findings_row_change(row);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "%s: %s went from %g to %g (%+.1f%%)",
                     findings_grade_text(&row->evidence.finding), label, row->values[REFERENCE],

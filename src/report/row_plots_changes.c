@@ -20,7 +20,7 @@ enum {
 typedef struct {
     char *heading; /* over a group of lines, or NULL */
     char *label;
-    Change change;
+    PercentChange change;
     double limit_pct; /* where the tolerance ends, which is above zero if lower is better */
     bool higher_is_better;
     const Finding *finding; /* NULL for a cell that is worked out from others */
@@ -111,7 +111,7 @@ static double pixel_of(const Axis *axis, double pct)
 }
 
 /* The end of a bar is a tick, or an arrow where the interval goes on. */
-static void draw_bar(GString *svg, const Axis *axis, Change change, int y)
+static void draw_bar(GString *svg, const Axis *axis, PercentChange change, int y)
 {
     g_string_append_printf(svg, "<path class=\"bar\" d=\"M%.1f %d%sH%.1f%s\"/>",
                            pixel_of(axis, change.low_pct), y,
