@@ -1,5 +1,6 @@
 #include "analysis/why.h"
 #include "base/notice.h"
+#include "cli/recipe.h"
 #include "cli/show.h"
 #include "cli/sides.h"
 #include "report/page.h"
@@ -49,21 +50,22 @@ static json_t *flags_to_repeat(const Arguments *arguments)
     return flags;
 }
 
-static bool render(const Arguments *arguments, Store *store, Criteria criteria, PageOut *out,
-                   GError **error)
+/* `page` brings the format and the folder. */
+static char *render(const Arguments *arguments, Store *store, Criteria criteria, Page page,
+                    json_t *files, GError **error)
 {
     g_autoptr(GArray) sides =
         sides_load(arguments, store, arguments->words, arguments->word_count, STORE_DETAIL, error);
     g_autoptr(GPtrArray) comparisons = sides ? compare_sides(sides, criteria, error) : NULL;
     if (!comparisons)
-        return false;
+        return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
     for (guint i = 0; i < sides->len; i++) {
         const Side *side = &g_array_index(sides, Side, i);
         RunSet *set = run_set_new(side->runs, error);
         if (!set)
-            return false;
+            return NULL;
         show_warn_if_mixed(side->runs);
         g_ptr_array_add(names, side->name);
         g_ptr_array_add(sets, set);
@@ -76,22 +78,20 @@ static bool render(const Arguments *arguments, Store *store, Criteria criteria, 
         const RunSet *set = sets->pdata[0];
         if (!criteria_check_cells(&criteria, set->cells, error) ||
             !requirements_judge(&alone, set, &criteria, error))
-            return false;
+            return NULL;
         if (criteria.bounds.count > 0)
             g_ptr_array_add(findings, findings_of_bounds(names->pdata[0], set, &alone));
     }
     g_autoptr(History) history = NULL;
     if (!load_history(arguments, store, sides, criteria, &history, error))
-        return false;
+        return NULL;
     g_autoptr(json_t) flags = flags_to_repeat(arguments);
-    Page page = {.title = flags_text(arguments->flags, "title"),
-                 .shown = {names, sets, criteria.metrics[0], criteria.kind},
-                 .findings = findings,
-                 .history = history,
-                 .columns = compare_columns(arguments),
-                 .flags = flags};
-    page_render(&page, out);
-    return true;
+    g_autoptr(GPtrArray) commands = recipe_new(sets, flags);
+    page.shown = (PlotSides){names, sets, criteria.metrics[0], criteria.kind};
+    page.findings = findings;
+    page.history = history;
+    page.commands = commands;
+    return page_render(&page, files);
 }
 
 static bool is_markdown(const char *path)
@@ -125,22 +125,24 @@ static char *relative_path(const char *report, const char *folder)
         way->len ? g_string_truncate(way, way->len - 1) : g_string_append(way, "."), false);
 }
 
-static bool write_charts(const Arguments *arguments, const char *folder, const GPtrArray *files,
+static bool write_charts(const Arguments *arguments, const char *folder, json_t *files,
                          GError **error)
 {
-    if (files->len > 0 && g_mkdir_with_parents(folder, 0777) != 0)
+    size_t count = json_object_size(files);
+    if (count > 0 && g_mkdir_with_parents(folder, 0777) != 0)
         return error_failed(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
-    for (guint i = 0; i < files->len; i++) {
-        const ChartFile *file = files->pdata[i];
-        g_autofree char *path = g_build_filename(folder, file->name, NULL);
+    const char *name;
+    json_t *text;
+    json_object_foreach (files, name, text) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
         if (store_same_file(path, command_store_path(arguments)))
             return error_usage(error, "%s is the store, which a chart would destroy", path);
         /* There may be hundreds, and they are soon made again, so none waits for the disk. */
-        if (!g_file_set_contents_full(path, file->text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
-                                      error))
+        if (!g_file_set_contents_full(path, json_string_value(text), -1,
+                                      G_FILE_SET_CONTENTS_CONSISTENT, 0666, error))
             return false;
     }
-    notice_say("wrote %u chart%s to %s", files->len, files->len == 1 ? "" : "s", folder);
+    notice_say("wrote %zu chart%s to %s", count, count == 1 ? "" : "s", folder);
     return true;
 }
 
@@ -153,14 +155,16 @@ static Status run_report(const Arguments *arguments, GError **error)
         return STATUS_USAGE;
     g_autofree char *folder = choose_folder(arguments, path);
     g_autofree char *way = folder ? relative_path(path, folder) : NULL;
-    g_autoptr(GPtrArray) files = folder ? chart_files_new() : NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    PageOut out = {is_markdown(path) ? FORMAT_MARKDOWN : FORMAT_HTML, text, .files = files,
-                   .folder = way};
+    g_autoptr(json_t) files = json_object();
+    Page page = {.title = flags_text(arguments->flags, "title"),
+                 .columns = compare_columns(arguments),
+                 .format = is_markdown(path) ? FORMAT_MARKDOWN : FORMAT_HTML,
+                 .folder = way};
     g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
-    if (!store || !render(arguments, store, criteria, &out, error))
+    g_autofree char *text = store ? render(arguments, store, criteria, page, files, error) : NULL;
+    if (!text)
         return STATUS_FAILED;
-    if (!g_file_set_contents(path, text->str, -1, error)) {
+    if (!g_file_set_contents(path, text, -1, error)) {
         flags_blame("output", error);
         return STATUS_FAILED;
     }

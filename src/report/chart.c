@@ -1,7 +1,6 @@
 #include "report/chart.h"
 
 #include "report/document.h"
-#include "report/svg.h"
 
 enum {
     LEFT = 46,
@@ -10,7 +9,6 @@ enum {
     BOTTOM = CHART_HEIGHT - 40,
     INSET = 8, /* between the frame and the outermost points across */
     MAX_TICKS = 8,
-    LETTER_WIDTH = 7,
     STYLES = 6, /* as many as the style sheet has */
 };
 
@@ -152,7 +150,7 @@ static void add_tick_label(GString *out, double value, bool abbreviated)
 static void add_tick_name(GString *out, const Ruler *ruler, double place)
 {
     const char *name = ruler->names->pdata[lround(place)];
-    long room = lround((RIGHT - LEFT) * ruler->step / ruler->names->len / LETTER_WIDTH);
+    long room = lround((RIGHT - LEFT) * ruler->step / ruler->names->len / SVG_LETTER_WIDTH);
     bool fits = g_utf8_strlen(name, -1) <= room;
     g_autofree char *shown = fits ? g_strdup(name) : g_utf8_substring(name, 0, room - 1);
     document_escape(out, FORMAT_HTML, *name ? shown : "none");

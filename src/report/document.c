@@ -75,69 +75,85 @@ void document_escape(GString *out, Format format, const char *text)
     }
 }
 
-typedef enum { BLOCK_HEADING, BLOCK_LINE, BLOCK_TABLE } BlockKind;
-
 typedef struct {
     BlockKind kind;
-    char *text;
+    GString *text;
     Table *table;
+    Figure figure;
 } Block;
 
 struct Document {
     GPtrArray *blocks;
+    GStringChunk *figure_texts;
 };
 
 static void block_free(void *data)
 {
     Block *block = data;
-    g_free(block->text);
+    g_string_free(block->text, true);
     g_clear_pointer(&block->table, table_free);
+    g_clear_pointer(&block->figure.legend, g_ptr_array_unref);
     g_free(block);
 }
 
 Document *document_new(void)
 {
-    Document *document = g_new(Document, 1);
-    document->blocks = g_ptr_array_new_with_free_func(block_free);
-    return document;
+    Document document = {g_ptr_array_new_with_free_func(block_free), g_string_chunk_new(BUFSIZ)};
+    return g_memdup2(&document, sizeof document);
 }
 
 void document_free(Document *document)
 {
-    if (!document)
-        return;
     g_ptr_array_unref(document->blocks);
+    g_string_chunk_free(document->figure_texts);
     g_free(document);
 }
 
-static Block *add_block(Document *document, BlockKind kind, char *text)
+static Block *add_block(Document *document, BlockKind kind)
 {
-    Block *block = g_new0(Block, 1);
-    block->kind = kind;
-    block->text = text;
+    Block *block = g_memdup2(&(Block){kind, g_string_new(NULL)}, sizeof *block);
     g_ptr_array_add(document->blocks, block);
     return block;
 }
 
-void document_heading(Document *document, const char *format, ...)
+GString *document_add(Document *document, BlockKind kind, const char *format, ...)
 {
+    GString *text = add_block(document, kind)->text;
     va_list values;
     va_start(values, format);
-    add_block(document, BLOCK_HEADING, g_strdup_vprintf(format, values));
+    g_string_vprintf(text, format, values);
     va_end(values);
-}
-
-void document_line(Document *document, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    add_block(document, BLOCK_LINE, g_strdup_vprintf(format, values));
-    va_end(values);
+    return text;
 }
 
 Table *document_table(Document *document)
 {
-    return add_block(document, BLOCK_TABLE, NULL)->table = table_new();
+    return add_block(document, BLOCK_TABLE)->table = table_new();
+}
+
+void document_figure(Document *document, Figure figure)
+{
+    figure.title = g_string_chunk_insert(document->figure_texts, figure.title);
+    figure.svg = g_string_chunk_insert(document->figure_texts, figure.svg);
+    figure.html = figure.html ? g_string_chunk_insert(document->figure_texts, figure.html) : NULL;
+    figure.legend = figure.legend ? g_ptr_array_ref(figure.legend) : NULL;
+    add_block(document, BLOCK_FIGURE)->figure = figure;
+}
+
+guint document_length(const Document *document)
+{
+    return document->blocks->len;
+}
+
+Figure *document_figure_at(const Document *document, guint index)
+{
+    Block *block = document->blocks->pdata[index];
+    return block->kind == BLOCK_FIGURE ? &block->figure : NULL;
+}
+
+void document_truncate(Document *document, guint length)
+{
+    g_ptr_array_set_size(document->blocks, (int)length);
 }
 
 typedef struct {
@@ -151,6 +167,14 @@ static const struct {
 } markups[] = {
     [BLOCK_HEADING] = {{"### ", NULL, "\n"}, {"<h3>", NULL, "</h3>\n"}},
     [BLOCK_LINE] = {{"", "  \n", "\n"}, {"<p>", "<br>\n", "</p>\n"}},
+    [BLOCK_TITLE] = {{"# ", NULL, "\n"}, {"<h1>", NULL, "</h1>\n"}},
+    [BLOCK_SECTION] = {{"## ", NULL, "\n"}, {"<h2>", NULL, "</h2>\n"}},
+    [BLOCK_ANSWER] = {{"**", "**", "\n"}, {"<p class=\"answer\"><strong>", "</strong>", "</p>\n"}},
+    [BLOCK_CAVEAT] = {{"> ", NULL, "\n"}, {"<p class=\"caveat\">", NULL, "</p>\n"}},
+    [BLOCK_HINT] = {{"", NULL, "\n"}, {"<p class=\"hint\">", NULL, "</p>\n"}},
+    /* Markdown gets an indented block, as no text can end one early. */
+    [BLOCK_CODE] = {{"    ", "\n    ", "\n"}, {"<pre>", "\n", "\n</pre>\n"}},
+    [BLOCK_FOOTER] = {{"", NULL, "\n"}, {"<footer>", NULL, "</footer>\n"}},
 };
 
 /* Writes the first block, and those that join it. Returns how many that is. */
@@ -161,14 +185,29 @@ static guint write_marked_up(const Screen *screen, Block *const *blocks, guint c
     Markup markup = is_html ? markups[kind].html : markups[kind].markdown;
     guint done = 0;
     do {
-        const char *text = blocks[done]->text;
+        const char *text = blocks[done]->text->str;
         g_string_append(screen->out, done ? markup.between : markup.before);
         /* At the start of a line these would make a list or underline a heading. */
         if (!is_html && kind == BLOCK_LINE && *text && strchr("-+=", *text))
             g_string_append_c(screen->out, '\\');
-        document_escape(screen->out, screen->format, text);
+        document_escape(screen->out, kind == BLOCK_CODE && !is_html ? FORMAT_TEXT : screen->format,
+                        text);
     } while (++done < count && markup.between && blocks[done]->kind == kind);
     g_string_append(screen->out, markup.after);
+    return done;
+}
+
+/* The same for a figure and the rest of its grid. */
+static guint write_figures(const Screen *screen, Block *const *blocks, guint count)
+{
+    g_autofree const Figure **figures = g_new(const Figure *, count);
+    guint done = 0;
+    do
+        figures[done] = &blocks[done]->figure;
+    while (++done < count && figures[0]->layout == FIGURE_IN_GRID &&
+           blocks[done]->figure.layout == FIGURE_IN_GRID);
+    (screen->format == FORMAT_HTML ? figures_write_html : figures_write_markdown)(figures, done,
+                                                                                  screen->out);
     return done;
 }
 
@@ -183,19 +222,26 @@ static bool has_empty_line_between(Format format, const Block *above, const Bloc
 static void render(const Document *document, const Screen *screen)
 {
     Block *const *blocks = (Block *const *)document->blocks->pdata;
+    const Block *above = NULL;
     guint count = document->blocks->len, tables = 0;
     for (guint i = 0, done; i < count; i += done) {
+        const Block *block = blocks[i];
         done = 1;
-        if (i > 0 && has_empty_line_between(screen->format, blocks[i - 1], blocks[i]))
-            g_string_append_c(screen->out, '\n');
-        if (blocks[i]->table) {
-            table_render(blocks[i]->table, screen, tables++ == 0);
-        } else if (screen->format == FORMAT_TEXT) {
-            g_autofree char *text = document_printable(blocks[i]->text);
-            screen_write(screen, text, 0, blocks[i]->kind == BLOCK_HEADING);
-        } else if (screen->format != FORMAT_CSV) {
-            done = write_marked_up(screen, blocks + i, count - i);
+        if (block->kind == BLOCK_HTML) {
+            g_string_append(screen->out, screen->format == FORMAT_HTML ? block->text->str : "");
+            continue;
         }
+        if (above && has_empty_line_between(screen->format, above, block))
+            g_string_append_c(screen->out, '\n');
+        above = block;
+        if (block->kind == BLOCK_TABLE)
+            table_render(block->table, screen, tables++ == 0);
+        else if (block->kind == BLOCK_FIGURE)
+            done = write_figures(screen, blocks + i, count - i);
+        else if (screen->format == FORMAT_TEXT)
+            screen_write(screen, block->text->str, 0, block->kind == BLOCK_HEADING);
+        else if (screen->format != FORMAT_CSV)
+            done = write_marked_up(screen, blocks + i, count - i);
     }
 }
 

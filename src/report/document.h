@@ -1,9 +1,10 @@
-/* What a command prints, apart from its format: headings, paragraphs and tables. Each renderer
- * escapes for its own format, so users' text stays text. */
+/* What a command prints, apart from its format: headings, paragraphs, tables and figures. Each
+ * format escapes for itself, so users' text stays text. */
 #pragma once
 
 #include "base/error.h"
 #include "base/json.h"
+#include "report/figure.h"
 
 typedef enum {
     FORMAT_TEXT,
@@ -13,7 +14,7 @@ typedef enum {
     FORMAT_JUNIT,
     FORMAT_HGRM,
     FORMAT_FOLDED,
-    FORMAT_HTML, /* a fragment for the report's page */
+    FORMAT_HTML, /* for the report */
 } Format;
 
 typedef struct Document Document;
@@ -23,10 +24,36 @@ Document *document_new(void);
 void document_free(Document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
-void document_heading(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+typedef enum {
+    BLOCK_HEADING,
+    BLOCK_LINE, /* lines that follow each other make one paragraph */
+    BLOCK_TABLE,
 
-/* Lines that follow each other make one block. */
-void document_line(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
+    /* The rest are for the report, in HTML or Markdown. */
+    BLOCK_TITLE,
+    BLOCK_SECTION, /* a heading above BLOCK_HEADING */
+    BLOCK_ANSWER,  /* two of them make one line, of which the first is bold */
+    BLOCK_CAVEAT,
+    BLOCK_HINT, /* it explains the figures */
+    BLOCK_CODE, /* a line to be copied exactly */
+    BLOCK_FOOTER,
+    BLOCK_HTML, /* markup of our own, which Markdown leaves out */
+    BLOCK_FIGURE,
+} BlockKind;
+
+/* A block of text. The caller may still add to the text that is returned. */
+GString *document_add(Document *document, BlockKind kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define document_heading(document, ...) document_add(document, BLOCK_HEADING, __VA_ARGS__)
+#define document_line(document, ...) document_add(document, BLOCK_LINE, __VA_ARGS__)
+
+/* Copies it. Those of a grid that follow each other stand together. */
+void document_figure(Document *document, Figure figure);
+
+/* The number of blocks, and the figure of one of them or NULL. */
+guint document_length(const Document *document);
+Figure *document_figure_at(const Document *document, guint index);
+void document_truncate(Document *document, guint length);
 
 /* The document owns the table. Give it its columns, then its fields row by row. */
 Table *document_table(Document *document);
@@ -60,6 +87,9 @@ void table_json(Table *table, const json_t *value);
 
 /* Decimals that give a figure of any size at least four digits, and two decimals at the least. */
 int table_decimals(double value);
+
+/* The text without control characters, as valid UTF-8. */
+char *document_printable(const char *text);
 
 /* Escapes for FORMAT_TEXT, MARKDOWN, CSV (one field) or HTML (which serves XML too). */
 void document_escape(GString *out, Format format, const char *text);

@@ -1,34 +1,25 @@
 #include "report/page.h"
 
 #include "analysis/why.h"
-#include "base/flags.h"
 #include "config.h"
 #include "report/explanation.h"
-#include "report/flame.h"
 #include "report/history_tables.h"
-#include "report/page_style.h"
-#include "report/row_plots.h"
 #include "report/run_tables.h"
 
-enum { SHORT_TABLE_ROWS = 8 };
+enum { SHORT_TABLE_ROWS = 8, MAX_FILE_NAME = 80 };
 
-static void add_answer(const Page *page, const Findings *findings, PageOut *out)
+static void add_answer(const Findings *findings, Document *document)
 {
-    (void)page;
     const char *rest = strchr(findings->headline, ':');
-    bool html = out->format == FORMAT_HTML;
-    page_out_html(out, "<div class=\"verdict %s\">\n", verdict_names[findings->verdict]);
-    g_string_append_printf(out->text,
-                           html ? "<p class=\"answer\"><strong>%.*s</strong>" : "**%.*s**",
-                           (int)(rest - findings->headline), findings->headline);
-    document_escape(out->text, out->format, rest);
-    g_string_append(out->text, html ? "</p>\n" : "\n\n");
-    g_autoptr(Document) document = document_new();
+    document_add(document, BLOCK_HTML, "<div class=\"verdict %s\">\n",
+                 verdict_names[findings->verdict]);
+    document_add(document, BLOCK_ANSWER, "%.*s", (int)(rest - findings->headline),
+                 findings->headline);
+    document_add(document, BLOCK_ANSWER, "%s", rest);
     comparison_add_lines(document, "", findings->details);
     comparison_add_lines(document, "", findings->reasons);
     comparison_add_lines(document, "Warning: ", findings->warnings);
-    page_out_document(out, document);
-    page_out_html(out, "</div>\n");
+    document_add(document, BLOCK_HTML, "</div>\n");
 }
 
 /* A long table gets a summary above it. With one repeat a side, no row has a grade. */
@@ -47,148 +38,109 @@ static void count_grades(Document *document, const Comparison *comparison)
                   100 * comparison->rule.tolerance);
 }
 
-static void add_comparison_table(const Page *page, const Findings *findings, PageOut *out)
-{
-    if (!findings->comparison && findings->requirements->rows->len == 0)
-        return;
-    g_autoptr(Document) document = document_new();
-    document_heading(document, "%s", findings->title);
-    if (findings->comparison) {
-        count_grades(document, findings->comparison);
-        comparison_add_table(document, findings, page->columns);
-    }
-    comparison_add_requirements(document, findings);
-    comparison_add_lines(document, "", findings->notes);
-    page_out_document(out, document);
-}
-
-static void add_run_tables(const Page *page, PageOut *out)
+static void add_run_tables(const Page *page, Document *document)
 {
     for (guint i = 0; i < page->shown.sets->len; i++) {
-        g_autoptr(Document) document = document_new();
         run_tables_summary(document, page->shown.sets->pdata[i]);
         run_tables_add(document, page->shown.sets->pdata[i],
                        page->columns.server_cpu ? RUN_TABLES_CPU : 0);
-        page_out_document(out, document);
     }
 }
 
 /* A lone run's own table is the result. Beside a comparison, such tables are an appendix. */
-static void add_lone_run(const Page *page, PageOut *out)
+static void add_results(const Page *page, Document *document)
 {
+    for (guint i = 0; i < page->findings->len; i++) {
+        const Findings *findings = page->findings->pdata[i];
+        document_heading(document, "%s", findings->title);
+        if (findings->comparison) {
+            count_grades(document, findings->comparison);
+            comparison_add_table(document, findings, page->columns);
+        }
+        comparison_add_requirements(document, findings);
+        comparison_add_lines(document, "", findings->notes);
+    }
     if (page->shown.sets->len == 1)
-        add_run_tables(page, out);
+        add_run_tables(page, document);
 }
 
-static void add_each_side(const Page *page, PageOut *out)
+static void add_each_side(const Page *page, Document *document)
 {
     if (page->shown.sets->len > 1)
-        add_run_tables(page, out);
+        add_run_tables(page, document);
 }
 
-static void add_notes(const Page *page, PageOut *out)
+/* What stands under the title and in every chart's file, or NULL. */
+static const char *caveat_of(const Page *page)
 {
-    g_autoptr(Document) document = document_new();
+    for (guint s = 0; s < page->shown.sets->len; s++)
+        if (run_is_emulated(run_set_newest(page->shown.sets->pdata[s])))
+            return RUN_EMULATION_NOTE;
+    return NULL;
+}
+
+static void add_notes(const Page *page, Document *document)
+{
     g_autoptr(json_t) sides_of_note = json_object();
     for (guint s = 0; s < page->shown.sets->len; s++) {
         g_autoptr(json_t) notes = run_set_notes(page->shown.sets->pdata[s]);
         for (size_t i = 0; i < json_array_size(notes); i++) {
             g_autofree char *note = json_value_text(json_array_get(notes, i));
-            const char *before = json_get_text(sides_of_note, note);
-            flags_set(sides_of_note, note, "%s%s%s", before ? before : "", before ? ", " : "",
-                      (const char *)page->shown.names->pdata[s]);
+            page_list_under(sides_of_note, note, page->shown.names->pdata[s]);
         }
     }
-    if (out->caveat)
-        json_object_del(sides_of_note, out->caveat);
     const char *note;
     json_t *sides;
     json_object_foreach (sides_of_note, note, sides)
-        document_line(document, "On %s: %s", json_string_value(sides), note);
-    page_out_document(out, document);
+        if (g_strcmp0(note, caveat_of(page)) != 0)
+            document_line(document, "On %s: %s", json_string_value(sides), note);
 }
 
-static void plot_each_metric(const Findings *findings, PageOut *out,
-                             void (*plot)(const MetricRows *section, double tolerance,
-                                          const char *title, PageOut *out))
+static void add_explanations(const Page *page, Document *document)
 {
-    const Comparison *comparison = findings->comparison;
-    if (!comparison)
-        return;
-    FOR_EACH_SECTION (section, comparison) {
-        g_autofree char *label = findings_shared_label(section->rows);
-        g_autofree char *title =
-            g_strdup_printf("%s against %s%s%s", comparison->names[CANDIDATE],
-                            comparison->names[REFERENCE], label ? ", " : "", label ? label : "");
-        plot(section, comparison->rule.tolerance, title, out);
+    for (guint i = 0; i < page->findings->len; i++) {
+        const Findings *findings = page->findings->pdata[i];
+        const Row *worst = findings->comparison ? findings->comparison->worst : NULL;
+        if (!worst || !why_can_explain(worst))
+            continue;
+        if (page->findings->len > 1)
+            document_heading(document, "%s", findings->title);
+        explanation_add(document, findings);
     }
 }
 
-static void add_changes(const Page *page, const Findings *findings, PageOut *out)
-{
-    (void)page;
-    plot_each_metric(findings, out, row_plots_changes);
-}
-
-static void add_heat_map(const Page *page, const Findings *findings, PageOut *out)
-{
-    (void)page;
-    plot_each_metric(findings, out, row_plots_heat_map);
-}
-
-static void add_explanation(const Page *page, const Findings *findings, PageOut *out)
-{
-    const Row *worst = findings->comparison ? findings->comparison->worst : NULL;
-    if (!worst || !why_can_explain(worst))
-        return;
-    g_autoptr(Document) document = document_new();
-    if (page->findings->len > 1)
-        document_heading(document, "%s", findings->title);
-    explanation_add(document, findings);
-    page_out_document(out, document);
-}
-
-static void add_flame_graphs(const Page *page, const Findings *findings, PageOut *out)
-{
-    (void)page;
-    if (findings->comparison)
-        flame_add_graphs(findings, out);
-}
-
-static void add_history(const Page *page, PageOut *out)
+static void add_history(const Page *page, Document *document)
 {
     if (!page->history)
         return;
-    g_autoptr(Document) steps = document_new();
-    history_add_steps(steps, page->history);
-    page_out_document(out, steps);
-    plots_history(page->history, out);
-    g_autoptr(Document) table = document_new();
-    history_add_table(table, page->history);
-    page_out_document(out, table);
+    history_add_steps(document, page->history);
+    plots_history(page->history, document);
+    history_add_table(document, page->history);
 }
 
-/* Each function may be NULL. A section to which they add nothing is left out. */
+/* It has one of the functions. A section to which that adds nothing is left out. */
 typedef struct {
     const char *id;
     const char *title; /* NULL for the one that follows the report's own */
     const char *hint;
-    void (*add_comparison)(const Page *page, const Findings *findings, PageOut *out);
-    void (*plot)(const PlotSides *shown, PageOut *out);
-    void (*add)(const Page *page, PageOut *out);
+    void (*add)(const Page *page, Document *document);
+    void (*plot)(const PlotSides *shown, Document *document);
+    void (*add_findings)(const Findings *findings, Document *document);
+    void (*plot_metric)(const MetricRows *section, double tolerance, const char *title,
+                        Document *document);
 } Section;
 
 static const Section sections[] = {
-    {"verdict", NULL, NULL, .add_comparison = add_answer},
-    {"tables", "Results", NULL, .add_comparison = add_comparison_table, .add = add_lone_run},
+    {"verdict", NULL, NULL, .add_findings = add_answer},
+    {"tables", "Results", NULL, .add = add_results},
     {"notes", "Notes", NULL, .add = add_notes},
     {"changes", "Change in each cell",
      "A dot is the measured change, and its bar the 90% interval. The shaded part is beyond the "
      "tolerance. ▼ marks a cell that is slower, and ? one that is unclear.",
-     .add_comparison = add_changes},
+     .plot_metric = plots_changes},
     {"ratios", "Ratios",
      "Above 1, in orange, the candidate is worse. Below 1, in blue, it is better.",
-     .add_comparison = add_heat_map},
+     .plot_metric = plots_heat_map},
     {"threads", "By threads", "The mean of the repeats. Bars are 90% intervals.",
      .plot = plots_by_threads},
     {"coordinates", "By other coordinates", "Values stand in the order in which they were typed.",
@@ -202,53 +154,94 @@ static const Section sections[] = {
     {"seconds", "Second by second", "Each cell's repeats, laid end to end.", .plot = plots_seconds},
     {"history", "History", "Dotted vertical lines mark steps.", .add = add_history},
     {"why", "What else changed", "Counters that moved beyond their noise, with 90% intervals.",
-     .add_comparison = add_explanation},
+     .add = add_explanations},
     {"profiles", "Profiles",
      "Each function stands on its caller, and is as wide as its CPU time in the candidate. Orange "
      "ones take longer per transaction than in the reference, and blue ones less. The kernel is "
      "in italics. Point at one for its figures.",
-     .add_comparison = add_flame_graphs},
+     .add_findings = plots_flame_graphs},
     {"setup", "Set-up", NULL, .add = page_add_setup},
     {"sides", "Each side's figures", NULL, .add = add_each_side},
 };
 
-static bool add_section(const Page *page, const Section *section, PageOut *out)
+static void plot_each_metric(const Section *section, const Comparison *comparison,
+                             Document *document)
 {
-    gsize start = out->text->len;
-    out->section = section->id;
-    page_out_html(out, "<section id=\"%s\">\n", section->id);
-    if (section->title)
-        page_out_heading(out, 2, section->title);
-    if (section->hint)
-        page_out_hint(out, "%s", section->hint);
-    gsize body = out->text->len;
-    for (guint i = 0; section->add_comparison && i < page->findings->len; i++)
-        section->add_comparison(page, page->findings->pdata[i], out);
-    if (section->plot)
-        section->plot(&page->shown, out);
-    if (section->add)
-        section->add(page, out);
-    if (out->text->len == body) {
-        g_string_truncate(out->text, start);
-        return false;
+    for (guint nth = 0; comparison && nth < comparison->criteria.metric_count; nth++) {
+        g_autofree char *label = findings_shared_label(comparison->sections[nth].rows);
+        g_autofree char *title =
+            g_strdup_printf("%s against %s%s%s", comparison->names[CANDIDATE],
+                            comparison->names[REFERENCE], label ? ", " : "", label ? label : "");
+        section->plot_metric(&comparison->sections[nth], comparison->rule.tolerance, title,
+                             document);
     }
-    page_out_html(out, "</section>\n");
-    return true;
+}
+
+static bool add_section(const Page *page, const Section *section, Document *document)
+{
+    guint start = document_length(document);
+    document_add(document, BLOCK_HTML, "<section id=\"%s\">\n", section->id);
+    if (section->title)
+        document_add(document, BLOCK_SECTION, "%s", section->title);
+    if (section->hint)
+        document_add(document, BLOCK_HINT, "%s", section->hint);
+    guint body = document_length(document);
+    for (guint i = 0; i < page->findings->len; i++) {
+        const Findings *findings = page->findings->pdata[i];
+        if (section->add_findings)
+            section->add_findings(findings, document);
+        if (section->plot_metric)
+            plot_each_metric(section, findings->comparison, document);
+    }
+    if (section->plot)
+        section->plot(&page->shown, document);
+    if (section->add)
+        section->add(page, document);
+    bool is_empty = document_length(document) == body;
+    if (is_empty)
+        document_truncate(document, start);
+    else
+        document_add(document, BLOCK_HTML, "</section>\n");
+    return !is_empty;
+}
+
+/* Titles hold users' text, of which only ASCII letters and digits reach a file's name. */
+static void add_file(const Page *page, const Section *section, Figure *figure, json_t *files)
+{
+    g_autoptr(GString) name = g_string_new(section->id);
+    bool gap = true;
+    for (const char *c = figure->title; *c && name->len < MAX_FILE_NAME; c++) {
+        if (g_ascii_isalnum(*c))
+            g_string_append_printf(name, "%s%c", gap ? "-" : "", g_ascii_tolower(*c));
+        gap = !g_ascii_isalnum(*c);
+    }
+    gsize stem = name->len;
+    g_string_append(name, ".svg");
+    for (guint n = 2; json_object_get(files, name->str); n++)
+        g_string_append_printf(g_string_truncate(name, stem), "-%u.svg", n);
+    g_autofree char *text = figure_file(figure, caveat_of(page));
+    json_object_set_new(files, name->str, json_text(text));
+    g_autofree char *path = g_strconcat(page->folder, "/", name->str, NULL);
+    g_autofree char *link = g_uri_escape_string(path, "/", false);
+    figure->link = g_intern_string(link);
 }
 
 /* The links to the sections stand before the first that has a title. */
-static void add_sections(const Page *page, PageOut *out)
+static void add_sections(const Page *page, Document *document, json_t *files)
 {
-    g_autoptr(GString) links = g_string_new("<nav>");
-    gsize place = out->text->len;
+    GString *links = NULL;
     for (const Section *section = sections; section < sections + G_N_ELEMENTS(sections);
          section++) {
-        if (add_section(page, section, out) && section->title)
+        if (section->title && !links)
+            links = document_add(document, BLOCK_HTML, "<nav>");
+        guint start = document_length(document);
+        if (add_section(page, section, document) && links)
             g_string_append_printf(links, "<a href=\"#%s\">%s</a>", section->id, section->title);
-        place = section->title ? place : out->text->len;
+        for (guint i = start; page->folder && i < document_length(document); i++)
+            if (document_figure_at(document, i))
+                add_file(page, section, document_figure_at(document, i), files);
     }
-    if (out->format == FORMAT_HTML)
-        g_string_insert(out->text, (gssize)place, g_string_append(links, "</nav>\n")->str);
+    g_string_append(links, "</nav>\n");
 }
 
 static char *name_sides(const GPtrArray *names)
@@ -260,41 +253,32 @@ static char *name_sides(const GPtrArray *names)
     return g_string_free(g_string_append(title, names->pdata[0]), false);
 }
 
-static void add_head(const char *title, GString *out)
+static void add_head(const char *title, Document *document)
 {
-    g_string_append(out,
-                    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\"/>\n"
-                    "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"/>\n"
-                    "<meta http-equiv=\"Content-Security-Policy\" "
-                    "content=\"default-src 'none'; style-src 'unsafe-inline'\"/>\n<title>");
+    GString *out =
+        document_add(document, BLOCK_HTML,
+                     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\"/>\n"
+                     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"/>\n"
+                     "<meta http-equiv=\"Content-Security-Policy\" "
+                     "content=\"default-src 'none'; style-src 'unsafe-inline'\"/>\n<title>");
     document_escape(out, FORMAT_HTML, title);
     g_autofree char *style = page_style();
     g_string_append_printf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n", style);
 }
 
-static void add_caveat(const Page *page, PageOut *out)
-{
-    for (guint s = 0; s < page->shown.sets->len; s++)
-        if (run_is_emulated(run_set_newest(page->shown.sets->pdata[s])))
-            out->caveat = RUN_EMULATION_NOTE;
-    if (!out->caveat)
-        return;
-    bool html = out->format == FORMAT_HTML;
-    g_string_append_printf(out->text, html ? "<p class=\"caveat\">%s</p>\n" : "> %s\n\n",
-                           out->caveat);
-}
-
-void page_render(const Page *page, PageOut *out)
+char *page_render(const Page *page, json_t *files)
 {
     g_autofree char *title = page->title ? g_strdup(page->title) : name_sides(page->shown.names);
-    bool html = out->format == FORMAT_HTML;
-    if (html)
-        add_head(title, out->text);
-    page_out_heading(out, 1, title);
-    add_caveat(page, out);
-    add_sections(page, out);
-    g_string_append_printf(out->text,
-                           html ? "</main>\n<footer>Written by %s.</footer>\n</body>\n</html>\n"
-                                : "Written by %s.\n",
-                           PACKAGE_STRING);
+    g_autoptr(Document) document = document_new();
+    add_head(title, document);
+    document_add(document, BLOCK_TITLE, "%s", title);
+    if (caveat_of(page))
+        document_add(document, BLOCK_CAVEAT, "%s", caveat_of(page));
+    add_sections(page, document, files);
+    document_add(document, BLOCK_HTML, "</main>\n");
+    document_add(document, BLOCK_FOOTER, "Written by %s.", PACKAGE_STRING);
+    document_add(document, BLOCK_HTML, "</body>\n</html>\n");
+    GString *text = g_string_new(NULL);
+    document_render(document, page->format, text);
+    return g_string_free(text, false);
 }

@@ -11,11 +11,16 @@ typedef struct {
     const GPtrArray *findings; /* of Findings; may be empty */
     const History *history;    /* may be NULL */
     ComparisonColumns columns;
-    json_t *flags; /* with which a reader would make the same report */
+    const GPtrArray *commands; /* the lines that repeat the study; may be empty */
+    Format format;             /* HTML or Markdown */
+    const char *folder;        /* of the charts' files, as seen from the report; NULL for none */
 } Page;
 
-/* `out` brings the format, and the files and their folder. The report is its text. */
-void page_render(const Page *page, PageOut *out);
+/* Adds to `files` the name and text of each chart's file. */
+char *page_render(const Page *page, json_t *files);
+
+/* Adds an item to the list, with commas between, that the object has under `key`. */
+void page_list_under(json_t *object, const char *key, const char *item);
 
 /* Hardware, kernels, mitigations, server settings, and the commands that repeat the study. */
-void page_add_setup(const Page *page, PageOut *out);
+void page_add_setup(const Page *page, Document *document);

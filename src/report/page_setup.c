@@ -5,7 +5,6 @@
 #include "host/kernel_build.h"
 #include "host/vulnerability.h"
 #include "report/page.h"
-#include "report/recipe.h"
 #include "report/run_tables.h"
 
 /* The settings that a reader asks about first. The page has the others too, folded away. */
@@ -20,6 +19,13 @@ static const char *const main_settings[] = {
     "max_wal_size", "huge_pages", "jit", "autovacuum",
     /* Redis */
     "maxmemory", "maxmemory-policy", "appendonly", "appendfsync", "save", "io-threads", NULL};
+
+void page_list_under(json_t *object, const char *key, const char *item)
+{
+    const char *before = json_get_text(object, key);
+    json_object_set_new(object, key,
+                        json_sprintf("%s%s%s", before ? before : "", before ? ", " : "", item));
+}
 
 static void add_fact(json_t *facts, const char *name, const json_t *value)
 {
@@ -39,10 +45,11 @@ static void read_hardware(const Run *run, json_t *facts)
     add_facts(facts, run_host_facts(run), differences_host_facts);
     double bytes = json_get_figure(run_host_facts(run), "memory_bytes");
     if (bytes > 0)
-        flags_set(facts, "memory", "%.1f GiB", bytes / (1 << 30));
+        json_object_set_new(facts, "memory", json_sprintf("%.1f GiB", bytes / (1 << 30)));
     if (run_accelerator(run))
-        flags_set(facts, "guest", "QEMU, under %s",
-                  run_is_emulated(run) ? "software emulation" : "KVM");
+        page_list_under(facts, "guest",
+                        run_is_emulated(run) ? "QEMU, under software emulation"
+                                             : "QEMU, under KVM");
 }
 
 /* A kernel's command line can hold a password, as for a root disk on iSCSI. */
@@ -59,25 +66,23 @@ static void read_kernel(const Run *run, json_t *facts)
     }
     g_autofree char *line = g_strjoinv(" ", words);
     if (*line)
-        flags_set(facts, "command line", "%s", line);
+        page_list_under(facts, "command line", line);
 }
 
 /* Most flaws affect few processors, so those that do not apply share one row. */
 static void read_mitigations(const Run *run, json_t *facts)
 {
-    g_autoptr(GString) spared = g_string_new(NULL);
+    g_autoptr(json_t) spared = json_object();
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(run_host_facts(run), "vulnerabilities"), name, value) {
         if (g_str_equal(vulnerability_status(json_string_value(value)), "not affected"))
-            g_string_append_printf(spared, "%s%s", spared->len ? ", " : "", name);
+            page_list_under(spared, "not affected by", name);
         else
             add_fact(facts, name, value);
     }
-    json_object_foreach (json_object_get(run_host_facts(run), "cves"), name, value)
-        add_fact(facts, name, value);
-    if (spared->len)
-        flags_set(facts, "not affected by", "%s", spared->str);
+    json_object_update(facts, json_object_get(run_host_facts(run), "cves"));
+    json_object_update(facts, spared);
 }
 
 static void read_server(const Run *run, json_t *facts)
@@ -126,14 +131,14 @@ static void read_main_settings(const Run *run, json_t *facts)
 static void read_client(const Run *run, json_t *facts)
 {
     if (run_is_on_one_host(run))
-        flags_set(facts, "client host", "the server's");
+        page_list_under(facts, "client host", "the server's");
     else
         add_facts(facts, json_object_get(run->hosts, "client"), differences_client_facts);
     if (!g_str_equal(run->origin, "import"))
         add_facts(facts, run->versions, differences_version_facts);
     g_autofree char *started = run_started_text(run);
     if (started)
-        flags_set(facts, "date", "%.10s", started);
+        json_object_set_new(facts, "date", json_sprintf("%.10s", started));
 }
 
 typedef struct {
@@ -193,53 +198,33 @@ static size_t add_topic(Document *document, const PlotSides *shown, Topic topic)
     return json_object_size(names);
 }
 
-static void add_all_settings(const Page *page, PageOut *out)
+static void add_all_settings(const Page *page, Document *document)
 {
-    g_autoptr(Document) document = document_new();
+    guint start = document_length(document);
+    GString *summary = document_add(document, BLOCK_HTML, "<details><summary>");
     size_t count = add_topic(document, &page->shown, (Topic){"Setting", read_settings});
-    if (count == 0 || out->format != FORMAT_HTML)
-        return;
-    page_out_html(out, "<details><summary>All %zu settings</summary>\n", count);
-    page_out_document(out, document);
-    page_out_html(out, "</details>\n");
+    g_string_append_printf(summary, "All %zu settings</summary>\n", count);
+    document_add(document, BLOCK_HTML, "</details>\n");
+    if (count == 0)
+        document_truncate(document, start);
 }
 
-static void add_commands(const Page *page, PageOut *out)
-{
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    if (!recipe_add_runs(lines, page->shown.sets))
-        return;
-    g_autoptr(GPtrArray) labels = g_ptr_array_new();
-    for (guint i = 0; i < page->shown.sets->len; i++) {
-        char *label = run_set_newest(page->shown.sets->pdata[i])->label;
-        if (!g_ptr_array_find_with_equal_func(labels, label, g_str_equal, NULL))
-            g_ptr_array_add(labels, label);
-    }
-    /* Sides that share a label were told apart by ids, which another store would not have. */
-    if (labels->len == page->shown.sets->len || flags_has(page->flags, "across"))
-        recipe_add_command(lines, "report", labels, page->flags);
-    page_out_heading(out, 3, "To repeat it");
-    page_out_code(out, lines);
-}
-
-void page_add_setup(const Page *page, PageOut *out)
+void page_add_setup(const Page *page, Document *document)
 {
     for (guint i = 0; i < page->findings->len; i++) {
         const Findings *findings = page->findings->pdata[i];
-        if (!findings->comparison)
-            continue;
-        g_autoptr(Document) document = document_new();
         if (page->findings->len > 1)
             document_heading(document, "%s", findings->title);
-        comparison_add_difference_table(document, findings->comparison, true);
-        page_out_document(out, document);
+        if (findings->comparison)
+            comparison_add_difference_table(document, findings->comparison, true);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
-        g_autoptr(Document) document = document_new();
         add_topic(document, &page->shown, topics[i]);
-        page_out_document(out, document);
-        if (topics[i].read == read_main_settings)
-            add_all_settings(page, out);
+        if (topics[i].read == read_main_settings && page->format == FORMAT_HTML)
+            add_all_settings(page, document);
     }
-    add_commands(page, out);
+    if (page->commands->len > 0)
+        document_heading(document, "To repeat it");
+    for (guint i = 0; i < page->commands->len; i++)
+        document_add(document, BLOCK_CODE, "%s", (const char *)page->commands->pdata[i]);
 }

@@ -1,9 +1,7 @@
 /* The lines' colours are Okabe and Ito's, and the heat map runs from blue to orange, which the
  * colour-blind can tell apart. Nothing rests on colour alone: lines differ in dashes and markers,
  * and the heat map and the verdict are written out. */
-#include "report/page_style.h"
-
-#include <glib.h>
+#include "report/figure.h"
 
 static const struct {
     const char *name;

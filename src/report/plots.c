@@ -11,11 +11,12 @@ enum {
     MAX_NINES = 4,
 };
 
-static void add_chart(PageOut *out, const Chart *chart, const char *title)
+static void add_chart(Document *document, const Chart *chart, const char *title, GPtrArray *legend)
 {
     g_autofree char *svg = chart_draw(chart);
     if (svg)
-        page_out_figure(out, &(Figure){title, CHART_WIDTH, CHART_HEIGHT, svg});
+        document_figure(document,
+                        (Figure){title, CHART_WIDTH, CHART_HEIGHT, svg, FIGURE_IN_GRID, legend});
 }
 
 static const GPtrArray *first_cells(const PlotSides *shown)
@@ -38,7 +39,7 @@ static const Cell *cell_at(const GPtrArray *sides, guint side, guint index)
     return ((const GPtrArray *)sides->pdata[side])->pdata[index];
 }
 
-static void plot_along(const PlotSides *shown, const char *along, PageOut *out)
+static void plot_along(const PlotSides *shown, const char *along, Document *document)
 {
     g_autoptr(GPtrArray) sides = match_sides(shown);
     g_auto(CellLayout) layout = cell_layout_along(first_cells(shown), along);
@@ -67,52 +68,47 @@ static void plot_along(const PlotSides *shown, const char *along, PageOut *out)
                                                 estimate_margin(value, VERDICT_INTERVAL_TAIL)});
             }
         }
-        add_chart(out, chart, name);
+        add_chart(document, chart, name, shown->names);
     }
 }
 
-void plots_by_threads(const PlotSides *shown, PageOut *out)
+void plots_by_threads(const PlotSides *shown, Document *document)
 {
-    page_out_begin_grid(out, shown->names, true);
-    plot_along(shown, "threads", out);
-    page_out_end_grid(out);
+    plot_along(shown, "threads", document);
 }
 
-void plots_by_others(const PlotSides *shown, PageOut *out)
+void plots_by_others(const PlotSides *shown, Document *document)
 {
     g_autoptr(Identity) identity = identity_new(first_cells(shown));
-    page_out_begin_grid(out, shown->names, true);
     const char *name;
     json_t *unused;
     json_object_foreach (identity->columns, name, unused) {
         if (!g_str_equal(name, "threads") && !g_str_equal(name, "workload"))
-            plot_along(shown, name, out);
+            plot_along(shown, name, document);
     }
-    page_out_end_grid(out);
 }
 
 static void plot_each_cell(const PlotSides *shown, ChartAxis x, ChartAxis y,
-                           void (*draw)(Chart *chart, guint style, const Cell *cell), PageOut *out)
+                           void (*draw)(Chart *chart, guint style, const Cell *cell),
+                           Document *document)
 {
     const GPtrArray *cells = first_cells(shown);
     g_autoptr(GPtrArray) sides = match_sides(shown);
     g_autoptr(Identity) identity = identity_new(cells);
-    page_out_begin_grid(out, shown->names, true);
     for (guint i = 0; i < cells->len; i++) {
         g_autoptr(Chart) chart = chart_new(x, y);
         for (guint s = 0; s < sides->len; s++)
             if (cell_at(sides, s, i))
                 draw(chart, s, cell_at(sides, s, i));
         g_autofree char *title = identity_name(identity, cells->pdata[i]);
-        add_chart(out, chart, title);
+        add_chart(document, chart, title, shown->names);
     }
-    page_out_end_grid(out);
 }
 
-void plots_searches(const PlotSides *shown, PageOut *out)
+void plots_searches(const PlotSides *shown, Document *document)
 {
     plot_each_cell(shown, (ChartAxis){"rate", SCALE_FROM_ZERO}, (ChartAxis){"ms", SCALE_LOG},
-                   search_draw, out);
+                   search_draw, document);
 }
 
 static void draw_latency(Chart *chart, guint style, const Cell *cell)
@@ -135,10 +131,10 @@ static void draw_latency(Chart *chart, guint style, const Cell *cell)
     }
 }
 
-void plots_latency(const PlotSides *shown, PageOut *out)
+void plots_latency(const PlotSides *shown, Document *document)
 {
     plot_each_cell(shown, (ChartAxis){"percentile", SCALE_NINES}, (ChartAxis){"ms", SCALE_LOG},
-                   draw_latency, out);
+                   draw_latency, document);
 }
 
 /* A long series keeps the lowest and highest second of each stretch, so that no stall is lost. */
@@ -168,20 +164,19 @@ static void draw_seconds(Chart *chart, guint style, const Cell *cell)
     }
 }
 
-void plots_seconds(const PlotSides *shown, PageOut *out)
+void plots_seconds(const PlotSides *shown, Document *document)
 {
     plot_each_cell(shown, (ChartAxis){"seconds measured", SCALE_FROM_ZERO},
-                   (ChartAxis){"tps", SCALE_FROM_ZERO}, draw_seconds, out);
+                   (ChartAxis){"tps", SCALE_FROM_ZERO}, draw_seconds, document);
 }
 
-void plots_history(const History *history, PageOut *out)
+void plots_history(const History *history, Document *document)
 {
     g_autoptr(Identity) identity = identity_new(history->cells);
     guint nights = history->runs->len;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(names, g_strdup("each run"));
     g_ptr_array_add(names, g_strdup(history->reference ? history->reference : "at first"));
-    page_out_begin_grid(out, names, true);
     for (guint i = 0; i < history->tracks->len; i++) {
         const Track *track = history->tracks->pdata[i];
         g_autofree char *label = metric_label(track->metric, track->cell);
@@ -197,7 +192,6 @@ void plots_history(const History *history, PageOut *out)
         for (guint s = 0; s < track->steps->len; s++)
             chart_event(chart, g_array_index(track->steps, LevelStep, s).night + 0.5);
         g_autofree char *title = identity_name(identity, track->cell);
-        add_chart(out, chart, title);
+        add_chart(document, chart, title, names);
     }
-    page_out_end_grid(out);
 }

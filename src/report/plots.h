@@ -1,8 +1,8 @@
-/* The report's line charts. Each function writes nothing where there is nothing to show. */
+/* The report's pictures. Each function adds nothing where there is nothing to show. */
 #pragma once
 
 #include "analysis/history.h"
-#include "report/page_out.h"
+#include "report/findings.h"
 
 /* The sides to draw. Their cells are shown where they match one of the first's. */
 typedef struct {
@@ -13,13 +13,24 @@ typedef struct {
 } PlotSides;
 
 /* A chart for each set of cells that differ only in their threads, with 90% intervals. */
-void plots_by_threads(const PlotSides *shown, PageOut *out);
+void plots_by_threads(const PlotSides *shown, Document *document);
 
 /* The same along each other coordinate that varies. */
-void plots_by_others(const PlotSides *shown, PageOut *out);
+void plots_by_others(const PlotSides *shown, Document *document);
 
 /* These draw a chart for each cell. */
-void plots_searches(const PlotSides *shown, PageOut *out);
-void plots_latency(const PlotSides *shown, PageOut *out);
-void plots_seconds(const PlotSides *shown, PageOut *out);
-void plots_history(const History *history, PageOut *out);
+void plots_searches(const PlotSides *shown, Document *document);
+void plots_latency(const PlotSides *shown, Document *document);
+void plots_seconds(const PlotSides *shown, Document *document);
+void plots_history(const History *history, Document *document);
+
+/* Each cell's change with its interval, against the tolerance. */
+void plots_changes(const MetricRows *section, double tolerance, const char *title,
+                   Document *document);
+
+/* The ratios, with a column for each number of threads. */
+void plots_heat_map(const MetricRows *section, double tolerance, const char *title,
+                    Document *document);
+
+/* A differential flame graph for each of the worst few cells that have a profile on both sides. */
+void plots_flame_graphs(const Findings *findings, Document *document);

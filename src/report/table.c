@@ -179,8 +179,9 @@ static void pad(GString *out, size_t count)
 
 void screen_write(const Screen *screen, const char *text, size_t margin, bool is_heading)
 {
+    g_autofree char *printable = document_printable(text);
     g_auto(GStrv) lines =
-        terminal_wrap(text, screen->width ? screen->width - margin : G_MAXINT, INDENT);
+        terminal_wrap(printable, screen->width ? screen->width - margin : G_MAXINT, INDENT);
     Tone tone = is_heading && screen->has_color ? TONE_STRONG : TONE_PLAIN;
     for (char **line = lines; *line; line++) {
         bool has_tag = line == lines && screen->has_color && !is_heading && strchr(*line, ':');

@@ -63,9 +63,6 @@ typedef struct {
     bool has_color;
 } Screen;
 
-/* The text without control characters. */
-char *document_printable(const char *text);
-
 /* As a line of text, wrapped to the screen's width. A verdict that begins it has its colour. */
 void screen_write(const Screen *screen, const char *text, size_t margin, bool is_heading);
 

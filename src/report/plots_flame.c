@@ -1,6 +1,6 @@
-#include "report/flame.h"
-
+/* Differential flame graphs, as SVG without script. */
 #include "analysis/stacks.h"
+#include "report/plots.h"
 
 #define WIDTH 1160.0
 #define MIN_WIDTH 1.0
@@ -121,7 +121,7 @@ static void draw_all(Canvas *canvas, const Node *root)
     }
 }
 
-static bool add_graph(const Findings *findings, const Row *row, PageOut *out)
+static bool add_graph(const Findings *findings, const Row *row, Document *document)
 {
     g_autoptr(json_t) before = stacks_per_transaction(row->cells[REFERENCE]);
     g_autoptr(json_t) after = stacks_per_transaction(row->cells[CANDIDATE]);
@@ -141,7 +141,7 @@ static bool add_graph(const Findings *findings, const Row *row, PageOut *out)
     int height = canvas.rows * ROW_HEIGHT;
     g_autofree char *svg = g_strdup_printf(
         "<g class=\"flame\" transform=\"translate(0 %d)\">\n%s</g>", height, boxes->str);
-    page_out_figure(out, &(Figure){caption, (int)WIDTH, height, svg, .is_wide = true});
+    document_figure(document, (Figure){caption, (int)WIDTH, height, svg, FIGURE_ALONE});
     node_free(root);
     return true;
 }
@@ -152,11 +152,13 @@ static int worst_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-void flame_add_graphs(const Findings *findings, PageOut *out)
+void plots_flame_graphs(const Findings *findings, Document *document)
 {
+    if (!findings->comparison)
+        return;
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_ptr_array_extend(rows, findings->comparison->sections[0].rows, NULL, NULL);
     g_ptr_array_sort(rows, worst_first);
     for (guint i = 0, drawn = 0; i < rows->len && drawn < MAX_GRAPHS; i++)
-        drawn += add_graph(findings, rows->pdata[i], out);
+        drawn += add_graph(findings, rows->pdata[i], document);
 }

@@ -1,11 +1,12 @@
-#include "report/recipe.h"
+#include "cli/recipe.h"
 
 #include "base/process.h"
 #include "endpoint.h"
-#include "report/findings_private.h"
 #include "work/options.h"
 
 enum { LINE_WIDTH = 78 };
+
+#define ADD_TEXT(texts, ...) g_ptr_array_add(texts, g_strdup_printf(__VA_ARGS__))
 
 static char *quote(const char *word)
 {
@@ -19,12 +20,12 @@ static void add_flag(GPtrArray *parts, const char *name, const json_t *value)
     g_autofree char *safe = process_hide_secret(text);
     g_autofree char *quoted = quote(safe);
     if (json_is_true(value))
-        findings_say(parts, "--%s", name);
+        ADD_TEXT(parts, "--%s", name);
     else
-        findings_say(parts, "--%s%s%s", name, *safe == '-' ? "=" : " ", quoted);
+        ADD_TEXT(parts, "--%s%s%s", name, *safe == '-' ? "=" : " ", quoted);
 }
 
-void recipe_add_command(GPtrArray *lines, const char *command, const GPtrArray *words,
+static void add_command(GPtrArray *lines, const char *command, const GPtrArray *words,
                         json_t *flags)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
@@ -42,7 +43,7 @@ void recipe_add_command(GPtrArray *lines, const char *command, const GPtrArray *
     for (guint i = 0; i < words->len; i++)
         looks_like_flag |= *(const char *)words->pdata[i] == '-';
     if (looks_like_flag)
-        findings_say(parts, "--");
+        ADD_TEXT(parts, "--");
     for (guint i = 0; i < words->len; i++)
         g_ptr_array_insert(parts, looks_like_flag ? -1 : (int)i, quote(words->pdata[i]));
 
@@ -50,12 +51,12 @@ void recipe_add_command(GPtrArray *lines, const char *command, const GPtrArray *
     g_string_append(line, command);
     for (guint i = 0; i < parts->len; i++) {
         if (line->len + strlen(parts->pdata[i]) > LINE_WIDTH) {
-            findings_say(lines, "%s \\", line->str);
+            ADD_TEXT(lines, "%s \\", line->str);
             g_string_assign(line, "   ");
         }
         g_string_append_printf(line, " %s", (const char *)parts->pdata[i]);
     }
-    findings_say(lines, "%s", line->str);
+    ADD_TEXT(lines, "%s", line->str);
 }
 
 /* A built-in is named as it is, and a file without its folder. */
@@ -64,7 +65,7 @@ static void add_scenario_word(GString *word, const char *name, bool is_builtin, 
     g_autofree char *base = g_path_get_basename(name);
     g_string_append_printf(word, "%s%s", word->len ? "," : "", base);
     if (!is_builtin)
-        findings_say(lines, "# This needs the scenario file %s.", base);
+        ADD_TEXT(lines, "# This needs the scenario file %s.", base);
 }
 
 /* A mix of scenarios is stored as a text that includes each with its weight. */
@@ -127,7 +128,7 @@ static void say_hooks(GPtrArray *lines, const Run *run)
                                         "before-repeat", "after-repeat", "setup"};
     for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
         if (flags_has(run->local, hooks[i]))
-            findings_say(lines, "# For %s, add a --%s of your own.", run->label, hooks[i]);
+            ADD_TEXT(lines, "# For %s, add a --%s of your own.", run->label, hooks[i]);
 }
 
 /* The runs took turns, or there is only one. */
@@ -144,11 +145,11 @@ static bool add_load(GPtrArray *lines, const GPtrArray *runs)
         g_autofree char *url = !stored                                ? g_strdup("URL")
                                : g_str_has_prefix(stored, "sandbox:") ? g_strdup(stored)
                                                                       : endpoint_redact(stored);
-        findings_say(words, "%s=%s", run->label, url);
+        ADD_TEXT(words, "%s=%s", run->label, url);
         say_hooks(lines, run);
     }
     g_autoptr(json_t) flags = flags_of_load(first, runs->len > 1);
-    recipe_add_command(lines, "run", words, flags);
+    add_command(lines, "run", words, flags);
     return true;
 }
 
@@ -167,8 +168,15 @@ static bool add_probe(GPtrArray *lines, const Run *run)
         flags_set(flags, "syscall-tax", "%s", patch + strlen("syscall-tax="));
     flags_set(flags, "label", "%s", run->label);
     say_hooks(lines, run);
-    recipe_add_command(lines, "probe", words, flags);
+    add_command(lines, "probe", words, flags);
     return true;
+}
+
+/* Whether one command measured both. The sides of --across even share their runs. */
+static bool ran_together(const Run *run, const Run *other)
+{
+    return run->id == other->id ||
+           (run->interleaved && !g_strcmp0(run->interleaved, other->interleaved));
 }
 
 static gboolean is_same_run(const void *run, const void *other)
@@ -176,53 +184,50 @@ static gboolean is_same_run(const void *run, const void *other)
     return ((const Run *)run)->id == ((const Run *)other)->id;
 }
 
-/* The newest run of each side, each once: the sides of --across share theirs. */
-static GPtrArray *list_runs(const GPtrArray *sets, GArray *counts)
+/* The command for the Nth side and those measured with it, unless an earlier side was. Returns
+ * whether it added one. */
+static bool add_side(GPtrArray *lines, const GPtrArray *sets, guint nth)
 {
-    GPtrArray *runs = g_ptr_array_new();
+    const RunSet *set = sets->pdata[nth];
+    const Run *run = run_set_newest(set);
+    g_autoptr(GPtrArray) together = g_ptr_array_new();
+    bool has_others = false;
     for (guint i = 0; i < sets->len; i++) {
-        const RunSet *set = sets->pdata[i];
-        if (g_ptr_array_find_with_equal_func(runs, run_set_newest(set), is_same_run, NULL))
-            continue;
-        g_ptr_array_add(runs, (void *)run_set_newest(set));
-        g_array_append_val(counts, set->runs->len);
+        const Run *other = run_set_newest(sets->pdata[i]);
+        if (!ran_together(run, other))
+            has_others = true;
+        else if (i < nth)
+            return false;
+        else if (!g_ptr_array_find_with_equal_func(together, other, is_same_run, NULL))
+            g_ptr_array_add(together, (void *)other);
     }
-    return runs;
+    if (has_others && run_kernel(run))
+        ADD_TEXT(lines, "# On kernel %s:", run_kernel(run));
+    if (set->runs->len > 1)
+        ADD_TEXT(lines, "# This was run %u times.", set->runs->len);
+    bool is_known =
+        flags_has(run->plan, "flags") &&
+        (g_str_equal(run->origin, "probe") ? add_probe(lines, run) : add_load(lines, together));
+    if (!is_known)
+        ADD_TEXT(lines, "# No command of loadline's is known for %s.", run->label);
+    return is_known;
 }
 
-/* Takes the Nth run out of the list, with those that took turns with it. */
-static GPtrArray *take_turn_mates(GPtrArray *runs, guint nth)
+GPtrArray *recipe_new(const GPtrArray *sets, json_t *report_flags)
 {
-    const char *turns = ((const Run *)runs->pdata[nth])->interleaved;
-    GPtrArray *mates = g_ptr_array_new();
-    for (guint i = nth; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
-        if (i == nth || (run && turns && g_strcmp0(run->interleaved, turns) == 0))
-            g_ptr_array_add(mates, g_steal_pointer(&runs->pdata[i]));
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    bool is_any_known = false;
+    for (guint i = 0; i < sets->len; i++) {
+        is_any_known |= add_side(lines, sets, i);
+        char *label = run_set_newest(sets->pdata[i])->label;
+        if (!g_ptr_array_find_with_equal_func(labels, label, g_str_equal, NULL))
+            g_ptr_array_add(labels, label);
     }
-    return mates;
-}
-
-bool recipe_add_runs(GPtrArray *lines, const GPtrArray *sets)
-{
-    g_autoptr(GArray) counts = g_array_new(false, false, sizeof(guint));
-    g_autoptr(GPtrArray) runs = list_runs(sets, counts);
-    bool any = false;
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
-        if (!run)
-            continue;
-        g_autoptr(GPtrArray) mates = take_turn_mates(runs, i);
-        if (mates->len < runs->len && run_kernel(run))
-            findings_say(lines, "# On kernel %s:", run_kernel(run));
-        if (g_array_index(counts, guint, i) > 1)
-            findings_say(lines, "# This was run %u times.", g_array_index(counts, guint, i));
-        bool known =
-            flags_has(run->plan, "flags") &&
-            (g_str_equal(run->origin, "probe") ? add_probe(lines, run) : add_load(lines, mates));
-        if (!known)
-            findings_say(lines, "# No command of loadline's is known for %s.", run->label);
-        any |= known;
-    }
-    return any;
+    /* Sides that share a label were told apart by ids, which another store would not have. */
+    if (!is_any_known)
+        g_ptr_array_set_size(lines, 0);
+    else if (labels->len == sets->len || flags_has(report_flags, "across"))
+        add_command(lines, "report", labels, report_flags);
+    return lines;
 }

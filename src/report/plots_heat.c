@@ -1,6 +1,7 @@
 /* The heat map: a table in HTML, so that it can be read aloud and copied, and otherwise SVG. */
+#include "base/terminal.h"
 #include "report/cell_layout.h"
-#include "report/row_plots.h"
+#include "report/plots.h"
 
 #define DEEPEST_OPACITY 0.8
 
@@ -73,7 +74,7 @@ static int width_of_names(const HeatMap *map)
     const char *name;
     json_t *group;
     json_object_foreach (map->layout.groups, name, group)
-        width = MAX(width, svg_text_width(name));
+        width = MAX(width, SVG_LETTER_WIDTH * (int)terminal_text_width(name));
     return MIN(width, MAX_NAME_WIDTH);
 }
 
@@ -88,11 +89,8 @@ static Figure draw(const HeatMap *map, const char *title, GString *svg)
     const char *name;
     json_t *group;
     json_object_foreach (map->layout.groups, name, group) {
-        g_autoptr(GPtrArray) lines = svg_wrap(name, names);
-        for (guint i = 0; i < lines->len; i++)
-            svg_text(svg, names, y + 15 + (double)i * SVG_LINE_HEIGHT, "text-anchor=\"end\"",
-                     lines->pdata[i]);
-        int height = CELL_HEIGHT + (MAX((int)lines->len, 1) - 1) * SVG_LINE_HEIGHT;
+        int height =
+            svg_wrapped_text(svg, names, y + 15, names, "text-anchor=\"end\"", name) - y - 6;
         Tile tile;
         for (guint v = 0; v < threads->len; v++) {
             if (!find_tile(map, group, v, &tile))
@@ -110,21 +108,18 @@ static Figure draw(const HeatMap *map, const char *title, GString *svg)
     return (Figure){title, MAX(left + (int)threads->len * CELL_WIDTH, 300), y, svg->str};
 }
 
-void row_plots_heat_map(const MetricRows *section, double tolerance, const char *title,
-                        PageOut *out)
+void plots_heat_map(const MetricRows *section, double tolerance, const char *title,
+                    Document *document)
 {
     HeatMap map = {section->rows, cell_layout_of_rows(section->rows),
                    find_deepest(section->rows, tolerance)};
     g_autoptr(GString) svg = g_string_new(NULL);
     Figure figure = draw(&map, title, svg);
-    if (out->format == FORMAT_HTML) {
-        page_out_heading(out, 3, title);
-        add_table(&map, out->text);
-        page_out_file(out, &figure);
-    } else {
-        page_out_figure(out, &figure);
-    }
-    page_out_hint(out, "The deepest shades stand for ratios of %.2f and %.2f.", exp(map.deepest),
-                  exp(-map.deepest));
+    g_autoptr(GString) table = g_string_new(NULL);
+    add_table(&map, table);
+    figure.html = table->str;
+    document_figure(document, figure);
+    document_add(document, BLOCK_HINT, "The deepest shades stand for ratios of %.2f and %.2f.",
+                 exp(map.deepest), exp(-map.deepest));
     cell_layout_clear(&map.layout);
 }

@@ -2,7 +2,7 @@
  * where the tolerance ends. A long list is cut into panels that share one scale. */
 #include "report/cell_layout.h"
 #include "report/chart.h"
-#include "report/row_plots.h"
+#include "report/plots.h"
 
 /* The scale shows intervals up to this many times the range of the changes themselves, so that one
  * wild interval does not squeeze all the others. */
@@ -181,35 +181,31 @@ static guint end_of_panel(const GArray *lines, guint first)
 }
 
 static void add_panel(const GArray *lines, guint first, guint end, const Axis *axis,
-                      const char *title, PageOut *out)
+                      const char *title, Document *document)
 {
     g_autoptr(GString) svg = g_string_new(NULL);
     int y = 4;
     for (guint i = first; i < end; i++, y += STEP) {
         const Line *line = &g_array_index(lines, Line, i);
-        if (line->heading && (i == first || begins_group(lines, i))) {
-            g_autoptr(GPtrArray) heading = svg_wrap(line->heading, CHART_WIDTH);
-            for (guint h = 0; h < heading->len; h++, y += STEP)
-                svg_text(svg, 0, y + 14, "class=\"ink\"", heading->pdata[h]);
-            y += 3;
-        }
+        if (line->heading && (i == first || begins_group(lines, i)))
+            y = svg_wrapped_text(svg, 0, y + 14, CHART_WIDTH, "class=\"ink\"", line->heading) - 10;
         draw_line(svg, axis, line, y);
     }
     draw_axis(svg, axis, y + 2);
-    page_out_figure(out, &(Figure){title, CHART_WIDTH, y + AXIS_HEIGHT, svg->str});
+    document_figure(document,
+                    (Figure){title, CHART_WIDTH, y + AXIS_HEIGHT, svg->str, FIGURE_IN_GRID});
 }
 
-void row_plots_changes(const MetricRows *section, double tolerance, const char *title, PageOut *out)
+void plots_changes(const MetricRows *section, double tolerance, const char *title,
+                   Document *document)
 {
     g_autoptr(GArray) lines = list_lines(section);
     Axis axis = fit_axis(lines);
-    page_out_begin_grid(out, NULL, false);
     for (guint first = 0, end, part = 1; first < lines->len; first = end, part++) {
         end = end_of_panel(lines, first);
         g_autofree char *caption =
             part == 1 ? g_strdup_printf("%s, tolerance %g%%", title, 100 * tolerance)
                       : g_strdup_printf("%s, part %u", title, part);
-        add_panel(lines, first, end, &axis, caption, out);
+        add_panel(lines, first, end, &axis, caption, document);
     }
-    page_out_end_grid(out);
 }
