@@ -1,6 +1,5 @@
 /* What a reader needs to judge a study and to repeat it. */
 #include "analysis/differences.h"
-#include "base/flags.h"
 #include "base/process.h"
 #include "host/kernel_build.h"
 #include "host/vulnerability.h"
@@ -96,26 +95,38 @@ static void read_settings(const Run *run, json_t *facts)
 {
     json_object_update(facts, json_object_get(run->server, "settings"));
     differences_drop_overridden(facts, run->server);
-    if (!flags_has(json_object_get(run->plan, "flags"), "buffer-pool"))
+    const Cell *cell = run->cells->len ? run->cells->pdata[0] : NULL;
+    if (!cell || !(cell->pool_bytes || cell->pool_share > 0))
         return;
     json_object_del(facts, "innodb_buffer_pool_size");
     json_object_del(facts, "shared_buffers");
     json_object_del(facts, "maxmemory");
 }
 
+/* Lists each of a setting's values once. */
+static void add_changed_setting(json_t *facts, json_t *seen, const char *name, const char *value)
+{
+    g_autofree char *pair = g_strconcat(name, "=", value, NULL);
+    g_autofree char *safe = process_hide_secret(pair);
+    g_autofree char *key = g_strconcat(name, ", set by the run", NULL);
+    if (!json_object_get(seen, pair))
+        page_list_under(facts, key, g_str_equal(safe, pair) ? value : "***");
+    json_object_set_new(seen, pair, json_true());
+}
+
 static void add_changed_settings(const Run *run, json_t *facts)
 {
-    const json_t *flags = json_object_get(run->plan, "flags");
-    add_fact(facts, "buffer pool, set by the run", json_object_get(flags, "buffer-pool"));
-    size_t i;
-    const json_t *word;
-    json_array_foreach (json_object_get(flags, "set"), i, word) {
-        g_autofree char *text = json_value_text(word);
-        g_autofree char *safe = process_hide_secret(text);
-        g_auto(GStrv) halves = g_strsplit(safe, "=", 2);
-        g_autofree char *name = g_strconcat(halves[0] ? halves[0] : "", ", set by the run", NULL);
-        if (g_strv_length(halves) == 2)
-            flags_set(facts, name, "%s", halves[1]);
+    g_autoptr(json_t) seen = json_object();
+    for (guint i = 0; i < run->cells->len; i++) {
+        const Cell *cell = run->cells->pdata[i];
+        g_autofree char *pool = cell_coordinate(cell, "bp");
+        if (pool)
+            add_changed_setting(facts, seen, "buffer pool", pool);
+        const char *name;
+        json_t *value;
+        json_object_foreach (cell->settings, name, value)
+            if (json_is_string(value))
+                add_changed_setting(facts, seen, name, json_string_value(value));
     }
 }
 
