@@ -78,13 +78,25 @@ static bool load_identity(SSL_CTX *context, const Endpoint *endpoint, const TlsO
     return true;
 }
 
-/* OpenSSL keeps one list for TLS 1.3 and one for earlier versions. */
+/* OpenSSL keeps one list for TLS 1.3 and one for earlier versions. Each takes the names that it
+ * knows, and keeps its default if there are none. Those versions are then ruled out. */
 static bool choose_ciphers(SSL_CTX *context, const char *name, const char *list, GError **error)
 {
-    bool is_known =
-        !list || SSL_CTX_set_ciphersuites(context, list) || SSL_CTX_set_cipher_list(context, list);
+    if (!list)
+        return true;
+    bool has_new = *list && SSL_CTX_set_ciphersuites(context, list);
+    bool has_old = SSL_CTX_set_cipher_list(context, list);
     ERR_clear_error();
-    return is_known || error_usage(error, "%s=%s names no cipher that OpenSSL knows", name, list);
+    if (!has_new && !has_old)
+        return error_usage(error, "%s=%s names no cipher that OpenSSL knows", name, list);
+    long min = has_old ? SSL_CTX_get_min_proto_version(context) : TLS1_3_VERSION;
+    long max = SSL_CTX_get_max_proto_version(context);
+    max = MIN(max ? max : TLS1_3_VERSION, has_new ? TLS1_3_VERSION : TLS1_2_VERSION);
+    SSL_CTX_set_min_proto_version(context, min);
+    SSL_CTX_set_max_proto_version(context, max);
+    return min <= max ||
+           error_usage(error, "%s=%s names no cipher of the TLS versions that are allowed", name,
+                       list);
 }
 
 static bool choose_versions(SSL_CTX *context, const char *name, const char *list, GError **error)
@@ -116,10 +128,10 @@ bool tls_configure(Endpoint *endpoint, const TlsOptions *options, TlsCheck check
         return error_failed(error, "cannot set up TLS: %s", tls_last_error());
     if ((check != TLS_CHECK_NOTHING && !load_trust(context, endpoint, options, error)) ||
         !load_identity(context, endpoint, options, error) ||
-        !choose_ciphers(context, options->ciphers, endpoint_option(endpoint, options->ciphers),
-                        error) ||
         !choose_versions(context, options->versions, endpoint_option(endpoint, options->versions),
-                         error))
+                         error) ||
+        !choose_ciphers(context, options->ciphers, endpoint_option(endpoint, options->ciphers),
+                        error))
         return false;
     SSL_CTX_free(endpoint->tls);
     endpoint->tls = g_steal_pointer(&context);

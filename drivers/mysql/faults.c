@@ -44,6 +44,7 @@ static const struct {
     {3159, FAULT_FATAL, "add ssl-mode=REQUIRED to the URL"},
 };
 
+enum { ACCESS_DENIED = 1045 };
 enum { FIRST_NETWORK_ERROR = 1154, LAST_NETWORK_ERROR = 1161, PREVENTED_BY_OPTION = 1290 };
 
 /* One code stands both for a refused certificate and for a server that died in the handshake. */
@@ -115,6 +116,9 @@ Step mysql_fault_report_code(MysqlLink *link, unsigned code, const char *message
     FaultClass class = classify(link, code, message, &advice);
     if (code == CR_SSL_CONNECTION_ERROR && class == FAULT_FATAL)
         advice = "check the server's certificate against ssl-mode, ssl-ca and the URL's host";
+    /* To the server, a password that was encrypted for another server is a wrong password. */
+    if (code == ACCESS_DENIED && endpoint_option(link->endpoint, MYSQL_PUBLIC_KEY_OPTION))
+        advice = CHECK_LOGIN ", and that " MYSQL_PUBLIC_KEY_OPTION " is this server's key";
 
     char digits[16];
     g_snprintf(digits, sizeof digits, "%u", code);

@@ -250,7 +250,7 @@ static Step link_open(Link *base, size_t host)
     mysql_options(&link->mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     /* Neither a scenario nor a server may have this machine's files read. */
     mysql_options(&link->mysql, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
-    mysql_link_pass_option(link, "server-public-key-path", MYSQL_SERVER_PUBLIC_KEY);
+    mysql_link_pass_option(link, MYSQL_PUBLIC_KEY_OPTION, MYSQL_SERVER_PUBLIC_KEY);
     mysql_link_pass_option(link, "default-auth", MYSQL_DEFAULT_AUTH);
     mysql_link_pass_option(link, "plugin-dir", MYSQL_PLUGIN_DIR);
     if (mysql_login_compresses(link->endpoint))

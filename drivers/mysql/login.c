@@ -4,12 +4,14 @@
 #include "option_file.h"
 
 #include <errno.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
 #include <string.h>
 #include <unistd.h>
 
 const char *const mysql_login_options[] = {
     "ssl-mode",     "ssl-ca",      "ssl-cert",   "ssl-key",       "ssl-capath",
-    "ssl-crl",      "ssl-crlpath", "ssl-cipher", "tls-version",   "server-public-key-path",
+    "ssl-crl",      "ssl-crlpath", "ssl-cipher", "tls-version",   MYSQL_PUBLIC_KEY_OPTION,
     "default-auth", "plugin-dir",  "compress",   "defaults-file", NULL,
 };
 
@@ -18,14 +20,8 @@ static const char *const tls_modes[] = {
     "DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY", NULL,
 };
 
-static const char *const key_files[] = {
-    "ssl-ca",
-    "ssl-capath",
-    "ssl-cert",
-    "ssl-key",
-    "ssl-crl",
-    "ssl-crlpath",
-    "server-public-key-path",
+static const char *const tls_files[] = {
+    "ssl-ca", "ssl-capath", "ssl-cert", "ssl-key", "ssl-crl", "ssl-crlpath",
 };
 
 static const char *const client_groups[] = {
@@ -35,6 +31,11 @@ static const char *const client_groups[] = {
 bool mysql_login_has_ca(const Endpoint *endpoint)
 {
     return endpoint_option(endpoint, "ssl-ca") || endpoint_option(endpoint, "ssl-capath");
+}
+
+bool mysql_login_has_crl(const Endpoint *endpoint)
+{
+    return endpoint_option(endpoint, "ssl-crl") || endpoint_option(endpoint, "ssl-crlpath");
 }
 
 static bool has_tls_option(const Endpoint *endpoint)
@@ -93,8 +94,8 @@ static void take_tls(Endpoint *endpoint, GHashTable *file)
                        : g_hash_table_contains(file, "ssl") && !is_switched_on(file, "ssl");
     if (is_url_silent ? is_off : mysql_login_tls(endpoint) == TLS_DISABLED)
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(key_files); i++)
-        default_option(endpoint, key_files[i], g_hash_table_lookup(file, key_files[i]));
+    for (size_t i = 0; i < G_N_ELEMENTS(tls_files); i++)
+        default_option(endpoint, tls_files[i], g_hash_table_lookup(file, tls_files[i]));
     default_option(endpoint, "ssl-cipher", g_hash_table_lookup(file, "ssl-cipher"));
     default_option(endpoint, "ssl-mode", is_off ? NULL : mode);
     /* MariaDB's names for the same settings. */
@@ -141,6 +142,8 @@ static bool take_option_file(Endpoint *endpoint, GError **error)
         endpoint->user = g_strdup(g_hash_table_lookup(file, "user"));
     if (!endpoint->password)
         endpoint->password = g_strdup(g_hash_table_lookup(file, "password"));
+    default_option(endpoint, MYSQL_PUBLIC_KEY_OPTION,
+                   g_hash_table_lookup(file, MYSQL_PUBLIC_KEY_OPTION));
     take_tls(endpoint, file);
     return !endpoint->is_host_implied || endpoint->socket ||
            take_server(endpoint, file, path, error);
@@ -162,19 +165,53 @@ static bool normalise_mode(Endpoint *endpoint, GError **error)
 static bool check_tls(const Endpoint *endpoint, GError **error)
 {
     MysqlTls tls = mysql_login_tls(endpoint);
-    for (size_t i = 0; i < G_N_ELEMENTS(key_files); i++) {
-        const char *path = endpoint_option(endpoint, key_files[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(tls_files); i++) {
+        const char *path = endpoint_option(endpoint, tls_files[i]);
         if (path && access(path, R_OK) != 0)
-            return error_usage(error, "cannot read the %s file %s: %s", key_files[i], path,
+            return error_usage(error, "cannot read the %s file %s: %s", tls_files[i], path,
                                strerror(errno));
     }
     if (tls == TLS_DISABLED && has_tls_option(endpoint))
         return error_usage(error, "ssl-mode=DISABLED contradicts the other TLS options: drop one");
     if (tls == TLS_VERIFY_CA && !mysql_login_has_ca(endpoint))
         return error_usage(error, "ssl-mode=VERIFY_CA needs the CA's certificate: add ssl-ca=FILE");
+    if (mysql_login_has_crl(endpoint) && !mysql_login_has_ca(endpoint) && tls < TLS_VERIFY_CA)
+        return error_usage(error,
+                           "a revocation list is read only where the server's certificate is "
+                           "checked: add ssl-ca=FILE");
     if (endpoint_option(endpoint, "ssl-key") && !endpoint_option(endpoint, "ssl-cert"))
         return error_usage(error, "ssl-key needs its certificate: add ssl-cert=FILE");
     return true;
+}
+
+static bool holds_rsa_public_key(const char *path)
+{
+    BIO *file = BIO_new_file(path, "r");
+    unsigned char *bytes = NULL;
+    long length = 0;
+    if (file)
+        PEM_bytes_read_bio(&bytes, &length, NULL, PEM_STRING_PUBLIC, file, NULL, NULL);
+    EVP_PKEY *key = bytes ? d2i_PUBKEY(NULL, &(const unsigned char *){bytes}, length) : NULL;
+    bool is_rsa = key && EVP_PKEY_base_id(key) == EVP_PKEY_RSA;
+    EVP_PKEY_free(key);
+    OPENSSL_free(bytes);
+    BIO_free(file);
+    ERR_clear_error();
+    return is_rsa;
+}
+
+/* If the library cannot read the file at a login, it takes whatever key the server sends. */
+static bool check_public_key(const Endpoint *endpoint, GError **error)
+{
+    const char *path = endpoint_option(endpoint, MYSQL_PUBLIC_KEY_OPTION);
+    if (path && access(path, R_OK) != 0)
+        return error_usage(error, "cannot read the " MYSQL_PUBLIC_KEY_OPTION " file %s: %s", path,
+                           strerror(errno));
+    return !path || (g_file_test(path, G_FILE_TEST_IS_REGULAR) && holds_rsa_public_key(path)) ||
+           error_usage(error,
+                       MYSQL_PUBLIC_KEY_OPTION "=%s is not a file with an RSA public key in PEM "
+                                               "form: give a copy of the server's public_key.pem",
+                       path);
 }
 
 bool mysql_login_configure(Endpoint *endpoint, GError **error)
@@ -188,7 +225,7 @@ bool mysql_login_configure(Endpoint *endpoint, GError **error)
     const char *compress = endpoint_option(endpoint, "compress");
     if (compress && !g_strv_contains(switches, compress))
         return error_usage(error, "compress must be on or off, not '%s'", compress);
-    return check_tls(endpoint, error);
+    return check_tls(endpoint, error) && check_public_key(endpoint, error);
 }
 
 MysqlTls mysql_login_tls(const Endpoint *endpoint)

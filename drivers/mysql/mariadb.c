@@ -152,6 +152,8 @@ void mysql_library_close(MysqlLink *link)
      */
     while (link->is_waiting)
         link->is_waiting = resume(link, MYSQL_WAIT_TIMEOUT) != 0;
+    /* mysql_close() forgets to free this option. */
+    mysql_options(&link->mysql, MYSQL_SERVER_PUBLIC_KEY, NULL);
     /* It only says goodbye, and our transport never waits to send. */
     mysql_close(&link->mysql);
 }

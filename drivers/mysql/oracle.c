@@ -4,6 +4,8 @@
 
 #ifndef MARIADB_PACKAGE_VERSION_ID
 
+#include "tls_context.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 
@@ -12,8 +14,14 @@ bool mysql_library_start(Endpoint *endpoint, GError **error)
     if (mysql_login_compresses(endpoint))
         return error_usage(error, "Oracle's libmysqlclient cannot compress without blocking: turn "
                                   "compression off, or build loadline on MariaDB Connector/C");
+    if (mysql_login_has_crl(endpoint) && mysql_login_tls(endpoint) < TLS_VERIFY_CA)
+        return error_usage(error, "Oracle's libmysqlclient reads a revocation list only with "
+                                  "ssl-mode=VERIFY_CA or VERIFY_IDENTITY");
     mysql_library_init(0, NULL, NULL);
-    return true;
+    /* Only to learn which versions of TLS the list has ciphers for. */
+    static const TlsOptions options = {.ciphers = "ssl-cipher", .versions = "tls-version"};
+    return !endpoint_option(endpoint, "ssl-cipher") ||
+           tls_configure(endpoint, &options, TLS_CHECK_NOTHING, error);
 }
 
 const char *mysql_library_name(void)
@@ -21,6 +29,19 @@ const char *mysql_library_name(void)
     static char name[64];
     g_snprintf(name, sizeof name, "libmysqlclient %s", mysql_get_client_info());
     return name;
+}
+
+static void pass_ciphers(MysqlLink *link)
+{
+    SSL_CTX *allowed = link->endpoint->tls;
+    if (SSL_CTX_get_min_proto_version(allowed) < TLS1_3_VERSION)
+        mysql_link_pass_option(link, "ssl-cipher", MYSQL_OPT_SSL_CIPHER);
+    else
+        mysql_options(&link->mysql, MYSQL_OPT_TLS_VERSION, "TLSv1.3");
+    if (SSL_CTX_get_max_proto_version(allowed) == TLS1_3_VERSION)
+        mysql_link_pass_option(link, "ssl-cipher", MYSQL_OPT_TLS_CIPHERSUITES);
+    else
+        mysql_options(&link->mysql, MYSQL_OPT_TLS_VERSION, "TLSv1.2");
 }
 
 void mysql_library_configure(MysqlLink *link)
@@ -38,8 +59,9 @@ void mysql_library_configure(MysqlLink *link)
     mysql_link_pass_option(link, "ssl-key", MYSQL_OPT_SSL_KEY);
     mysql_link_pass_option(link, "ssl-crl", MYSQL_OPT_SSL_CRL);
     mysql_link_pass_option(link, "ssl-crlpath", MYSQL_OPT_SSL_CRLPATH);
-    mysql_link_pass_option(link, "ssl-cipher", MYSQL_OPT_SSL_CIPHER);
     mysql_link_pass_option(link, "tls-version", MYSQL_OPT_TLS_VERSION);
+    if (link->endpoint->tls)
+        pass_ciphers(link);
     mysql_options(&link->mysql, MYSQL_OPT_SSL_MODE, &modes[link->tls]);
     mysql_options(&link->mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
 }

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <openssl/err.h>
+#include <openssl/x509.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,40 +28,118 @@ const char *const pgsql_connect_options[] = {
     NULL,
 };
 
-/* libpq's own default, prefer, would turn TLS on or off unasked. */
-static const char *ssl_mode(const Endpoint *endpoint)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PQconninfoOption, PQconninfoFree)
+
+/* What libpq takes from the PGSERVICE entry or else from the PG... variables. Meanwhile PGSSLMODE
+ * is set, as libpq's built-in default could not be told from a service's sslmode=prefer. */
+static PQconninfoOption *read_defaults(void)
 {
-    const char *variable = g_getenv("PGSSLMODE");
-    if (endpoint_option(endpoint, "sslmode"))
-        return endpoint_option(endpoint, "sslmode");
-    if (variable && *variable && !endpoint->socket)
-        return variable;
-    if (endpoint_option(endpoint, "sslrootcert"))
-        return "verify-full";
-    return endpoint_option(endpoint, "sslcert") ? "require" : "disable";
+    bool had_variable = g_getenv("PGSSLMODE");
+    g_setenv("PGSSLMODE", "", false);
+    PQconninfoOption *defaults = PQconndefaults();
+    if (!had_variable)
+        g_unsetenv("PGSSLMODE");
+    return defaults;
 }
 
-bool pgsql_connect_configure(Endpoint *endpoint, GError **error)
+/* The URL's value, or else that of `defaults`, which may be NULL. */
+static const char *option(const Endpoint *endpoint, const PQconninfoOption *defaults,
+                          const char *name)
+{
+    const char *value = endpoint_option(endpoint, name);
+    for (; !value && defaults && defaults->keyword; defaults++)
+        if (g_str_equal(defaults->keyword, name) && defaults->val && *defaults->val)
+            value = defaults->val;
+    return value;
+}
+
+/* libpq's own default, prefer, would turn TLS on or off unasked. */
+static const char *ssl_mode(const Endpoint *endpoint, const PQconninfoOption *defaults)
+{
+    if (option(endpoint, defaults, "sslmode"))
+        return option(endpoint, defaults, "sslmode");
+    if (option(endpoint, defaults, "sslrootcert") || option(endpoint, defaults, "sslcrl"))
+        return "verify-full";
+    return option(endpoint, defaults, "sslcert") ? "require" : "disable";
+}
+
+static bool check_mode(const Endpoint *endpoint, const char *mode, GError **error)
 {
     static const char *const modes[] = {"disable", "require", "verify-ca", "verify-full", NULL};
-    const char *mode = ssl_mode(endpoint);
     if (g_str_equal(mode, "prefer") || g_str_equal(mode, "allow"))
-        return error_usage(error,
-                           "%s=%s leaves it open whether TLS is measured: put sslmode=require or "
-                           "sslmode=disable in the URL",
-                           endpoint_option(endpoint, "sslmode") ? "sslmode" : "PGSSLMODE", mode);
+        return error_usage(
+            error,
+            "sslmode=%s%s leaves it open whether TLS is measured: put "
+            "sslmode=require or sslmode=disable in the URL",
+            mode,
+            endpoint_option(endpoint, "sslmode") ? "" : ", from PGSSLMODE or the PGSERVICE entry,");
     if (!g_strv_contains(modes, mode))
         return text_unknown(error, "sslmode", mode, modes);
     if (endpoint->socket && !g_str_equal(mode, "disable"))
         return error_usage(error, "PostgreSQL has no TLS on a Unix socket: give a host instead");
+    return !g_str_equal(mode, "disable") || !endpoint_option(endpoint, "sslcrl") ||
+           error_usage(error, "sslmode=disable contradicts sslcrl: drop one");
+}
 
-    /* libpq passes over a file that is missing, and would then check or prove nothing. */
+/* libpq passes over a file that is missing, and would then check or prove nothing. */
+static bool check_files(const Endpoint *endpoint, const PQconninfoOption *defaults, GError **error)
+{
     static const char *const files[] = {"sslrootcert", "sslcrl", "sslcert", "sslkey", "passfile"};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        const char *path = endpoint_option(endpoint, files[i]);
+        bool is_for_tls = g_str_has_prefix(files[i], "ssl");
+        const char *path = option(endpoint, is_for_tls ? defaults : NULL, files[i]);
         if (path && !g_str_equal(path, "system") && !g_file_test(path, G_FILE_TEST_EXISTS))
             return error_usage(error, "%s=%s: no such file", files[i], path);
     }
+    return true;
+}
+
+/* The file that the option names, or else libpq's usual one if that exists, or else NULL. */
+static char *find_file(const char *named, const char *usual)
+{
+    if (named)
+        return g_strdup(named);
+    g_autofree char *path = g_build_filename(g_get_home_dir(), ".postgresql", usual, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
+}
+
+/* libpq also passes over a revocation list that it cannot load, or that comes without a CA. */
+static bool check_revocation(const Endpoint *endpoint, const PQconninfoOption *defaults,
+                             GError **error)
+{
+    g_autofree char *ca = find_file(option(endpoint, defaults, "sslrootcert"), "root.crt");
+    g_autofree char *list = find_file(option(endpoint, defaults, "sslcrl"), "root.crl");
+    if ((list || option(endpoint, defaults, "sslcrldir")) && (!ca || g_str_equal(ca, "system")))
+        return error_usage(error,
+                           "libpq reads the revocation list %s only together with a CA's file: add "
+                           "sslrootcert=FILE",
+                           list ? list : option(endpoint, defaults, "sslcrldir"));
+    if (!list)
+        return true;
+    X509_STORE *store = X509_STORE_new();
+    bool is_loaded = X509_STORE_load_locations(store, list, NULL);
+    X509_STORE_free(store);
+    ERR_clear_error();
+    return is_loaded || error_usage(error,
+                                    "cannot load the revocation list %s, which must be in PEM "
+                                    "form: `openssl crl -inform DER` converts one",
+                                    list);
+}
+
+bool pgsql_connect_configure(Endpoint *endpoint, GError **error)
+{
+    /* As in libpq, settings for TLS in the environment do not apply to a socket. */
+    g_autoptr(PQconninfoOption) defaults = endpoint->socket ? NULL : read_defaults();
+    const char *mode = ssl_mode(endpoint, defaults);
+    bool has_tls = !g_str_equal(mode, "disable");
+    if (!check_mode(endpoint, mode, error) ||
+        !check_files(endpoint, has_tls ? defaults : NULL, error) ||
+        (has_tls && !check_revocation(endpoint, defaults, error)))
+        return false;
+    if (g_strcmp0(option(endpoint, defaults, "gssencmode"), "require") == 0)
+        g_hash_table_insert(endpoint->options, g_strdup("gssencmode"), g_strdup("require"));
+    if (!g_str_equal(mode, ssl_mode(endpoint, NULL)))
+        g_hash_table_insert(endpoint->options, g_strdup("sslmode"), g_strdup(mode));
     return true;
 }
 
@@ -102,7 +182,7 @@ PGconn *pgsql_connect_start(const Endpoint *endpoint, size_t host)
     add(&parameters, "dbname", endpoint->database);
     add(&parameters, "client_encoding", "UTF8");
     add(&parameters, "fallback_application_name", "loadline");
-    add(&parameters, "sslmode", ssl_mode(endpoint));
+    add(&parameters, "sslmode", ssl_mode(endpoint, NULL));
     add(&parameters, "gssencmode", g_getenv("PGGSSENCMODE") ? NULL : "disable");
     for (const char *const *name = pgsql_connect_options; *name; name++)
         add(&parameters, *name, endpoint_option(endpoint, *name));

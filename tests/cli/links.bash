@@ -42,3 +42,14 @@ start_tls_redis() {
     redis "$1" CONFIG SET tls-port "$tls_port"
     export "${1^^}_URL=rediss://:$tls_password@localhost:$tls_port?cacert=$2/ca.crt"
 }
+
+# revoke_server CERTIFICATES: writes the CA's lists empty.crl, revoked.crl and, in DER form, revoked.der.
+revoke_server() {
+    printf '%s\n' '[ca]' 'default_ca = own' '[own]' 'database = index' 'default_md = sha256' \
+        "certificate = $1/ca.crt" "private_key = $1/ca.key" 'default_crl_days = 2' >ca.cnf
+    touch index
+    openssl ca -config ca.cnf -gencrl -out empty.crl
+    openssl ca -config ca.cnf -revoke "$1/server.crt"
+    openssl ca -config ca.cnf -gencrl -out revoked.crl
+    openssl crl -in revoked.crl -outform DER -out revoked.der
+}

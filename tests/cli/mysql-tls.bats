@@ -32,17 +32,27 @@ setup_file() {
     done
 }
 
-@test "a revoked certificate is refused" {
-    printf '%s\n' '[ca]' 'default_ca = own' '[own]' 'database = index' 'default_md = sha256' \
-        "certificate = $CERTS/ca.crt" "private_key = $CERTS/ca.key" 'default_crl_days = 2' >ca.cnf
-    touch index
-    openssl ca -config ca.cnf -gencrl -out empty.crl
-    openssl ca -config ca.cnf -revoke "$CERTS/server.crt"
-    openssl ca -config ca.cnf -gencrl -out revoked.crl
-    say "$DB_URL?ssl-ca=$CERTS/ca.crt&ssl-crl=empty.crl" 'SELECT 1'
+@test "only a listed cipher is used" { check_only_listed_ciphers; }
+@test "a revocation list is used, or the URL is refused" { check_revocation; }
+
+@test "a server-public-key-path that holds no RSA public key is refused" {
+    openssl genrsa -out private.pem 2048
+    openssl rsa -in private.pem -pubout -out public.pem
+    openssl rsa -in private.pem -pubout -outform DER -out public.der
+    openssl pkey -in "$CERTS/server.key" -pubout -out elliptic.pem
+    mkdir folder
+    touch empty
+    for file in private.pem public.der elliptic.pem "$CERTS/ca.crt" folder empty absent; do
+        run -2 loadline host "$DB_URL?server-public-key-path=$file"
+        assert_output "$file"
+    done
+    printf '%s\n' '[client]' skip-ssl server-public-key-path=empty >own.cnf
+    run -2 loadline host "$DB_URL?defaults-file=own.cnf"
+    assert_output server-public-key-path=empty
+    say "$DB_URL?server-public-key-path=public.pem" 'SELECT 1'
     assert_lines 'ok 1 1;'
-    say "$DB_URL?ssl-ca=$CERTS/ca.crt&ssl-crl=revoked.crl"
-    assert_lines 'fatal 2026 *revoked*'
+    say "$(user_url loadline:wrong)?server-public-key-path=public.pem"
+    assert_lines "fatal 1045 *server-public-key-path is this server's key*"
 }
 
 @test "an option file turns TLS on and off as it does for the mariadb client" {

@@ -112,3 +112,35 @@ check_procedures() {
         'SELECT COUNT(*) FROM undone' COMMIT
     assert_lines 'ok 3 1;2;a;' 'ok 3 1;2;a;' 'conflict 1213 *' 'ok 0' 'ok 0' 'ok 1 0;' 'ok 0'
 }
+
+check_only_listed_ciphers() {
+    local old=ECDHE-ECDSA-AES128-GCM-SHA256 new=TLS_AES_128_GCM_SHA256 expected options
+    while read -r expected options; do
+        say "$DB_URL?$options" "SHOW STATUS LIKE 'Ssl_cipher'"
+        assert_lines "ok 1 Ssl_cipher?$expected;"
+    done <<CASES
+$old ssl-cipher=$old
+$new ssl-cipher=$new
+$new ssl-cipher=$old:$new
+$old ssl-cipher=$new:$old&tls-version=TLSv1.2
+CASES
+    for options in "$new&tls-version=TLSv1.2" "$old&tls-version=TLSv1.3"; do
+        run -2 loadline host "$DB_URL?ssl-cipher=$options"
+        assert_output 'no cipher of the TLS versions that are allowed'
+    done
+}
+
+check_revocation() {
+    revoke_server "$CERTS"
+    say "$DB_URL?ssl-ca=$CERTS/ca.crt&ssl-crl=empty.crl" 'SELECT 1'
+    assert_lines 'ok 1 1;'
+    say "$DB_URL?ssl-ca=$CERTS/ca.crt&ssl-crl=revoked.crl"
+    assert_lines 'fatal 2026 *@(revoked|verify failed)*'
+    local options
+    for options in ssl-crl=revoked.crl 'ssl-mode=REQUIRED&ssl-crlpath=.'; do
+        run -2 loadline host "$DB_URL?$options"
+        assert_output 'add ssl-ca=FILE'
+    done
+    run ! loadline host "$DB_URL?ssl-ca=$CERTS/ca.crt&ssl-crl=revoked.der"
+    assert_between "$status" 2 3
+}

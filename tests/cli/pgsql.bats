@@ -76,6 +76,44 @@ IS_TLS='SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()'
     done
 }
 
+@test "the TLS settings of a PGSERVICE entry hold, unless the URL has its own" {
+    printf '%s\n' '[full]' sslmode=verify-full "sslrootcert=$CERTS/ca.crt" \
+        '[other]' "sslrootcert=$CERTS/other.crt" '[loose]' sslmode=prefer \
+        '[missing]' sslmode=require sslrootcert=missing.crt >.pg_service.conf
+    PGSERVICE=full PGSSLMODE=disable say "$NAMED_URL" "$IS_TLS"
+    assert_lines 'ok 1 t;'
+    PGSERVICE=full say "$PG_URL"
+    assert_lines 'fatal connect *does not match host name*'
+    PGSERVICE=other say "$NAMED_URL"
+    assert_lines 'fatal connect *certificate verify failed*'
+    for options in sslmode=disable "socket=$PG_SOCKET"; do
+        PGSERVICE=full say "$PG_URL?$options" "$IS_TLS"
+        assert_lines 'ok 1 f;'
+    done
+    PGSERVICE=loose run -2 loadline host "$NAMED_URL"
+    assert_output 'sslmode=prefer, from PGSSLMODE or the PGSERVICE entry'
+    PGSERVICE=missing run -2 loadline host "$NAMED_URL"
+    assert_output 'sslrootcert=missing.crt: no such file'
+}
+
+@test "a revocation list is used, or the URL is refused" {
+    revoke_server "$CERTS"
+    local url="$NAMED_URL?sslrootcert=$CERTS/ca.crt"
+    say "$url&sslcrl=empty.crl" "$IS_TLS"
+    assert_lines 'ok 1 t;'
+    say "$url&sslcrl=revoked.crl"
+    assert_lines 'fatal connect *certificate verify failed*'
+    run -2 loadline host "$url&sslcrl=revoked.der"
+    assert_output 'cannot load the revocation list revoked.der'
+    PGSSLCRL=revoked.der run -2 loadline host "$url"
+    for options in '' '&sslmode=require' '&sslmode=disable'; do
+        run -2 loadline host "$NAMED_URL?sslcrl=revoked.crl$options"
+    done
+    install -D revoked.der .postgresql/root.crl
+    run -2 loadline host "$url"
+    assert_output .postgresql/root.crl
+}
+
 @test "a client certificate logs in" {
     local url="postgresql://loadline@localhost:$PG_PORT/template1"
     say "$url?sslcert=$CERTS/client.crt&sslkey=$CERTS/client.key" 'SELECT current_user'

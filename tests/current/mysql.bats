@@ -21,6 +21,8 @@ on_both() {
 @test "TLS is off until the URL asks" { on_both check_tls_modes; }
 @test "a wrong CA or host name is refused" { on_both check_wrong_certificates; }
 @test "a client certificate logs in" { on_both check_client_certificate; }
+@test "only a listed cipher is used" { on_both check_only_listed_ciphers; }
+@test "a revocation list is used, or the URL is refused" { on_both check_revocation; }
 @test "connections stay concurrent under TLS" { on_both check_tls_is_concurrent; }
 @test "a password may hold any character" { on_both check_odd_password; }
 @test "LOAD DATA LOCAL reads no file" { on_both check_no_local_infile; }
