@@ -293,7 +293,7 @@ GPtrArray *client_command(Client *client, const char *const *words, GError **err
     uint32_t count = g_strv_length((char **)words);
     g_autofree Value *values = g_new(Value, count);
     for (uint32_t i = 0; i < count; i++)
-        values[i] = (Value){VALUE_TEXT, (uint32_t)strlen(words[i]), .text = words[i]};
+        values[i] = (Value){VALUE_TEXT, .length = (uint32_t)strlen(words[i]), .text = words[i]};
     const Statement statement = {.kind = STATEMENT_OTHER, .source = words[0]};
     return collect_rows(
         client, (Request){.statement = &statement, .values = values, .value_count = count}, error);

@@ -71,8 +71,8 @@ void mysql_values_deliver_text(MysqlLink *link)
     MysqlRow *row = name_columns(link, mysql_fetch_fields(link->result), columns);
     const unsigned long *lengths = mysql_fetch_lengths(link->result);
     for (size_t i = 0; i < columns; i++)
-        row->values[i] = (Value){link->row[i] ? VALUE_TEXT : VALUE_NULL, (uint32_t)lengths[i],
-                                 .text = link->row[i]};
+        row->values[i] = (Value){link->row[i] ? VALUE_TEXT : VALUE_NULL,
+                                 .length = (uint32_t)lengths[i], .text = link->row[i]};
     link->request->sink(link->request->sink_data, columns, row->names, row->values);
 }
 
@@ -109,7 +109,7 @@ static Value fetch_column(MYSQL_STMT *statement, unsigned column, GString *bytes
         return (Value){VALUE_NULL};
     }
     g_string_truncate(bytes, start + length + 1)->str[start + length] = '\0';
-    return (Value){VALUE_TEXT, (uint32_t)length};
+    return (Value){VALUE_TEXT, .length = (uint32_t)length};
 }
 
 void mysql_values_deliver_binary(MysqlLink *link)

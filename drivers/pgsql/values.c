@@ -68,9 +68,9 @@ void pgsql_values_deliver(PgsqlValues *values, const Request *request, const PGr
         values->column_names[i] = PQfname(result, i);
     for (int row = 0; row < PQntuples(result); row++) {
         for (int i = 0; i < count; i++)
-            values->columns[i] =
-                (Value){PQgetisnull(result, row, i) ? VALUE_NULL : VALUE_TEXT,
-                        (uint32_t)PQgetlength(result, row, i), .text = PQgetvalue(result, row, i)};
+            values->columns[i] = (Value){PQgetisnull(result, row, i) ? VALUE_NULL : VALUE_TEXT,
+                                         .length = (uint32_t)PQgetlength(result, row, i),
+                                         .text = PQgetvalue(result, row, i)};
         request->sink(request->sink_data, (size_t)count, values->column_names, values->columns);
     }
 }

@@ -221,7 +221,8 @@ void redis_command_append_texts(GString *out, const char *const *texts)
     size_t count = 0;
     for (; texts[count]; count++) {
         g_assert(count < G_N_ELEMENTS(words));
-        words[count] = (Value){VALUE_TEXT, (uint32_t)strlen(texts[count]), .text = texts[count]};
+        words[count] =
+            (Value){VALUE_TEXT, .length = (uint32_t)strlen(texts[count]), .text = texts[count]};
     }
     redis_command_append(out, words, count);
 }

@@ -33,7 +33,7 @@ static void *take_string(const redisReadTask *task, char *text, size_t length)
         return take_error(task->privdata, text, length);
     /* The parser has no more use for the CR that follows the text in its buffer. */
     text[length] = '\0';
-    return take_leaf(task, &(Value){VALUE_TEXT, (uint32_t)length, .text = text});
+    return take_leaf(task, &(Value){VALUE_TEXT, .length = (uint32_t)length, .text = text});
 }
 
 static void *take_integer(const redisReadTask *task, long long integer)

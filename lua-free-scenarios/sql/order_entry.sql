@@ -2,11 +2,15 @@
 \param warehouses 1 "Warehouses, of about 100 MB each" from 1 to 100000
 \param waits off "Keying and think times; then give each warehouse 10 connections"
 
--- Each connection is a terminal of one warehouse, its home.
-\let w_id :client_id % :warehouses + 1
+-- Each connection is a terminal of one warehouse, its home. Where there are more warehouses than
+-- connections, they are dealt out, and each transaction draws one of its connection's own.
+\let first_home :client_id % :warehouses + 1
+\function home() :first_home + :threads * random(0, (:warehouses - :first_home) / :threads)
+\let own_district :client_id / :warehouses % 10 + 1
 \let wait_scale CASE WHEN :waits THEN 1 ELSE 0 END
 
 -- The skewed draws. The constants that shift the names differ between loading and running.
+\distribution nurand
 \function nurand(a, least, most, c) ((random(0, :a) | random(:least, :most)) + :c) % (:most - :least + 1) + :least
 \function any_customer() nurand(1023, 1, 3000, 259)
 \function any_item() nurand(8191, 1, 100000, 7911)
@@ -15,7 +19,7 @@
 \function any_name() last_name(nurand(255, 0, 999, 223))
 
 \function chance(percent) random(1, 100) <= :percent
-\function other_warehouse() (:w_id + random(0, greatest(0, :warehouses - 2))) % :warehouses + 1
+\function other_warehouse(home) (:home + random(0, greatest(0, :warehouses - 2))) % :warehouses + 1
 
 -- Seconds, exponential with that mean and cut at ten times it.
 \function think_time(mean) CASE WHEN :waits THEN random_exponential(0, 10000 * :mean, 10) / 1000.0 ELSE 0 END
@@ -24,13 +28,14 @@
 -- The five transactions
 
 \transaction new_order weight 45 keying 18 * :wait_scale think think_time(12)
+\set w_id home()
 \set d_id random(1, 10)
 \set c_id any_customer()
 \set lines random(5, 15)
 \set all_local 1
 \repeat :lines
   \append items any_item()
-  \set supplier CASE WHEN chance(1) THEN other_warehouse() ELSE :w_id END
+  \set supplier CASE WHEN chance(1) THEN other_warehouse(:w_id) ELSE :w_id END
   \append suppliers :supplier
   \set all_local CASE WHEN :supplier = :w_id THEN :all_local ELSE 0 END
 \endrepeat
@@ -78,13 +83,14 @@ INSERT INTO new_order (no_w_id, no_d_id, no_o_id) VALUES (:w_id, :d_id, :o_id);
 \endif
 
 \transaction payment weight 43 keying 3 * :wait_scale think think_time(12)
+\set w_id home()
 \set d_id random(1, 10)
 \set amount random(100, 500000) / 100.0
 \if chance(85)
   \set c_w_id :w_id
   \set c_d_id :d_id
 \else
-  \set c_w_id other_warehouse()
+  \set c_w_id other_warehouse(:w_id)
   \set c_d_id random(1, 10)
 \endif
 
@@ -114,6 +120,7 @@ INSERT INTO history (h_id, h_c_id, h_c_d_id, h_c_w_id, h_d_id, h_w_id, h_date, h
 COMMIT;
 
 \transaction order_status weight 4 keying 2 * :wait_scale think think_time(10)
+\set w_id home()
 \set c_w_id :w_id
 \set c_d_id random(1, 10)
 BEGIN;
@@ -127,6 +134,7 @@ SELECT ol_i_id, ol_supply_w_id, ol_quantity, ol_amount, ol_delivery_d FROM order
 COMMIT;
 
 \transaction delivery weight 4 keying 2 * :wait_scale think think_time(5)
+\set w_id home()
 \set carrier random(1, 10)
 BEGIN;
 \repeat 10 as d_id
@@ -148,7 +156,8 @@ BEGIN;
 COMMIT;
 
 \transaction stock_level weight 4 keying 2 * :wait_scale think think_time(5)
-\set d_id random(1, 10)
+\set w_id home()
+\set d_id :own_district
 \set threshold random(10, 20)
 BEGIN;
 SELECT d_next_o_id AS o_id FROM district WHERE d_w_id = :w_id AND d_id = :d_id \gset

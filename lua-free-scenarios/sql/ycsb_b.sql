@@ -1,5 +1,6 @@
 -- YCSB's workload B: 95% reads, 5% updates.
 \include ycsb
+\distribution scrambled_zipfian
 \let key_space :records + 1
 \function newest() :records - 1
 

@@ -1,5 +1,6 @@
 -- YCSB's workload D: 95% reads, mostly of new records, 5% inserts.
 \include ycsb
+\distribution latest
 
 \transaction read weight 95
 \set newest sequence_done()

@@ -1,5 +1,6 @@
 -- YCSB's workload F: half reads, half a read and then an update.
 \include ycsb
+\distribution scrambled_zipfian
 \let key_space :records + 1
 \function newest() :records - 1
 

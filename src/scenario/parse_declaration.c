@@ -226,10 +226,25 @@ static bool parse_digest(Parser *parser, G_GNUC_UNUSED const Directive *directiv
     return true;
 }
 
+static bool parse_distribution(Parser *parser, G_GNUC_UNUSED const Directive *directive,
+                               G_GNUC_UNUSED const char *at)
+{
+    Token token;
+    if (!parser_take_word(parser, "the distribution's name", &token))
+        return false;
+    const char *name = parser_text(parser, token), *earlier = parser->syntax->distribution;
+    if (!*name || g_strv_contains(distribution_names, name))
+        return parser_fail(parser, token.start,
+                           "choose a name that is not one of --distribution's own");
+    parser->syntax->distribution = earlier && !g_str_equal(earlier, name) ? "mixed" : name;
+    return true;
+}
+
 const Directive declaring_directives[] = {
     {"param", parse_param, DECLARES},
     {"let", parse_let, DECLARES},
     {"function", parse_function, DECLARES},
+    {"distribution", parse_distribution, DECLARES | UNDIGESTED},
     {"include", parse_include, UNDIGESTED},
     {"digest", parse_digest, IN_STATEMENT | UNDIGESTED},
     {NULL},

@@ -263,6 +263,7 @@ static const Expr *parse_call(Parser *parser, Token name)
         add_argument(arguments, parse_reference(parser, name.start, seed, seed + strlen(seed)));
     }
     parser->syntax->draws_keys |= (function->traits & FUNCTION_KEYED) != 0;
+    parser->syntax->draws_skewed |= g_str_has_prefix(function->name, "random_");
     Expr *call = call_with(parser, name.start, function, arguments);
     return call && (!(function->traits & FUNCTION_CSV) || attach_column(parser, call)) ? call
                                                                                        : NULL;

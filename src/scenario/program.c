@@ -209,6 +209,15 @@ static bool compile_all(Compiler *compiler, const ProgramSetup *setup)
            compile_tables(compiler, given) && compile_checks(compiler, given);
 }
 
+static const char *name_distribution(const Syntax *syntax, Distribution given)
+{
+    if (!syntax->draws_keys && syntax->distribution)
+        return syntax->distribution;
+    if (!syntax->draws_keys && syntax->draws_skewed && given == DISTRIBUTION_UNIFORM)
+        return "own";
+    return distribution_names[given];
+}
+
 Program *program_compile(const Scenario *scenario, const ProgramSetup *setup, GError **error)
 {
     const Syntax *syntax = scenario_syntax(scenario, setup->backslash_escapes, error);
@@ -221,6 +230,8 @@ Program *program_compile(const Scenario *scenario, const ProgramSetup *setup, GE
     program->arena = arena_new();
     program->info.parameters = program->parameters = json_object();
     program->info.given = program->given = json_deep_copy(setup->parameters);
+    program->info.distribution = name_distribution(syntax, setup->distribution);
+    program->info.draws_keys = syntax->draws_keys;
     program->buffer_count = program->variable_count = syntax->variables->len;
     program->initial = arena_make(program->arena, Value, program->variable_count);
 

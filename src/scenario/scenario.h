@@ -102,6 +102,8 @@ typedef struct {
     const char *const *warnings; /* NULL-terminated, like the next */
     const char *const *kinds;    /* names of the transactions */
     uint32_t kind_count;
+    const char *distribution; /* the name of how it really draws its keys */
+    bool draws_keys;          /* with key() or csv(), and so by ProgramSetup.distribution */
     const ProgramStatement *statements;
     size_t statement_count;
     uint32_t handles;    /* statements that each connection prepares */

@@ -141,6 +141,8 @@ typedef struct {
     GPtrArray *tables;
     GPtrArray *checks;
     bool draws_keys;
+    bool draws_skewed;        /* with random_zipfian() or the like */
+    const char *distribution; /* as \distribution names it, or NULL */
     GChecksum *digest;
     size_t progress; /* how many lines were understood */
     GError *error;   /* if set, the rest is incomplete */

@@ -200,3 +200,16 @@ order_entry_survives_a_crash() {
     assert_json '.cells | length == 1 and .[0].workload == "light@3+heavy@1" and
         [.[0].kinds[].name] == ["light", "heavy"] and (.[0].kinds[0].transactions - 750 | fabs) < 55'
 }
+
+# order_entry_values PATTERN FLAG...: what the pattern finds in the first connection's statements.
+order_entry_values() {
+    loadline run order_entry sandbox:pgsql --seed 1 --print 300 "${@:2}" | grep -oP "$1" | sort -u | xargs
+}
+
+@test "order_entry gives every warehouse load, and each terminal one district for Stock-Level" {
+    local homes='UPDATE warehouse .* w_id = \K\d+'
+    assert_equal "$(order_entry_values "$homes" -D warehouses=3 --threads 1)" '1 2 3'
+    assert_equal "$(order_entry_values "$homes" -D warehouses=5 --threads 2)" '1 3 5'
+    assert_equal "$(order_entry_values "$homes" -D warehouses=3 --threads 3)" 1
+    assert_equal "$(order_entry_values 'ol_d_id = \K\d+(?= AND ol_o_id >=)' --threads 1)" 1
+}

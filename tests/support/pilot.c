@@ -136,7 +136,7 @@ Step pilot_run(Pilot *pilot, const char *text, const Value *values)
 
 Value pilot_text(const char *text)
 {
-    return (Value){VALUE_TEXT, (uint32_t)strlen(text), .text = text};
+    return (Value){VALUE_TEXT, .length = (uint32_t)strlen(text), .text = text};
 }
 
 Value pilot_integer(int64_t integer)

@@ -16,7 +16,7 @@ static void assert_prints(const char *driver, const char *text, uint64_t count,
 static void reply(const Request *request, const char *column, const char *text)
 {
     request->sink(request->sink_data, 1, &column,
-                  &(Value){VALUE_TEXT, (uint32_t)strlen(text), .text = text});
+                  &(Value){VALUE_TEXT, .length = (uint32_t)strlen(text), .text = text});
 }
 
 /* Within four standard errors. */
@@ -241,6 +241,52 @@ static void order_entry_has_the_standard_shares(G_GNUC_UNUSED void **state)
     assert_true(fabs(counts.lines / counts.kinds[0] - 10) < 0.15);
 }
 
+static void each_terminal_has_its_own_warehouses_and_district(G_GNUC_UNUSED void **state)
+{
+    /* Of four connections. Warehouses and districts are sets of bits. */
+    static const struct {
+        const char *defines;
+        uint32_t client_id;
+        unsigned homes, districts;
+    } cases[] = {
+        {"warehouses=1", 2, 1 << 1, 1 << 3},
+        {"warehouses=3", 3, 1 << 1, 1 << 2},
+        {"warehouses=6", 1, 1 << 2 | 1 << 6, 1 << 1},
+        {"warehouses=6", 2, 1 << 3, 1 << 1},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Rehearsal) rehearsal = rehearsal_new((Casting){
+            NULL, "order_entry", .defines = cases[i].defines, .client_id = cases[i].client_id});
+        unsigned homes = 0, districts = 0;
+        for (int n = 0; n < 1000; n++) {
+            script_begin(rehearsal->script, 1);
+            for (Action next; (next = script_next(rehearsal->script)).type == ACTION_SEND;) {
+                answer_order_entry(next.request, &(OrderCounts){0});
+                if (strstr(next.request->statement->source, "DISTINCT s_i_id")) {
+                    homes |= 1U << next.request->values[0].integer;
+                    districts |= 1U << next.request->values[1].integer;
+                }
+            }
+        }
+        assert_int_equal(homes, cases[i].homes);
+        assert_int_equal(districts, cases[i].districts);
+    }
+}
+
+static void a_servers_text_is_compared_and_sorted_as_what_it_spells(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Rehearsal) rehearsal =
+        rehearsal_new((Casting){"SELECT n FROM t \\gather\n\\sort n\n\\set least :n[1]\n"
+                                "\\set is_less :least < '10'\nSELECT :least, :is_less"});
+    script_begin(rehearsal->script, 1);
+    const Request *request = rehearsal_send(rehearsal);
+    reply(request, "n", "10");
+    reply(request, "n", "9");
+    request = rehearsal_send(rehearsal);
+    assert_string_equal(request->values[0].text, "9");
+    assert_true(request->values[1].truth);
+}
+
 static void a_terminal_waits_21_seconds_a_transaction(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Rehearsal) rehearsal =
@@ -324,6 +370,8 @@ int main(void)
         cmocka_unit_test(mixed_files_share_their_weights_and_tables),
         cmocka_unit_test(the_sequence_is_done_only_without_a_gap),
         cmocka_unit_test(order_entry_has_the_standard_shares),
+        cmocka_unit_test(each_terminal_has_its_own_warehouses_and_district),
+        cmocka_unit_test(a_servers_text_is_compared_and_sorted_as_what_it_spells),
         cmocka_unit_test(a_terminal_waits_21_seconds_a_transaction),
         cmocka_unit_test(a_think_time_sees_what_was_set),
         cmocka_unit_test(ycsb_has_its_keys_and_its_hottest_record),

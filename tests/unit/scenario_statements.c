@@ -141,7 +141,7 @@ static void reply(const Request *request, const char *column, const char *text)
 {
     g_autofree char *gone_soon = g_strdup(text);
     request->sink(request->sink_data, 1, &column,
-                  &(Value){VALUE_TEXT, (uint32_t)strlen(text), .text = gone_soon});
+                  &(Value){VALUE_TEXT, .length = (uint32_t)strlen(text), .text = gone_soon});
 }
 
 static void gset_takes_exactly_one_row(G_GNUC_UNUSED void **state)
