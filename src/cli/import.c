@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "cli/list.h"
 #include "cli/show.h"
-#include "import/files.h"
+#include "import/setups.h"
 #include "model/identity.h"
 #include "model/totals.h"
 
@@ -11,9 +11,11 @@ static const Option options[] = {
     {"workload", "NAME", "the workload, where a file does not say"},
     {"buffer-pool", "SIZE", "the pool size, where a file does not say"},
     {"kernel", "RELEASE", "the server's kernel, where a file does not say"},
+    {"exclude", "PATTERN", "leave out the files and folders that match, as in 'warmup*'",
+     .repeatable = true},
     {"skip-broken", NULL, "list the files that cannot be read, and import the others"},
     {"as-repeats", NULL,
-     "treat results as repeats of one cell even if their paths, titles or columns differ"},
+     "treat results as repeats of one cell even if their paths, headings or columns differ"},
     {"dry-run", NULL, "show which file would go into which cell, and store nothing"},
     {0},
 };
@@ -21,8 +23,10 @@ static const Option options[] = {
 /* Adds an entry for each of the file's cells to `entries`, and a row to the table. */
 static void describe_file(const ImportFile *file, json_t *entries, Table *table)
 {
-    for (guint i = 0; i < file->run->cells->len; i++) {
-        const Cell *cell = file->run->cells->pdata[i];
+    g_autoptr(Run) run = import_run_new(file->run->label);
+    g_hash_table_unref(import_move_repeats(file, run));
+    for (guint i = 0; i < run->cells->len; i++) {
+        const Cell *cell = run->cells->pdata[i];
         g_auto(Totals) totals = totals_of(cell);
         json_t *entry = cell_json(cell);
         json_object_set_new(entry, "file", json_text(file->path));
@@ -51,7 +55,7 @@ static void print_dry_run(const Arguments *arguments, const GPtrArray *files, bo
 {
     g_autoptr(GPtrArray) groups = import_by_label(files);
     for (guint i = 0; i < groups->len && !as_repeats; i++)
-        import_mark_setups(groups->pdata[i]);
+        setups_find(groups->pdata[i]);
     g_autoptr(json_t) json = json_pack("{s[]}", "cells");
     g_autoptr(Document) document = document_new();
     Table *table = document_table(document);
@@ -103,6 +107,7 @@ static bool import(const Arguments *arguments, GError **error)
                      .as_repeats = flags_has(arguments->flags, "as-repeats")},
         .label = label,
         .kernel = flags_text(arguments->flags, "kernel"),
+        .excluded = json_object_get(arguments->flags, "exclude"),
         .own_store = command_store_path(arguments),
         .skip_broken = flags_has(arguments->flags, "skip-broken"),
     };

@@ -3,8 +3,9 @@
 #include "base/csv_table.h"
 #include "base/notice.h"
 #include "base/units.h"
-#include "import/csv_setups.h"
 #include "import/local_number.h"
+#include "import/setups.h"
+#include "import/transcript.h"
 #include "model/metrics.h"
 
 enum { MARK_POINT = 1, MARK_COMMA = 2, MAX_ROWS = 1000000, MIN_POOL_BYTES = 1 << 20 };
@@ -84,6 +85,23 @@ static Column column_named(const char *heading)
     return COLUMNS;
 }
 
+/* A heading with one of these words is that of a figure, a date or a remark. Such a column is not
+ * read, and the user is told so. */
+#define UNREAD_COLUMN                                                                              \
+    "(^|_)(notes?|comments?|remarks?|date|time|timestamp|started|seed|elapsed|duration|[a-z]ps"    \
+    "|tpm|iops|ops|queries|throughput|lat\\d*|latency|[mu]s|p\\d+|\\d+th|percentile|avg|average"   \
+    "|mean|median|stddev|stdev|total|err|errors?|usage|util|change|diff|delta|speedup)(_|$)"       \
+    "|^(min|max|ratio)$"
+#define COUNTER_COLUMN "^(" SETUPS_COUNTER_WORDS ")?_?(id|no|nr|n|number|index|unnamed(_\\d+)?)?$"
+
+/* A column that is none of ours, and may tell a set-up. */
+typedef struct {
+    guint place;
+    char *name;
+    bool is_counter; /* then only its words can tell one */
+    bool differs;    /* between the rows of some cell, so it is a parameter */
+} Extra;
+
 typedef struct {
     const ImportSource *source;
     CsvTable table;
@@ -91,6 +109,8 @@ typedef struct {
     GStrv header;
     guint width;
     int place[COLUMNS];      /* in a row, or -1 */
+    Column present[COLUMNS]; /* those that have a place */
+    size_t present_count;
     unsigned marks[COLUMNS]; /* the decimal marks that its numbers prove */
     unsigned all_marks;
     unsigned rows;
@@ -98,8 +118,11 @@ typedef struct {
     char *first[KERNEL + 1]; /* the first row's label and kernel */
     const CsvRow *row;
 
-    CsvSetups *setups;
-    bool has_extras;      /* columns or titles that may tell a set-up */
+    GArray *extras;
+    GHashTable *cells;  /* from a row's spelling of a cell to the run's own */
+    GHashTable *firsts; /* from such a cell to its first row's extra fields */
+    GString *title;     /* that the rows stand under */
+    bool title_has_rows;
     unsigned headers;     /* below the first, where files were joined */
     unsigned lonely_line; /* of a row of one field, which is a title if a header follows */
 } Reader;
@@ -129,6 +152,22 @@ static bool recognises(const char *text)
     return csv_table_find(&(CsvTable){"", text, tidy}, is_header, NULL);
 }
 
+/* Returns false for a column that is not read. */
+static bool add_extra(Reader *reader, guint place, const char *heading)
+{
+    g_autofree char *name = import_plain_name(heading);
+    if (reader->source->as_repeats || transcript_search(name, UNREAD_COLUMN))
+        return false;
+    Extra extra = {place, g_strdup(name), transcript_search(name, COUNTER_COLUMN)};
+    g_array_append_val(reader->extras, extra);
+    return true;
+}
+
+static void extra_clear(void *extra)
+{
+    g_free(((Extra *)extra)->name);
+}
+
 static bool read_header(Reader *reader, const CsvRow *row, GError **error)
 {
     reader->header = g_strdupv(row->fields);
@@ -143,9 +182,8 @@ static bool read_header(Reader *reader, const CsvRow *row, GError **error)
             (column == BOOT || column == column_of(coordinate_find("settings"))))
             column = COLUMNS;
         bool is_extra = column == COLUMNS || column == RUN || column == REPEAT;
-        if (is_extra && csv_setups_add_column(reader->setups, i, row->fields[i]))
-            reader->has_extras = true;
-        else if (column == COLUMNS && *row->fields[i])
+        if (is_extra && !add_extra(reader, i, row->fields[i]) && column == COLUMNS &&
+            *row->fields[i])
             notice_warn("%s: the column '%s' is not read; rows that differ only there are repeats",
                         reader->source->path, row->fields[i]);
         if (column == COLUMNS)
@@ -154,6 +192,7 @@ static bool read_header(Reader *reader, const CsvRow *row, GError **error)
             return import_refuse(reader->source, row->line, error,
                                  "two columns give '%s': keep one", row->fields[i]);
         reader->place[column] = (int)i;
+        reader->present[reader->present_count++] = column;
     }
     if (reader->place[THREADS] < 0)
         return import_refuse(reader->source, row->line, error,
@@ -207,7 +246,6 @@ static bool inspect_row(void *data, const CsvRow *row, GError **error)
         return true;
     }
     if (!is_data(reader, row)) {
-        reader->has_extras = true;
         if (!reader->lonely_line && !strchr("#`", *row->fields[0]))
             reader->lonely_line = row->line;
         return true;
@@ -223,7 +261,8 @@ static bool inspect_row(void *data, const CsvRow *row, GError **error)
                              "separator needs quotation marks",
                              row->count, reader->width);
     reader->row = row;
-    for (Column column = 0; column < COLUMNS; column++) {
+    for (size_t i = 0; i < reader->present_count; i++) {
+        Column column = reader->present[i];
         if (!field(reader, column) || !column_holds_numbers(column))
             continue;
         LocalNumber number = local_number(field(reader, column));
@@ -294,12 +333,15 @@ static bool read_pool(const Reader *reader, Cell *cell, GError **error)
            refuse(reader, POOL, "lacks its unit: write it as in 128M or 100G", error);
 }
 
-static bool read_coordinate(const Reader *reader, const Coordinate *kind, double number, Cell *cell,
+static bool read_coordinate(const Reader *reader, const Coordinate *kind, Cell *cell,
                             GError **error)
 {
     Column column = column_of(kind);
+    double number;
     if (!field(reader, column))
         return true;
+    if (!read_number(reader, column, &number, error))
+        return false;
     if (!column_holds_numbers(column))
         return cell_parse(cell, kind, field(reader, column), NULL) ||
                refuse(reader, column, "is not a JSON object", error);
@@ -322,13 +364,12 @@ static bool read_direction(const Reader *reader, Cell *cell, GError **error)
            refuse(reader, DIRECTION, "is neither true nor false", error);
 }
 
-static bool read_cell(const Reader *reader, const double numbers[COLUMNS], Cell *cell,
-                      GError **error)
+static bool read_cell(const Reader *reader, Cell *cell, GError **error)
 {
     if (!read_pool(reader, cell, error))
         return false;
     FOR_EACH_COORDINATE (kind)
-        if (!read_coordinate(reader, kind, numbers[column_of(kind)], cell, error))
+        if (!read_coordinate(reader, kind, cell, error))
             return false;
     if (!cell->workload)
         return refuse(reader, WORKLOAD, "names no workload", error);
@@ -352,64 +393,184 @@ static bool check_same(Reader *reader, Column column, GError **error)
                   error);
 }
 
-static Cell *read_fields(Reader *reader, const CsvRow *row, double numbers[COLUMNS], GError **error)
+static const char *extra_field(const Reader *reader, const Extra *extra)
 {
-    reader->row = row;
-    for (Column column = 0; column < COLUMNS; column++)
-        if (!read_number(reader, column, &numbers[column], error))
-            return NULL;
-    g_autoptr(Cell) cell = import_cell(reader->source, NULL, reader->source->workload, 0);
-    return read_cell(reader, numbers, cell, error) ? g_steal_pointer(&cell) : NULL;
+    return extra->place < reader->row->count ? reader->row->fields[extra->place] : "";
 }
 
-/* The second pass, for a table that needs it. */
+/* What a field of the column says of the set-up. */
+static char *setup_in(const Extra *extra, const char *text)
+{
+    LocalNumber number = local_number(text);
+    if (isnan(number.with_point) && isnan(number.with_comma))
+        return setups_name(text);
+    return g_strdup(extra->is_counter ? "" : text);
+}
+
+static void add_parameters(const Reader *reader, Cell *cell)
+{
+    for (guint i = 0; i < reader->extras->len; i++) {
+        const Extra *extra = &g_array_index(reader->extras, Extra, i);
+        g_autofree char *text = setup_in(extra, extra_field(reader, extra));
+        if (!extra->differs || !*text)
+            continue;
+        /* Two headings may have the same plain form. */
+        g_autofree char *name = json_object_get(cell->params, extra->name)
+                                    ? g_strdup_printf("%s_%u", extra->name, extra->place + 1)
+                                    : g_strdup(extra->name);
+        json_object_set_new(cell->params, name, json_text(text));
+    }
+}
+
+/* The run's cell for the row. Working one out is slow, so that is done once for each spelling. */
+static Cell *find_cell(Reader *reader, bool with_extras, GError **error)
+{
+    g_autoptr(GString) spelling = g_string_new(NULL);
+    for (size_t i = 0; i < reader->present_count; i++) {
+        Column column = reader->present[i];
+        bool names_cell =
+            column_coordinate(column) || column == POOL || column == UNIT || column == DIRECTION;
+        if (names_cell && field(reader, column))
+            g_string_append(spelling, field(reader, column));
+        g_string_append_c(spelling, '\xff'); /* which UTF-8 never holds */
+    }
+    for (guint i = 0; with_extras && i < reader->extras->len; i++) {
+        const Extra *extra = &g_array_index(reader->extras, Extra, i);
+        g_string_append(spelling, extra->differs ? extra_field(reader, extra) : "");
+        g_string_append_c(spelling, '\xff');
+    }
+    Cell *own = g_hash_table_lookup(reader->cells, spelling->str);
+    if (own)
+        return own;
+    g_autoptr(Cell) cell = import_cell(reader->source, NULL, reader->source->workload, 0);
+    if (!read_cell(reader, cell, error))
+        return NULL;
+    if (with_extras)
+        add_parameters(reader, cell);
+    own = import_own_cell(reader->run, cell);
+    g_hash_table_insert(reader->cells, g_strdup(spelling->str), own);
+    return import_check_size(reader->run, reader->source->path, error) ? own : NULL;
+}
+
+/* The second pass, for a table with extra columns: which of them differ within a cell? */
 static bool compare_row(void *data, const CsvRow *row, GError **error)
 {
     Reader *reader = data;
-    if (repeats_header(reader, row))
+    if (!is_data(reader, row))
         return true;
-    if (!is_data(reader, row)) {
-        csv_setups_add_title(reader->setups, row);
-        return true;
+    reader->row = row;
+    Cell *cell = find_cell(reader, false, error);
+    if (!cell)
+        return false;
+    char **first = g_hash_table_lookup(reader->firsts, cell);
+    if (!first) {
+        first = g_new0(char *, reader->extras->len + 1);
+        g_hash_table_insert(reader->firsts, cell, first);
     }
-    double numbers[COLUMNS] = {0};
-    g_autoptr(Cell) cell = read_fields(reader, row, numbers, error);
-    return cell && csv_setups_add_row(reader->setups, row, cell, error);
+    for (guint i = 0; i < reader->extras->len; i++) {
+        Extra *extra = &g_array_index(reader->extras, Extra, i);
+        if (first[i] && (extra->differs || g_str_equal(first[i], extra_field(reader, extra))))
+            continue;
+        g_autofree char *own = setup_in(extra, extra_field(reader, extra));
+        if (!first[i]) {
+            first[i] = g_steal_pointer(&own);
+        } else if (!g_str_equal(first[i], own)) {
+            extra->differs = true;
+            notice_say("%s:%u: the column '%s' differs between rows of one cell, so it keeps them "
+                       "apart as a parameter; if they are repeats, give --as-repeats",
+                       reader->source->path, row->line, extra->name);
+        }
+    }
+    return true;
+}
+
+static bool find_parameters(const Reader *reader, GError **error)
+{
+    g_autoptr(Run) bare = import_run_new(NULL);
+    g_autoptr(GHashTable) firsts =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev);
+    Reader pass = *reader;
+    pass.run = bare;
+    pass.firsts = firsts;
+    bool ok = reader->extras->len == 0 || csv_table_visit(&pass.table, compare_row, &pass, error);
+    g_hash_table_remove_all(reader->cells);
+    return ok;
+}
+
+/* The lines between two rows make the title of those below. One that only counts leaves it. */
+static void add_title_line(Reader *reader, const char *line)
+{
+    enum { LONGEST_TITLE = 4096 };
+    g_autofree char *start = g_strndup(line, LONGEST_TITLE);
+    g_autofree char *name = setups_name(start);
+    if (!*name || g_str_has_prefix(name, "```"))
+        return;
+    if (reader->title_has_rows)
+        g_string_truncate(reader->title, 0);
+    reader->title_has_rows = false;
+    if (reader->title->len < LONGEST_TITLE)
+        g_string_append_printf(reader->title, "/%s", name);
+}
+
+static bool read_figures(const Reader *reader, Repeat *repeat, GError **error)
+{
+    for (size_t i = 0; i < reader->present_count; i++) {
+        Column column = reader->present[i];
+        double number;
+        if (column < FIRST_METRIC)
+            continue;
+        if (!read_number(reader, column, &number, error))
+            return false;
+        metrics_set(&metric_table[column - FIRST_METRIC], repeat, number);
+    }
+    repeat->boot = g_strdup(field(reader, BOOT));
+    repeat->warnings = field(reader, WARNED) ? warnings_parse(field(reader, WARNED)) : 0;
+    return read_number(reader, SECONDS, &repeat->seconds, error);
 }
 
 static bool read_row(void *data, const CsvRow *row, GError **error)
 {
     Reader *reader = data;
-    if (!is_data(reader, row))
+    if (!is_data(reader, row)) {
+        g_autofree char *line = g_strjoinv(" ", row->fields);
+        if (!repeats_header(reader, row))
+            add_title_line(reader, line);
         return true;
-    double numbers[COLUMNS] = {0};
-    g_autoptr(Cell) cell = read_fields(reader, row, numbers, error);
-    if (!cell)
-        return false;
+    }
+    reader->row = row;
     Column figure = reader->place[TPS] >= 0 ? TPS : VALUE;
-    if (isnan(numbers[figure]))
+    double value;
+    Cell *cell = find_cell(reader, true, error);
+    if (!cell || !read_number(reader, figure, &value, error))
+        return false;
+    if (isnan(value))
         return refuse(reader, figure, "is empty: fill it in, or remove the row", error);
     /* One output of `show` holds only runs that were pooled, whatever their labels. */
     bool is_pooled = reader->is_ours && reader->headers == 0;
     if (!check_same(reader, KERNEL, error) || (!is_pooled && !check_same(reader, LABEL, error)))
         return false;
-    csv_setups_mark(reader->setups, row, cell);
 
-    Repeat *repeat = import_repeat(reader->run, cell, numbers[figure]);
-    repeat->boot = g_strdup(field(reader, BOOT));
-    repeat->seconds = numbers[SECONDS];
-    repeat->warnings = warnings_parse(field(reader, WARNED));
-    FOR_EACH_METRIC (info)
-        metrics_set(info, repeat, numbers[FIRST_METRIC + (info - metric_table)]);
-    return import_check_size(reader->run, reader->source->path, error);
+    Repeat *repeat = repeat_new(cell->repeats->len, value);
+    g_ptr_array_add(cell->repeats, repeat);
+    reader->title_has_rows = true;
+    if (reader->title->len)
+        import_place(reader->source, repeat, 0, reader->title->str);
+    return read_figures(reader, repeat, error);
 }
 
 static bool read_table(const ImportSource *source, Run *run, GError **error)
 {
     Reader reader = {source, {source->path, source->text, tidy}, run};
+    g_autoptr(GArray) extras = reader.extras = g_array_new(FALSE, FALSE, sizeof(Extra));
+    g_array_set_clear_func(extras, extra_clear);
+    g_autoptr(GHashTable) cells = reader.cells =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) title = reader.title = g_string_new(NULL);
     csv_table_find(&reader.table, is_header, NULL);
-    g_autoptr(CsvSetups) setups = reader.setups =
-        csv_setups_new(source, source->text, (size_t)(reader.table.text - source->text));
+    for (Transcript above = {.rest = source->text};
+         above.rest < reader.table.text && transcript_next(&above);)
+        add_title_line(&reader, above.line);
+
     g_autoptr(GError) problem = NULL;
     bool ok = csv_table_visit(&reader.table, inspect_row, &reader, &problem);
     if (problem)
@@ -418,8 +579,7 @@ static bool read_table(const ImportSource *source, Run *run, GError **error)
         ok = import_refuse(source, reader.lonely_line, error,
                            "this row has one field: if it is a remark, put # before it, and if a "
                            "table with other columns follows, put that in its own file");
-    ok = ok &&
-         (!reader.has_extras || csv_table_visit(&reader.table, compare_row, &reader, error)) &&
+    ok = ok && find_parameters(&reader, error) &&
          csv_table_visit(&reader.table, read_row, &reader, error);
     if (ok && reader.rows == 0)
         ok = error_usage(error, "%s has a header and no rows", source->path);

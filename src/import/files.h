@@ -13,6 +13,8 @@ typedef struct {
     char *digest;             /* of what was read from it, however the file spelt that */
     bool is_named;            /* on the command line, and not found in a folder */
     bool is_copy;             /* a file before it has the same label and digest */
+    GHashTable *contexts;     /* as setups_contexts() gives them */
+    GHashTable *setups;       /* from a context, or NULL for none, to its interned set-up */
 } ImportFile;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     const char *label;  /* without one, a table is named after its file and a system after itself */
     const char *kernel; /* for files that name none; may be NULL */
     const char *own_store;
+    const json_t *excluded; /* an array of shell patterns, or NULL */
     bool skip_broken;
 } ImportRequest;
 
@@ -30,8 +33,9 @@ GPtrArray *import_scan(char *const *paths, const ImportRequest *request, GError 
 /* An array with the files of each label, as an array that borrows them. Stores are left out. */
 GPtrArray *import_by_label(const GPtrArray *files);
 
-/* Gives the cells of one label's files a further parameter where their paths call for it. */
-void import_mark_setups(const GPtrArray *files);
+/* Moves the file's repeats to the run's cells, each with its set-up. Returns a set of those cells.
+ */
+GHashTable *import_move_repeats(const ImportFile *file, Run *into);
 
 /* Makes a run for each label, leaving out the results that the label has already. Stores' runs keep
  * their identity. Returns the ids, as int64_t, of the runs that now hold all this. */

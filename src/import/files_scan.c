@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "import/files.h"
 #include "import/fingerprint.h"
+#include "import/setups.h"
 #include "import/transcript.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,13 +27,16 @@ static void file_free(void *data)
     g_free(file->path);
     run_free(file->run);
     g_free(file->digest);
+    g_clear_pointer(&file->contexts, g_hash_table_unref);
+    g_hash_table_unref(file->setups);
     g_free(file);
 }
 
 static ImportFile *add_file(Scan *scan, const char *path, const Importer *importer, bool named)
 {
     ImportFile *file = g_new(ImportFile, 1);
-    *file = (ImportFile){g_strdup(path), importer, .is_named = named};
+    *file = (ImportFile){g_strdup(path), importer, .is_named = named,
+                         .setups = g_hash_table_new(NULL, NULL)};
     g_ptr_array_add(scan->files, file);
     return file;
 }
@@ -109,7 +114,7 @@ static bool has_results(const Run *run)
 
 /* Takes over those of the runs that hold anything. */
 static bool add_runs(Scan *scan, const char *path, const Importer *importer, bool named,
-                     GPtrArray *runs, GError **error)
+                     GPtrArray *runs, GHashTable *contexts, GError **error)
 {
     guint before = scan->files->len;
     bool has_systems = runs->len > 2;
@@ -118,6 +123,7 @@ static bool add_runs(Scan *scan, const char *path, const Importer *importer, boo
             continue;
         ImportFile *file = add_file(scan, path, importer, named);
         file->run = g_steal_pointer(&runs->pdata[i]);
+        file->contexts = g_hash_table_ref(contexts);
         file->digest = fingerprint_digest(file->run, NULL);
         char *label = label_of(scan, file, has_systems);
         g_free(file->run->label);
@@ -152,6 +158,7 @@ static bool read_text(Scan *scan, const char *path, bool named, GError **error)
     source.path = path;
     source.text = joined ? joined : text;
     source.parts = runs;
+    g_autoptr(GArray) places = source.places = g_array_new(FALSE, FALSE, sizeof(ImportPlace));
     Run *run = import_part(&source, NULL);
     if (problem || !importer->read(&source, run, &problem) ||
         !import_check_size(run, path, &problem)) {
@@ -159,7 +166,8 @@ static bool read_text(Scan *scan, const char *path, bool named, GError **error)
             notice_say("--skip-broken would import the other files");
         return skip_or_fail(scan, false, problem, error);
     }
-    return add_runs(scan, path, importer, named, runs, error);
+    g_autoptr(GHashTable) contexts = setups_contexts(importer, source.text, places);
+    return add_runs(scan, path, importer, named, runs, contexts, error);
 }
 
 static bool scan_file(Scan *scan, const char *path, const struct stat *status, bool named,
@@ -187,6 +195,25 @@ static bool scan_file(Scan *scan, const char *path, const struct stat *status, b
     return read_text(scan, path, named, error);
 }
 
+/* Whether a pattern of --exclude matches the path, or what follows any slash in it. */
+static bool is_excluded(const Scan *scan, const char *path)
+{
+    const json_t *patterns = scan->request->excluded;
+    for (size_t i = 0; i < json_array_size(patterns); i++) {
+        const char *given = json_string_value(json_array_get(patterns, i));
+        g_autofree char *pattern =
+            g_strndup(given, strlen(given) - (g_str_has_suffix(given, "/") ? 1 : 0));
+        for (const char *end = path; *end; end++) {
+            if ((end == path || end[-1] == '/') &&
+                fnmatch(pattern, end, FNM_PATHNAME | FNM_LEADING_DIR) == 0) {
+                notice_say("left out %s: it matches --exclude %s", path, given);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* thr2 before thr16. */
 static int compare_naturally(const void *a, const void *b)
 {
@@ -207,6 +234,8 @@ static bool scan_folder(Scan *scan, const char *folder, GError **error)
     for (guint i = 0; i < paths->len && ok; i++) {
         const char *path = paths->pdata[i];
         struct stat status;
+        if (is_excluded(scan, path))
+            continue;
         if (strrchr(path, '/')[1] == '.')
             pass_over(scan, path, false, "is hidden", NULL);
         else if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
@@ -230,6 +259,8 @@ GPtrArray *import_scan(char *const *paths, const ImportRequest *request, GError 
     for (; *paths && ok; paths++) {
         struct stat status;
         guint before = files->len;
+        if (is_excluded(&scan, *paths))
+            continue;
         if (stat(*paths, &status) != 0)
             ok = error_usage(error, "cannot read %s: %s", *paths, g_strerror(errno));
         else if (!S_ISDIR(status.st_mode))

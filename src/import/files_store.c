@@ -7,34 +7,56 @@
 #include "base/interrupt.h"
 #include "base/notice.h"
 #include "import/fingerprint.h"
+#include "import/setups.h"
+#include "model/identity.h"
 
 #include <inttypes.h>
 
-static void move_repeats(Run *into, const ImportFile *file, GHashTable *file_of_cell, bool *warned)
+GPtrArray *import_by_label(const GPtrArray *files)
 {
-    for (guint i = 0; i < file->run->cells->len; i++) {
-        Cell *cell = file->run->cells->pdata[i];
-        if (cell->repeats->len == 0)
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_label = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < files->len; i++) {
+        ImportFile *file = files->pdata[i];
+        if (!file->importer)
             continue;
-        json_t *defaults = json_object_get(file->run->plan, "tool_defaults");
-        import_defaults(into, cell, json_copy(json_object_get(defaults, cell->workload)));
-        for (guint j = 0; j < cell->repeats->len; j++) {
-            Repeat *from = cell->repeats->pdata[j];
-            Repeat *to = import_repeat(into, cell, from->value);
-            Repeat blank = *to;
-            *to = *from;
-            *from = blank;
-            to->index = blank.index;
+        if (!g_hash_table_contains(by_label, file->run->label)) {
+            g_ptr_array_add(groups, g_ptr_array_new());
+            g_hash_table_insert(by_label, file->run->label, groups->pdata[groups->len - 1]);
         }
-        char *key = cell_key(cell);
-        const char *other = g_hash_table_lookup(file_of_cell, key);
-        if (other && !*warned)
-            notice_say("%s and %s hold the same cell, so they count as its repeats; if they "
-                       "measured different things, import them apart",
-                       other, file->path);
-        *warned |= other != NULL;
-        g_hash_table_insert(file_of_cell, key, file->path);
+        g_ptr_array_add(g_hash_table_lookup(by_label, file->run->label), file);
     }
+    return groups;
+}
+
+GHashTable *import_move_repeats(const ImportFile *file, Run *into)
+{
+    GHashTable *homes = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < file->run->cells->len; i++) {
+        Cell *cell = file->run->cells->pdata[i], *home = NULL;
+        gsize count;
+        g_autofree Repeat **repeats = (Repeat **)g_ptr_array_steal(cell->repeats, &count);
+        const char *last_setup = NULL;
+        for (gsize j = 0; j < count; j++) {
+            const char *setup = setups_of(file, repeats[j]);
+            if (!home || setup != last_setup) {
+                g_autoptr(Cell) marked = cell_copy(cell);
+                /* A table's column may have that name already. */
+                const char *name = json_object_get(cell->params, "setup") ? "file_setup" : "setup";
+                if (setup)
+                    json_object_set_new(marked->params, name, json_text(setup));
+                home = import_own_cell(into, marked);
+                g_hash_table_add(homes, home);
+            }
+            last_setup = setup;
+            repeats[j]->index = home->repeats->len;
+            g_ptr_array_add(home->repeats, repeats[j]);
+        }
+        json_t *defaults = json_object_get(file->run->plan, "tool_defaults");
+        if (count > 0)
+            import_defaults(into, cell, json_copy(json_object_get(defaults, cell->workload)));
+    }
+    return homes;
 }
 
 /* `kernel` is given to the file only now, so that it is no part of the file's digest. */
@@ -59,8 +81,6 @@ static bool absorb_facts(Run *into, const ImportFile *file, const char *kernel, 
         into->started_us = part->started_us;
     for (size_t i = 0; i < json_array_size(part->notes); i++)
         run_note(into, "%s", json_string_value(json_array_get(part->notes, i)));
-    g_autofree char *name = g_path_get_basename(file->path);
-    json_object_set_new(json_object_get(into->plan, "sources"), file->digest, json_text(name));
     return true;
 }
 
@@ -122,17 +142,46 @@ static void drop_known_start(const ImportFile *file, json_t *shapes)
     fingerprint_remove(file->run, longest);
 }
 
+/* Among cells of several files, one of a single file may be a warm-up or a stray. */
+static void name_lone_cells(const Run *run, GHashTable *only_file)
+{
+    enum { MAX_NAMED = 5 };
+    g_autoptr(Identity) identity = identity_new(run->cells);
+    unsigned lone = 0;
+    for (guint i = 0; i < run->cells->len; i++) {
+        const char *path = g_hash_table_lookup(only_file, run->cells->pdata[i]);
+        if (!path || ++lone > MAX_NAMED)
+            continue;
+        g_autofree char *name = identity_name(identity, run->cells->pdata[i]);
+        notice_say("only %s feeds the cell '%s'; --exclude leaves a file out", path, name);
+    }
+    if (lone > MAX_NAMED)
+        notice_say("only one file feeds each of %u more cells", lone - MAX_NAMED);
+}
+
 static bool move_results(Run *run, const GPtrArray *files, GError **error)
 {
-    g_autoptr(GHashTable) file_of_cell =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool warned = false;
+    g_autoptr(GHashTable) only_file = g_hash_table_new(NULL, NULL); /* NULL for a cell of several */
+    bool has_pooled = false;
     for (guint i = 0; i < files->len; i++) {
         const ImportFile *file = files->pdata[i];
-        move_repeats(run, file, file_of_cell, &warned);
+        g_autoptr(GHashTable) homes = import_move_repeats(file, run);
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, homes);
+        for (void *home, *other = NULL; g_hash_table_iter_next(&each, &home, NULL);) {
+            bool is_fed = g_hash_table_lookup_extended(only_file, home, NULL, &other);
+            if (is_fed && !has_pooled)
+                notice_say("%s and %s hold the same cell, so they count as its repeats; if they "
+                           "measured different things, import them apart",
+                           (const char *)other, file->path);
+            has_pooled |= is_fed;
+            g_hash_table_insert(only_file, home, is_fed ? NULL : file->path);
+        }
         if (!import_check_size(run, file->path, error))
             return false;
     }
+    if (has_pooled)
+        name_lone_cells(run, only_file);
     return true;
 }
 
@@ -169,13 +218,17 @@ static bool store_files(Store *store, const GPtrArray *files, const ImportReques
         }
         json_object_set_new(json_object_get(run->plan, "shapes"), file->digest,
                             fingerprint_shape(file->run));
-        drop_known_start(file, shapes);
+        g_autofree char *name = g_path_get_basename(file->path);
+        json_object_set_new(json_object_get(run->plan, "sources"), file->digest, json_text(name));
         g_ptr_array_add(fresh, file);
-        if (!absorb_facts(run, file, request->kernel, error))
-            return false;
     }
     if (!request->defaults.as_repeats && fresh->len > 0)
-        import_mark_setups(compared);
+        setups_find(compared);
+    for (guint i = 0; i < fresh->len; i++) {
+        drop_known_start(fresh->pdata[i], shapes);
+        if (!absorb_facts(run, fresh->pdata[i], request->kernel, error))
+            return false;
+    }
     if (!move_results(run, fresh, error))
         return false;
     if (fresh->len == 0) {

@@ -38,7 +38,9 @@ static bool add_result(const ImportSource *source, Run *run, const Reader *reade
     import_unit(cell, "NOPM", true);
     json_object_set_new(cell->params, "database", json_text(database));
     logged_keep(reader->options, LOAD_OPTIONS, cell);
-    import_repeat(run, cell, orders)->seconds = 60 * reader->minutes;
+    Repeat *repeat = import_repeat(run, cell, orders);
+    repeat->seconds = 60 * reader->minutes;
+    import_place(source, repeat, transcript->number, NULL);
     return true;
 }
 
@@ -89,4 +91,4 @@ static bool recognises(const char *text)
     return transcript_has(text, RESULT_LINE) || transcript_has(text, "Vuser 1:Beginning rampup");
 }
 
-const Importer importer_hammerdb = {"HammerDB", recognises, read_log};
+const Importer importer_hammerdb = {"HammerDB", recognises, read_log, .prints_plain_lines = true};

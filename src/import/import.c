@@ -42,16 +42,6 @@ void import_set_error(const ImportSource *source, unsigned line, GError **error,
     error_usage(error, "%s:%u: %s", source->path, line, message);
 }
 
-bool import_second_table(const ImportSource *source, unsigned line, GError **error)
-{
-    return source->as_repeats ||
-           import_refuse(
-               source, line, error,
-               "a second table begins under this title, with the same cells as one above: "
-               "put each table in its own file and import them under two labels, or give "
-               "--as-repeats");
-}
-
 Cell *import_cell(const ImportSource *source, const char *driver, const char *workload,
                   uint32_t threads)
 {
@@ -74,7 +64,7 @@ void import_number(json_t *group, const char *name, double number)
         json_object_set_new(group, name, json_integer((json_int_t)number));
 }
 
-Repeat *import_repeat(Run *run, const Cell *cell, double value)
+Cell *import_own_cell(Run *run, const Cell *cell)
 {
     if (!run->cells_by_key)
         run->cells_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -85,9 +75,23 @@ Repeat *import_repeat(Run *run, const Cell *cell, double value)
         g_ptr_array_add(run->cells, home);
         g_hash_table_insert(run->cells_by_key, g_steal_pointer(&key), home);
     }
+    return home;
+}
+
+Repeat *import_repeat(Run *run, const Cell *cell, double value)
+{
+    Cell *home = import_own_cell(run, cell);
     Repeat *repeat = repeat_new(home->repeats->len, value);
     g_ptr_array_add(home->repeats, repeat);
     return repeat;
+}
+
+void import_place(const ImportSource *source, const Repeat *repeat, unsigned line,
+                  const char *stated)
+{
+    if (source->places)
+        g_array_append_vals(source->places, &(ImportPlace){repeat, line, g_intern_string(stated)},
+                            1);
 }
 
 void import_defaults(Run *run, const Cell *cell, json_t *defaults)

@@ -4,6 +4,13 @@
 
 #include "model/run.h"
 
+/* Where a result stands in its file. */
+typedef struct {
+    const Repeat *repeat;
+    unsigned line;      /* 0 if no heading is to be looked for */
+    const char *stated; /* what else the file says of its set-up: interned, or NULL */
+} ImportPlace;
+
 typedef struct {
     const char *path; /* for messages */
     const char *text; /* UTF-8, with LF line ends */
@@ -14,6 +21,7 @@ typedef struct {
     bool as_repeats;  /* names that differ do not keep results apart */
 
     GPtrArray *parts; /* gets the runs of import_part() */
+    GArray *places;   /* gets those of import_place(); may be NULL */
 } ImportSource;
 
 typedef struct {
@@ -23,6 +31,9 @@ typedef struct {
     /* Adds to the run's cells, hosts and notes. A usage error names the file and line. A run that
      * ends up with host facts and no cells gives its facts to the runs of its label. */
     bool (*read)(const ImportSource *source, Run *run, GError **error);
+
+    /* Its own lines may be plain words that vary, so only marked lines are headings. */
+    bool prints_plain_lines;
 } Importer;
 
 extern const Importer importer_csv, importer_sysbench, importer_mysqlslap, importer_pgbench,
@@ -44,9 +55,6 @@ Run *import_part(const ImportSource *source, const char *name);
 void import_set_error(const ImportSource *source, unsigned line, GError **error, const char *format,
                       ...) G_GNUC_PRINTF(4, 5);
 
-/* For a title under which the same cells come again: a usage error, unless they are repeats. */
-bool import_second_table(const ImportSource *source, unsigned line, GError **error);
-
 /* cell_new(), with the pool size that the command line gives. */
 Cell *import_cell(const ImportSource *source, const char *driver, const char *workload,
                   uint32_t threads);
@@ -56,8 +64,15 @@ void import_unit(Cell *cell, const char *unit, bool higher_is_better);
 /* Sets a member of a cell's parameters or modes, if the number is above 0. */
 void import_number(json_t *group, const char *name, double number);
 
-/* Adds a repeat, numbered next, to the run's cell that equals `cell`, which is copied if new. */
+/* The run's cell that equals `cell`, which is copied if new. */
+Cell *import_own_cell(Run *run, const Cell *cell);
+
+/* Adds a repeat, numbered next, to that cell. */
 Repeat *import_repeat(Run *run, const Cell *cell, double value);
+
+/* Notes an ImportPlace, in the order of the lines. `stated` is in small letters, or NULL. */
+void import_place(const ImportSource *source, const Repeat *repeat, unsigned line,
+                  const char *stated);
 
 /* A log that shows its command line also tells what was left at its default. That stays out of the
  * cell, which must equal that of the same log without the line, and is kept in the run's plan for

@@ -81,6 +81,18 @@ void logged_keep(json_t *options, const char *expression, Cell *cell)
         json_object_set_new(cell->params, "options", json_text(joined));
 }
 
+char *logged_server(const json_t *options, const char *names)
+{
+    g_auto(GStrv) each = g_strsplit(names, "|", -1);
+    GString *server = g_string_new(NULL);
+    for (char **name = each; *name; name++) {
+        const char *text = json_get_text(options, *name);
+        if (text && !strpbrk(text, "@=")) /* a URL may hold a password */
+            g_string_append_printf(server, "/%s", text);
+    }
+    return g_string_free(g_string_ascii_down(server), FALSE);
+}
+
 json_t *logged_defaults(void)
 {
     return json_pack("{ss}", "options", "(none)");

@@ -17,5 +17,8 @@ double logged_number(const json_t *options, const char *names, double fallback);
  * nothing if `options` is NULL. */
 void logged_keep(json_t *options, const char *expression, Cell *cell);
 
+/* Those of the options, separated by |, that say which server was measured, for import_place(). */
+char *logged_server(const json_t *options, const char *names);
+
 /* For import_defaults(): a command line was shown, so a cell without "options" had none. */
 json_t *logged_defaults(void);

@@ -27,7 +27,8 @@ static const struct {
 typedef struct {
     const ImportSource *source;
     Run *run;
-    json_t *options; /* from the command line or the JSON's configuration; NULL if unknown */
+    json_t *options;     /* from the command line or the JSON's configuration; NULL if unknown */
+    unsigned first_line; /* of the text's last run; 0 in JSON */
     double threads;
     double connections;
     double seconds;
@@ -87,6 +88,8 @@ static bool add_table(Reader *reader, json_t *table, unsigned line, GError **err
     import_defaults(reader->run, cell, reader->options ? logged_defaults() : NULL);
 
     Repeat *repeat = import_repeat(reader->run, cell, rate);
+    g_autofree char *server = logged_server(reader->options, "s|server|h|host|p|port");
+    import_place(reader->source, repeat, reader->first_line, server);
     repeat->seconds = reader->seconds;
     double count = json_get_figure(totals, "Count");
     if (count >= 0 && count < 0x1p62)
@@ -187,7 +190,7 @@ static bool read_text(Reader *reader, GError **error)
         } else if (transcript_match(line, "# Threads$", &reader->threads)) {
             if (open_line)
                 break;
-            open_line = transcript.number;
+            open_line = reader->first_line = transcript.number;
             reader->connections = reader->seconds = NAN;
             reader->has_every_run = false;
         } else if (takes_table(reader, line)) {

@@ -63,7 +63,10 @@ static bool add_report(const ImportSource *source, Run *run, const Report *repor
     import_mysqlslap_cell(cell, report->engine, (uint64_t)queries);
     logged_keep(report->options, LOAD_OPTIONS, cell);
     import_defaults(run, cell, report->options ? logged_defaults() : NULL);
-    import_repeat(run, cell, report->seconds)->seconds = report->seconds;
+    Repeat *repeat = import_repeat(run, cell, report->seconds);
+    repeat->seconds = report->seconds;
+    g_autofree char *server = logged_server(report->options, "h|host|P|port|S|socket");
+    import_place(source, repeat, report->line, server);
     return true;
 }
 
@@ -156,6 +159,7 @@ static bool read_log(const ImportSource *source, Run *run, GError **error)
             g_free(load);
             load = transcript_capture(line, "load[-_]type[= ]['\"]?(\\w+)");
         } else if (is_engine) {
+            report.line = transcript.number; /* so that this line is not taken for a heading */
             g_strlcpy(report.engine, line + strlen(ENGINE_LINE), sizeof report.engine);
         } else if (report.line && transcript_match(line, "Average number of queries per client: #",
                                                    &report.queries_each)) {

@@ -52,6 +52,7 @@ typedef struct {
     const ImportSource *source;
     Run *run;
     json_t *options;     /* of the command line above the run, or NULL */
+    char *version;       /* of the server, from the last banner, or NULL */
     char *last_type;     /* of the run before */
     unsigned first_line; /* of the run being read; 0 between runs */
     char *type;          /* NULL until its summary begins */
@@ -124,6 +125,10 @@ static bool end_run(Reader *reader, const Transcript *last_line, GError **error)
             "this pgbench run lacks a readable line for its clients or transactions");
     g_autoptr(Cell) cell = describe_cell(reader, last_line);
     Repeat *repeat = import_repeat(reader->run, cell, figures[TPS]);
+    g_autofree char *address = logged_server(reader->options, "h|host|p|port");
+    g_autofree char *server =
+        g_strconcat(address, reader->version ? "/server " : NULL, reader->version, NULL);
+    import_place(reader->source, repeat, reader->first_line, server);
     repeat->seconds = figures[DURATION];
     if (isnan(repeat->seconds) && figures[TPS] > 0)
         repeat->seconds = figures[TRANSACTIONS] / figures[TPS];
@@ -182,6 +187,12 @@ static bool read_line(Reader *reader, const Transcript *transcript, GError **err
         return import_refuse(reader->source, transcript->number, error,
                              "pgbench aborted this run, so its figures are incomplete: remove it "
                              "from the file, or run it again");
+    /* The banner names the server's version only where that is not pgbench's own. */
+    if (transcript_match(line, "pgbench (#", NULL)) {
+        g_free(reader->version);
+        reader->version =
+            transcript_capture(line, "(?:server |^pgbench ?\\((?!.*server ))(\\d[\\w.]*)");
+    }
     const char *command = command_start(line);
     if (command) {
         json_decref(reader->options);
@@ -229,6 +240,7 @@ static bool read_log(const ImportSource *source, Run *run, GError **error)
     for (Transcript transcript = {.rest = source->text}; ok && transcript_next(&transcript);)
         ok = read_line(&reader, &transcript, error);
     json_decref(reader.options);
+    g_free(reader.version);
     g_free(reader.last_type);
     g_free(reader.type);
     g_free(reader.mode);

@@ -2,7 +2,6 @@
 #include "base/csv_table.h"
 #include "import/local_number.h"
 #include "import/logged_options.h"
-#include "import/setup_name.h"
 #include "import/transcript.h"
 
 #include <string.h>
@@ -48,7 +47,6 @@ typedef struct {
     double figures[FIGURES];
     Repeat *last;
     bool in_csv;
-    unsigned title_line; /* of a text between the rows of a CSV */
 } Reader;
 
 static void reader_clear(Reader *reader)
@@ -105,9 +103,11 @@ static bool end_test(Reader *reader, unsigned line, GError **error)
     set_latency(reader->last, &figures[FIRST_LATENCY]);
     if (!isnan(figures[REQUESTS]))
         repeat_tell(reader->last, COUNT_TRANSACTIONS, (uint64_t)figures[REQUESTS]);
+    g_autofree char *server = logged_server(options, "h|p|s");
+    import_place(reader->source, reader->last, reader->first_line ? reader->first_line : line,
+                 server);
     reader->first_line = 0;
-    return !reader->title_line || reader->last->index == 0 ||
-           import_second_table(reader->source, reader->title_line, error);
+    return true;
 }
 
 /* It prints the rate with two decimals and latencies with three, which tells a decimal mark from a
@@ -168,9 +168,6 @@ static bool read_csv_line(Reader *reader, const Transcript *transcript, GError *
                              "this row of " TOOL
                              "'s CSV is cut off, or is not a test's name and numbers as "
                              "that prints them (1234.56)");
-    g_autofree char *title = setup_name(line, NULL);
-    if (*title)
-        reader->title_line = transcript->number;
     return true;
 }
 
@@ -214,7 +211,6 @@ static bool read_line(Reader *reader, const Transcript *transcript, GError **err
         json_decref(reader->options);
         reader->options = options;
         reader->in_csv = strstr(line, "--csv");
-        reader->title_line = 0;
     }
     if (reader->first_line)
         return options || title

@@ -299,6 +299,11 @@ static bool end_run(Reader *reader, GError **error)
 
     g_autoptr(Cell) cell = describe_cell(reader);
     Repeat *repeat = import_repeat(reader->run, cell, total[TPS]);
+    const char *start = command_start(reader->command);
+    g_autoptr(json_t) options = start ? logged_options(reader->command, start, false) : NULL;
+    g_autofree char *server =
+        logged_server(options, "mysql-host|mysql-port|mysql-socket|pgsql-host|pgsql-port");
+    import_place(reader->source, repeat, first_line, server);
     repeat->seconds = total[SECONDS];
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
         if (!isnan(total[counted[i].figure]))

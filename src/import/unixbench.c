@@ -41,8 +41,8 @@ static const struct {
 };
 
 typedef struct {
-    uint32_t copies; /* 0 where its heading is missing */
-    bool has_rows;
+    uint32_t copies;      /* 0 where its heading is missing */
+    unsigned line;        /* of its first row; 0 if it has none */
     double listed[TESTS]; /* 0 where absent, like the next three */
     double tabled[TESTS];
     double seconds[TESTS];
@@ -79,7 +79,9 @@ static Repeat *add_result(Reader *reader, const char *workload, const char *unit
 {
     g_autoptr(Cell) cell = cell_new("unixbench", workload, MAX(1, reader->section.copies));
     import_unit(cell, unit, true);
-    return import_repeat(reader->run, cell, value);
+    Repeat *repeat = import_repeat(reader->run, cell, value);
+    import_place(reader->source, repeat, reader->section.line, NULL);
+    return repeat;
 }
 
 static void end_section(Reader *reader)
@@ -100,7 +102,7 @@ static void end_section(Reader *reader)
     double score = round(10 * exp(log_sum / TESTS)) / 10;
     if (found == TESTS)
         add_result(reader, "index_score", "index", score);
-    else if (section->has_rows)
+    else if (section->line)
         run_note(reader->run, "UnixBench's report has %u of the %d results, so it gets no score",
                  found, TESTS);
     /* The report worked from results that it had not yet rounded. */
@@ -110,7 +112,7 @@ static void end_section(Reader *reader)
                  section->printed_score, score);
     if (found && !section->copies)
         run_note(reader->run, "UnixBench's report does not say how many copies ran: taken as 1");
-    reader->sections += section->has_rows;
+    reader->sections += section->line > 0;
     *section = (Section){0};
 }
 
@@ -141,7 +143,8 @@ static bool read_row(Reader *reader, const GMatchInfo *match, GError **error)
         return import_refuse(reader->source, transcript_line(match), error,
                              "'%s' is %.1f here and %.1f in the list above", name, tabled,
                              section->listed[test]);
-    section->has_rows = true;
+    if (!section->line)
+        section->line = transcript_line(match);
     section->tabled[test] = tabled;
     if (listed > 0) {
         section->listed[test] = listed;
@@ -165,7 +168,7 @@ static bool read_results(Reader *reader, const char *text, GError **error)
             end_section(reader);
             reader->section.copies = (uint32_t)copies;
         } else if (score > 0) {
-            reader->section.printed_score = reader->section.has_rows ? score : 0;
+            reader->section.printed_score = reader->section.line ? score : 0;
         } else if (!read_row(reader, match, error)) {
             return false;
         }
@@ -206,4 +209,5 @@ static bool read_report(const ImportSource *source, Run *run, GError **error)
     return read_results(&(Reader){.source = source, .run = run}, text, error);
 }
 
-const Importer importer_unixbench = {"UnixBench", recognises, read_report};
+const Importer importer_unixbench = {"UnixBench", recognises, read_report,
+                                     .prints_plain_lines = true};

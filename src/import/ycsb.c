@@ -92,6 +92,7 @@ static bool end_run(const ImportSource *source, Run *run, Report *report, GError
         json_object_set_new(cell->params, "query_mix", json_text(mix));
 
     Repeat *repeat = import_repeat(run, cell, report->figures[RATE]);
+    import_place(source, repeat, report->first_line, NULL);
     repeat->seconds = seconds;
     repeat_tell(repeat, COUNT_TRANSACTIONS, (uint64_t)(done - fmin(report->failed, done)));
     repeat_tell(repeat, COUNT_FAILED, (uint64_t)fmin(report->failed, done));

@@ -26,6 +26,11 @@ both() {
     cells logs | jq -c 'map(sort) | sort'
 }
 
+# The set-ups and values of the cells that these arguments would give.
+setups() {
+    loadline import "$@" --label x --dry-run --format json | jq -c '[.cells[] | .params.setup, .value]'
+}
+
 @test "pool folders are cells of their own, and compare one by one" {
     for pool in 8:2400:2400 16:5000:4100 32:8000:7440; do
         IFS=: read -r size before after <<<"$pool"
@@ -47,36 +52,87 @@ both() {
     assert_equal "$(cells logs --as-repeats | jq -c 'map(sort)')" '[[100,200]]'
 }
 
-@test "paths that only count or date are repeats" {
-    for pair in run1/r.log,run2/r.log 1.log,2.log 4711/out,4730/out a.log,b.log \
-        2024-03-05/r,2024-03-06T10:15:00/r my_thr8_1.log,my_thr8_2.log before-1.txt,before-2.txt \
+@test "paths that differ only in a date, a time or a counter are repeats" {
+    for pair in run1/r.log,run2/r.log 1.log,2.log 0/out,1/out sb_rep01.txt,sb_rep02.txt \
+        2024-03-05/r,2024-03-06T10:15:00/r 2024/01/31/r,2024/02/01/r sb.log,sb-run1.log \
         db1-2024-03-05-01,db1-2024-03-05-02 sb.log.1709630000,sb.log.1709716400 \
-        'Mar 5/trial 1,Apr 12/trial 2' oltp_read_only.1.log,oltp_read_only.2.log; do
+        '5.3.2024/trial 1,12.4.2024/Trial 1' sb_20240305_091500.log,sb_20240305_093000.log; do
         assert_equal "$pair $(both "${pair%,*}" "${pair#*,}")" "$pair [[100,200]]"
     done
 }
 
 @test "versions, machines and round numbers are no dates or counts" {
     for pair in mariadb-10.6.log,mariadb-10.11.log mariadb10/r,mariadb11/r 1000000/r,10000000/r \
-        rows-1000000000/r,rows-1500000000/r r5.large/r,r6.large/r; do
+        rows-1000000000/r,rows-1500000000/r r5.large/r,r6.large/r 20000000/r,20480000/r; do
         assert_equal "$pair $(both "${pair%,*}" "${pair#*,}")" "$pair [[100],[200]]"
     done
     printf 'workload,threads,read_ratio,tps\nmine,8,50,100\nmine,8,95,200\n' >ratios.csv
     assert_equal "$(cells ratios.csv)" '[[100],[200]]'
 }
 
-@test "any name that is numbered from 1 is a repeat, unless the number is a setting's" {
-    for pair in mytest-1.log,mytest-2.log ro01/r,ro02/r 'sb.log,sb (1).log' 1st.log,2nd.log; do
-        assert_equal "$pair $(both "${pair%,*}" "${pair#*,}")" "$pair [[100,200]]"
-    done
-    for pair in flush-1.log,flush-2.log thp-0.log,thp-1.log pg-15.log,pg-16.log \
-        6.1.0-1.log,6.1.0-2.log; do
+@test "a number is no counter after another word, or with a gap" {
+    for pair in sockets-1.log,sockets-2.log thp-0.log,thp-1.log 6.1.0-1.log,6.1.0-2.log a.log,b.log \
+        run_128.log,run_256.log on/off/r,off/on/r old/r.log,old/old/r.log; do
         assert_equal "$pair $(both "${pair%,*}" "${pair#*,}")" "$pair [[100],[200]]"
     done
-    for name in maria_1:100 maria_2:200 mysql_1:300 mysql_2:400; do
-        log "study/${name%:*}.log" "${name#*:}"
-    done
-    assert_equal "$(cells study)" '[[100,200],[300,400]]'
+    for n in 1 2 4; do log "sizes/$n/r.log" "$n"; done
+    assert_equal "$(setups sizes)" '["1",1,"2",2,"4",4]'
+    assert_equal "$(setups sizes/1 sizes/2)" '["1",1,"2",2]'
+    log sizes/3/r.log 3
+    assert_equal "$(cells sizes/[134])" '[[1,3,4]]'
+}
+
+@test "a set-up is named by the words that differ" {
+    tps=0
+    for name in {maria,mysql}_thr8_flush-1_run{1,2}; do log "mysql/$name.log" $((++tps)); done
+    assert_equal "$(setups mysql)" '["maria",1,"maria",2,"mysql",3,"mysql",4]'
+}
+
+@test "results under different headings are kept apart" {
+    assert_equal "$(setups "$FIXTURES/two-headings.md")" '["before",80000,"after",50000]'
+    assert_equal "$(cells "$FIXTURES/two-headings.md" --as-repeats)" '[[80000,50000]]'
+    for tps in 1 2; do log $tps.log $tps; done
+    while IFS='|' read -r first second expected; do
+        { echo -e "$first"; cat 1.log; echo -e "$second"; cat 2.log; } >notes
+        assert_equal "$first $(cells notes)" "$first $expected"
+    done <<'CASES'
+Old kernel|New kernel:|[[1],[2]]
+=== thp on ===|=== thp off ===|[[1],[2]]
+# Before\n# Reads|# After\n# Reads|[[1],[2]]
+# Patched\n## Run 1|## Run 2, 2024-03-05|[[1,2]]
+Results of the patched kernel||[[1,2]]
+# mysql -phush -e 'select 1'|# mysql -pquiet -e 'select 1'|[[1,2]]
+CASES
+    sed -i '1i # Before' 1.log
+    sed -i '1i # After' 2.log
+    assert_equal "$(setups 1.log 2.log)" '["before",1,"after",2]'
+}
+
+@test "a log that grows by a heading keeps its results apart" {
+    head -n 12 "$FIXTURES/two-headings.md" >notes.md
+    loadline import notes.md --label x
+    cp "$FIXTURES/two-headings.md" notes.md
+    loadline import notes.md --label x
+    run loadline show x --format json
+    assert_json '[.cells[] | [.repeats[].value]] == [[80000], [50000]]'
+}
+
+@test "logs of different servers are kept apart" {
+    assert_equal "$(cells "$FIXTURES/pgbench-stamped")" '[[30000],[24000]]'
+    cat "$FIXTURES"/pgbench-stamped/* >both.log
+    assert_equal "$(setups both.log)" '["server 14.11",30000,"server 16.2",24000]'
+    for port in 3306 3307; do log one.log $port --mysql-port=$port && cat one.log; done >ports.log
+    assert_equal "$(cells ports.log)" '[[3306],[3307]]'
+}
+
+@test "--exclude leaves files out, and a cell that only one file feeds is named" {
+    for name in 1:101 2:102 3:103 warmup:50 old/1:7; do log "logs/${name%:*}.log" "${name#*:}"; done
+    run -0 loadline import logs --label all
+    assert_output "only logs/warmup.log feeds the cell"
+    refute_output "only logs/1.log"
+    assert_equal "$(cells logs --exclude 'warm*' --exclude old/)" '[[101,102,103]]'
+    assert_equal "$(cells logs/*.log --exclude warmup.log --exclude logs/2.log)" '[[101,103]]'
+    run -2 loadline import logs --label none --exclude '*.log'
 }
 
 @test "the process id in the name of a pgbench log does not keep it apart" {
@@ -195,8 +251,7 @@ both() {
 @test "both sides in one table are kept apart or refused" {
     assert_equal "$(cells "$FIXTURES/run-column.csv")" '[[4000],[9000],[3000],[7000]]'
     for file in two-tables two-tables-comments; do
-        run -2 loadline import "$FIXTURES/$file.csv"
-        assert_output "$file.csv:6: a second table begins"
+        assert_equal "$(setups "$FIXTURES/$file.csv")" '["before",4000,"after",3000,"before",9000,"after",7000]'
     done
     assert_equal "$(cells "$FIXTURES/two-tables.csv" --as-repeats)" '[[4000,3000],[9000,7000]]'
     while IFS='|' read -r heading first second expected; do
@@ -209,6 +264,8 @@ when|2024-03-05|2024-03-06|[[10,20]]
 p95 latency|1.5|2.5|[[10,20]]
 host|db1|db1|[[10,20]]
 host|db1|db2|[[10],[20]]
+host_id|1|2|[[10],[20]]
+|0|1|[[10,20]]
 side|✅ à|❌ à|[[10],[20]]
 flush|0|1|[[10],[20]]
 repeat|old 1|new 1|[[10],[20]]

@@ -87,7 +87,6 @@ static const struct {
      "set redis = 15625 tps 0.181ms; "},
     {REDIS_CSV, "\\A", "$ redis-benchmark -c 8 --csv\n", "set 8 redis 1 3 1 = 15625 tps*"},
     {REDIS_CSV, "(?s)\\A.*", "\\0\\0", "set redis = 15625,15625 tps*"},
-    {REDIS_CSV, "(?s)\\A.*", "\\0After the patch\n\\0", "f:4: a second table begins*"},
     {REDIS_CSV, "\"rps\",(\"avg_latency_ms\")", "\\1,\"rps\"", "f:1: the columns are not *"},
     {REDIS_CSV, "15625.00", "15,625", "f:2: this row *"},
 
