@@ -16,7 +16,7 @@ enum { LIMIT_BYTES = 256 << 20 };
 typedef struct {
     const ImportRequest *request;
     GPtrArray *files;
-    GHashTable *contents; /* the label and digest of each */
+    GHashTable *contents; /* from the label and digest of each to its path */
     GHashTable *joined;   /* the paths that were read as a further part of another file */
     unsigned skipped;
 } Scan;
@@ -112,6 +112,26 @@ static bool has_results(const Run *run)
     return run->cells->len > 0 || json_object_get(json_object_get(run->hosts, "server"), "cves");
 }
 
+/* Where equal figures may be a tie, each further file with them gets a digest of its own. */
+static void find_copy(Scan *scan, ImportFile *file)
+{
+    const Cell *cell = file->importer->may_tie ? file->run->cells->pdata[0] : NULL;
+    bool may_tie =
+        cell && isnan(((const Repeat *)cell->repeats->pdata[0])->latency.ms[LATENCY_MAX]);
+    g_autofree char *first = g_strdup(file->digest);
+    for (unsigned tie = 2;; tie++) {
+        g_autofree char *content = g_strconcat(file->digest, "/", file->run->label, NULL);
+        const char *other = g_hash_table_lookup(scan->contents, content);
+        if (!other)
+            g_hash_table_insert(scan->contents, g_steal_pointer(&content), file->path);
+        file->is_copy = other != NULL;
+        if (!other || !may_tie || store_same_file(other, file->path))
+            return;
+        g_free(file->digest);
+        file->digest = g_strdup_printf("%s-%u", first, tie);
+    }
+}
+
 /* Takes over those of the runs that hold anything. */
 static bool add_runs(Scan *scan, const char *path, const Importer *importer, bool named,
                      GPtrArray *runs, GHashTable *contexts, GError **error)
@@ -130,7 +150,7 @@ static bool add_runs(Scan *scan, const char *path, const Importer *importer, boo
         file->run->label = label;
         if (!label || !store_check_label(label, NULL))
             return error_usage(error, "%s needs a name for its run: give --label", path);
-        file->is_copy = !g_hash_table_add(scan->contents, g_strconcat(file->digest, label, NULL));
+        find_copy(scan, file);
     }
     return scan->files->len > before || pass_over(scan, path, named, "holds no results", error);
 }

@@ -18,24 +18,43 @@ json_t *fingerprint_shape(const Run *run)
     return shape;
 }
 
+static char *figures_text(const Repeat *repeat)
+{
+    char text[200];
+    int length = g_snprintf(text, sizeof text, " %a %a %a", repeat->value, repeat->seconds,
+                            repeat->latency.ms[LATENCY_MAX]);
+    if (!isnan(repeat_counter(repeat, IMPORT_MAX_SECONDS)))
+        g_snprintf(text + length, sizeof text - (size_t)length, " %a %a",
+                   repeat_counter(repeat, IMPORT_MIN_SECONDS),
+                   repeat_counter(repeat, IMPORT_MAX_SECONDS));
+    return g_strdup(text);
+}
+
+/* Stores hold these digests, so for the same results they must stay the same. */
 char *fingerprint_digest(const Run *run, const json_t *shape)
 {
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(parts, json_dumps(run->hosts, JSON_COMPACT | JSON_SORT_KEYS));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < run->cells->len; i++) {
-        const Cell *cell = run->cells->pdata[i];
-        g_autofree char *key = cell_key(cell);
-        for (guint j = 0; j < repeats_within(run, i, shape); j++) {
-            const Repeat *repeat = cell->repeats->pdata[j];
-            g_ptr_array_add(parts,
-                            g_strdup_printf("%s %a %a %a", key, repeat->value, repeat->seconds,
-                                            repeat->latency.ms[LATENCY_MAX]));
+        g_ptr_array_add(keys, cell_key(run->cells->pdata[i]));
+        g_hash_table_insert(places, keys->pdata[i], GUINT_TO_POINTER(i));
+    }
+    g_ptr_array_sort(keys, import_compare_texts);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < keys->len; i++) {
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, keys->pdata[i]));
+        const Cell *cell = run->cells->pdata[place];
+        g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+        for (guint j = 0; j < repeats_within(run, place, shape); j++)
+            g_ptr_array_add(texts, figures_text(cell->repeats->pdata[j]));
+        g_ptr_array_sort(texts, import_compare_texts);
+        for (guint j = 0; j < texts->len; j++) {
+            g_checksum_update(sum, keys->pdata[i], -1);
+            g_checksum_update(sum, texts->pdata[j], (gssize)strlen(texts->pdata[j]) + 1);
         }
     }
-    g_ptr_array_sort(parts, import_compare_texts);
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < parts->len; i++)
-        g_checksum_update(sum, parts->pdata[i], (gssize)strlen(parts->pdata[i]) + 1);
+    g_autofree char *hosts = json_dumps(run->hosts, JSON_COMPACT | JSON_SORT_KEYS);
+    g_checksum_update(sum, (const guchar *)hosts, (gssize)strlen(hosts) + 1);
     return g_strdup(g_checksum_get_string(sum));
 }
 

@@ -63,14 +63,13 @@ static void read_setup(Reader *reader, const char *line)
 
 static bool read_log(const ImportSource *source, Run *run, GError **error)
 {
+    if (!transcript_check(source, "^Vuser \\d+:FINISHED FAILED|^Error in Virtual User",
+                          "a virtual user failed, so this run had fewer than it says", error))
+        return false;
     g_autoptr(json_t) options = json_object();
     Reader reader = {0, NAN, NAN, options};
     for (Transcript transcript = {.rest = source->text}; transcript_next(&transcript);) {
         const char *line = transcript.line;
-        if (transcript_match(line, "Vuser #:FINISHED FAILED", NULL))
-            return import_refuse(source, transcript.number, error,
-                                 "a virtual user failed, so this run had fewer than it says: "
-                                 "remove it from the file, or run it again");
         if (transcript_match(line, "Vuser 1:Beginning rampup", NULL)) {
             if (reader.first_line)
                 break;

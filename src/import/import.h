@@ -34,7 +34,14 @@ typedef struct {
 
     /* Its own lines may be plain words that vary, so only marked lines are headings. */
     bool prints_plain_lines;
+
+    /* Without latencies its figures are so coarse that two runs may print the same. */
+    bool may_tie;
 } Importer;
+
+/* The counters with the shortest and longest iteration, of a repeat that is their mean. */
+#define IMPORT_MIN_SECONDS "min_iteration_s"
+#define IMPORT_MAX_SECONDS "max_iteration_s"
 
 extern const Importer importer_csv, importer_sysbench, importer_mysqlslap, importer_pgbench,
     importer_pgbench_log, importer_redis_benchmark, importer_memtier, importer_ycsb,

@@ -11,6 +11,8 @@
     "[dR]|data.(?:size.*|offset)|random.data|key.(?:m[a-z]+|pattern|stddev|zipf.exp)|expiry.range" \
     "|multi.key.get|reconnect.interval|rate.limit(?:ing)?|cluster.mode|tls|command.*|wait.ratio"
 
+#define FAILURE "handle error response|connection (?:dropped|error:)|(?:read|write) error:"
+
 /* Each figure's heading in the text, without "Latency", and its member in the JSON. */
 static const struct {
     LatencyFigure figure;
@@ -57,12 +59,34 @@ static const char *driver_of(const json_t *options)
     return !options ? NULL : protocol && strstr(protocol, "memcache") ? "memcached" : "redis";
 }
 
+static bool check_rates(const Reader *reader, json_t *table, unsigned line, GError **error)
+{
+    const char *name;
+    json_t *row;
+    json_object_foreach (table, name, row)
+        if (json_is_null(json_object_get(row, "Ops/sec")) && json_get_figure(row, "Count") != 0)
+            return import_refuse(reader->source, line, error,
+                                 "the Ops/sec of '%s' is null or NaN, so " TOOL
+                                 " could not time this run: run it again, for longer",
+                                 name);
+    const json_t *totals = json_object_get(table, "Totals");
+    if (json_get_figure(totals, "Connection Errors") > 0)
+        return transcript_failed(reader->source, line, "this " TOOL " run has Connection Errors",
+                                 error);
+    return json_get_figure(totals, "Ops/sec") != 0 ||
+           transcript_failed(
+               reader->source, line,
+               "this " TOOL " run has a total of 0.00 Ops/sec, so it measured nothing", error);
+}
+
 /* `table` has an object of figures for each row, as in the JSON. */
 static bool add_table(Reader *reader, json_t *table, unsigned line, GError **error)
 {
     const json_t *totals = json_object_get(table, "Totals");
     double rate = json_get_figure(totals, "Ops/sec");
     double clients = reader->threads * reader->connections;
+    if (!check_rates(reader, table, line, error))
+        return false;
     if (!(rate > 0 && clients >= 1 && clients <= UINT32_MAX))
         return import_refuse(reader->source, line, error,
                              "this " TOOL " run lacks its Threads, its Connections per thread or "
@@ -94,10 +118,14 @@ static bool add_table(Reader *reader, json_t *table, unsigned line, GError **err
     double count = json_get_figure(totals, "Count");
     if (count >= 0 && count < 0x1p62)
         repeat_tell(repeat, COUNT_TRANSACTIONS, (uint64_t)count);
+    if (json_get_figure(totals, "Misses/sec") > json_get_figure(totals, "Hits/sec"))
+        repeat->warnings |= 1U << WARNING_NO_ROWS;
     const json_t *percentiles = json_object_get(totals, "Percentile Latencies");
     for (size_t i = 0; i < G_N_ELEMENTS(latencies); i++) {
+        g_autofree char *newer = g_strconcat(latencies[i].member, "0", NULL); /* p99.000 */
         double ms = fmax(json_get_figure(totals, latencies[i].member),
-                         json_get_figure(percentiles, latencies[i].member));
+                         fmax(json_get_figure(percentiles, latencies[i].member),
+                              json_get_figure(percentiles, newer)));
         if (ms >= 0)
             repeat->latency.ms[latencies[i].figure] = ms;
     }
@@ -171,6 +199,8 @@ static bool read_table(Reader *reader, Transcript *transcript, GError **error)
         for (guint i = 1; words[i]; i++)
             if (transcript_match(words[i], "#$", &number))
                 json_object_set_new(row, header[i], json_real(number));
+            else if (transcript_search(words[i], "^-?(?:nan|inf)$"))
+                json_object_set_new(row, header[i], json_null());
         if (!json_object_get(row, "Ops/sec"))
             break;
         if (is_total)
@@ -181,6 +211,11 @@ static bool read_table(Reader *reader, Transcript *transcript, GError **error)
 
 static bool read_text(Reader *reader, GError **error)
 {
+    if (!transcript_check(reader->source, FAILURE,
+                          TOOL " met an error here, and its rate counts errors as operations and "
+                               "hides lost connections",
+                          error))
+        return false;
     unsigned open_line = 0; /* where a run began that has shown no table yet */
     for (Transcript transcript = {.rest = reader->source->text}; transcript_next(&transcript);) {
         const char *line = transcript.line;

@@ -10,6 +10,9 @@
 #define AVERAGE_LINE "Average number of seconds to run all queries: # seconds"
 #define ENGINE_LINE "Running for engine "
 
+/* A client that fails so ends early, which makes the run look fast. */
+#define FAILURE "Error when (?:connecting to server|storing result)|Cannot run query"
+
 /* A --csv line has no header and seven fixed fields, so its shape is all that tells it from other
  * text. A spreadsheet may have changed its separator, quotes and decimal mark. */
 #define CSV_GAP "\"? ?[,; ] ?\"?"
@@ -35,6 +38,7 @@ typedef struct {
     double clients;
     double queries_each;
     json_t *options; /* of the command line above it, or NULL */
+    double min_seconds, max_seconds;
 } Report;
 
 static char *workload_of(const char *load)
@@ -65,6 +69,8 @@ static bool add_report(const ImportSource *source, Run *run, const Report *repor
     import_defaults(run, cell, report->options ? logged_defaults() : NULL);
     Repeat *repeat = import_repeat(run, cell, report->seconds);
     repeat->seconds = report->seconds;
+    repeat_set_counter(repeat, IMPORT_MIN_SECONDS, report->min_seconds);
+    repeat_set_counter(repeat, IMPORT_MAX_SECONDS, report->max_seconds);
     g_autofree char *server = logged_server(report->options, "h|host|P|port|S|socket");
     import_place(source, repeat, report->line, server);
     return true;
@@ -127,7 +133,9 @@ static bool read_csv_line(const ImportSource *source, Run *run, const GRegex *cs
                      csv_number(match, CSV_AVERAGE),
                      csv_number(match, CSV_CLIENTS),
                      csv_number(match, CSV_QUERIES),
-                     options};
+                     options,
+                     csv_number(match, CSV_MIN),
+                     csv_number(match, CSV_MAX)};
     g_autofree char *engine = g_match_info_fetch(match, CSV_ENGINE);
     g_strlcpy(report.engine, engine, sizeof report.engine);
 
@@ -139,6 +147,9 @@ static bool read_csv_line(const ImportSource *source, Run *run, const GRegex *cs
 
 static bool read_log(const ImportSource *source, Run *run, GError **error)
 {
+    if (!transcript_check(source, FAILURE,
+                          "a client of mysqlslap failed here, so its time is too short", error))
+        return false;
     g_autofree char *load = NULL;
     g_autoptr(GRegex) csv = csv_regex();
     g_autoptr(json_t) options = NULL;
@@ -151,7 +162,7 @@ static bool read_log(const ImportSource *source, Run *run, GError **error)
         if ((is_title || is_engine || is_average) && report.line && !isnan(report.seconds))
             return transcript_cut_off(source, "mysqlslap", report.line, error);
         if (is_title || ((is_engine || is_average) && !report.line))
-            report = (Report){transcript.number, "", NAN, NAN, NAN};
+            report = (Report){transcript.number, "", NAN, NAN, NAN, NULL, NAN, NAN};
 
         if (strstr(line, "mysqlslap ") || strstr(line, "mariadb-slap ")) {
             json_decref(options);
@@ -168,6 +179,10 @@ static bool read_log(const ImportSource *source, Run *run, GError **error)
                 return false;
             report.line = 0;
         } else if (!transcript_match(line, AVERAGE_LINE, &report.seconds) &&
+                   !transcript_match(line, "Minimum number of seconds to run all queries: #",
+                                     &report.min_seconds) &&
+                   !transcript_match(line, "Maximum number of seconds to run all queries: #",
+                                     &report.max_seconds) &&
                    !transcript_match(line, "Number of clients running queries: #",
                                      &report.clients) &&
                    !read_csv_line(source, run, csv, &transcript, options, error)) {
@@ -177,4 +192,4 @@ static bool read_log(const ImportSource *source, Run *run, GError **error)
     return !report.line || transcript_cut_off(source, "mysqlslap", report.line, error);
 }
 
-const Importer importer_mysqlslap = {"mysqlslap", recognises, read_log};
+const Importer importer_mysqlslap = {"mysqlslap", recognises, read_log, .may_tie = true};

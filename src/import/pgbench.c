@@ -12,26 +12,35 @@ typedef enum {
     CLIENTS,
     DURATION,
     TRANSACTIONS,
+    PLANNED,
     FAILED,
+    SKIPPED,
     RETRIES,
     MEAN_MS,
     LAG_MS,
+    CONNECTING_MS,
+    OVERALL_TPS,
     TPS,
     FIGURES,
 } Figure;
 
-/* Before version 14 there are two lines of tps. The second, without connecting, is today's. */
+/* Before version 14 there are two lines of tps. The second, without connecting, is today's;
+ * but with --connect the first is. */
 static const TranscriptLine summary_lines[] = {
     {"scaling factor: #", SCALE},
     {"partitions: #", PARTITIONS},
     {"number of clients: #", CLIENTS},
     {"duration: # s", DURATION},
+    {"number of transactions actually processed: #/#", TRANSACTIONS},
     {"number of transactions actually processed: #", TRANSACTIONS},
     {"number of failed transactions: #", FAILED},
+    {"number of transactions skipped: #", SKIPPED},
     {"total number of retries: #", RETRIES},
     {"latency average = # ms", MEAN_MS},
     {"latency average: # ms", MEAN_MS},
     {"rate limit schedule lag: avg #", LAG_MS},
+    {"initial connection time = # ms", CONNECTING_MS},
+    {"tps = # (including connections", OVERALL_TPS},
     {"tps = # (without", TPS},
     {"tps = # (excluding", TPS},
     {"tps = # (including reconnection", TPS},
@@ -85,6 +94,22 @@ static void add_scripts(Cell *cell, Transcript rest)
         json_object_set_new(cell->params, "scripts", json_text(g_strstrip(mix->str)));
 }
 
+static bool has_connect_option(const Reader *reader)
+{
+    return json_object_get(reader->options, "C") || json_object_get(reader->options, "connect");
+}
+
+/* pgbench tells of aborted clients on stderr, which a log may lack. But they leave transactions
+ * undone, or end the run early. With --rate the last transaction may be due long before the end. */
+static bool ended_early(const double figures[FIGURES])
+{
+    double tps = isnan(figures[OVERALL_TPS]) ? figures[TPS] : figures[OVERALL_TPS];
+    double seconds = figures[TRANSACTIONS] / tps + fmax(figures[CONNECTING_MS], 0) / 1000;
+    return figures[TRANSACTIONS] + fmax(figures[FAILED], 0) + fmax(figures[SKIPPED], 0) <
+               figures[PLANNED] ||
+           (isnan(figures[LAG_MS]) && seconds < 0.9 * figures[DURATION]);
+}
+
 static Cell *describe_cell(const Reader *reader, const Transcript *last_line)
 {
     const char *built_in = NULL;
@@ -106,7 +131,8 @@ static Cell *describe_cell(const Reader *reader, const Transcript *last_line)
         import_number(cell->params, "scale", reader->figures[SCALE]);
     import_number(cell->params, "partitions", reader->figures[PARTITIONS]);
     import_number(cell->modes, "reconnect_every",
-                  transcript_match(last_line->line, "*reconnection", NULL));
+                  transcript_match(last_line->line, "*reconnection", NULL) ||
+                      has_connect_option(reader));
     if (transcript_match(reader->type, "multiple scripts", NULL))
         add_scripts(cell, *last_line);
     logged_keep(reader->options, "R|rate|D.*|define|L|latency-limit|max-tries", cell);
@@ -123,21 +149,31 @@ static bool end_run(Reader *reader, const Transcript *last_line, GError **error)
         return import_refuse(
             reader->source, reader->first_line, error,
             "this pgbench run lacks a readable line for its clients or transactions");
+    if (ended_early(figures))
+        return transcript_failed(reader->source, reader->first_line,
+                                 "this pgbench run ended before its time or its transactions were "
+                                 "up, as it does when clients abort",
+                                 error);
     g_autoptr(Cell) cell = describe_cell(reader, last_line);
-    Repeat *repeat = import_repeat(reader->run, cell, figures[TPS]);
+    double tps =
+        has_connect_option(reader) ? fmin(figures[TPS], figures[OVERALL_TPS]) : figures[TPS];
+    Repeat *repeat = import_repeat(reader->run, cell, tps);
     g_autofree char *address = logged_server(reader->options, "h|host|p|port");
     g_autofree char *server =
         g_strconcat(address, reader->version ? "/server " : NULL, reader->version, NULL);
     import_place(reader->source, repeat, reader->first_line, server);
     repeat->seconds = figures[DURATION];
-    if (isnan(repeat->seconds) && figures[TPS] > 0)
-        repeat->seconds = figures[TRANSACTIONS] / figures[TPS];
+    if (isnan(repeat->seconds) && tps > 0)
+        repeat->seconds = figures[TRANSACTIONS] / tps;
     repeat_tell(repeat, COUNT_TRANSACTIONS, (uint64_t)figures[TRANSACTIONS]);
     if (!isnan(figures[FAILED])) {
         repeat_tell(repeat, COUNT_FAILED, (uint64_t)figures[FAILED]);
         repeat_tell(repeat, COUNT_ERRORS, (uint64_t)(figures[FAILED] + fmax(figures[RETRIES], 0)));
     }
-    repeat->latency.ms[LATENCY_MEAN] = figures[MEAN_MS];
+    if (!isnan(figures[SKIPPED]))
+        repeat_tell(repeat, COUNT_MISSED, (uint64_t)figures[SKIPPED]);
+    if (figures[MEAN_MS] > 0) /* old versions print 0.000 unless a duration is given */
+        repeat->latency.ms[LATENCY_MEAN] = figures[MEAN_MS];
 
     /* --progress-timestamp prints Unix time; the first two lines then give the interval. */
     SeriesPoint *points = (SeriesPoint *)(void *)reader->series->data;
@@ -183,10 +219,6 @@ static bool read_line(Reader *reader, const Transcript *transcript, GError **err
                        progress[0] < g_array_index(reader->series, SeriesPoint, points - 1).end_s;
     if (starts_over || ((is_progress || is_type) && reader->type))
         return transcript_cut_off(reader->source, "pgbench", reader->first_line, error);
-    if (transcript_match(line, "*Run was aborted", NULL))
-        return import_refuse(reader->source, transcript->number, error,
-                             "pgbench aborted this run, so its figures are incomplete: remove it "
-                             "from the file, or run it again");
     /* The banner names the server's version only where that is not pgbench's own. */
     if (transcript_match(line, "pgbench (#", NULL)) {
         g_free(reader->version);
@@ -236,7 +268,9 @@ static bool read_log(const ImportSource *source, Run *run, GError **error)
 {
     g_autoptr(GArray) series = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
     Reader reader = {.source = source, .run = run, .series = series};
-    bool ok = true;
+    bool ok =
+        transcript_check(source, "Run was aborted|client \\d+ (?:script \\d+ )?aborted",
+                         "pgbench aborted clients here, so its figures are incomplete", error);
     for (Transcript transcript = {.rest = source->text}; ok && transcript_next(&transcript);)
         ok = read_line(&reader, &transcript, error);
     json_decref(reader.options);

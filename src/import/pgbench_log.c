@@ -36,11 +36,17 @@ static bool is_transaction(const double *fields, size_t count)
 }
 
 typedef struct {
-    GArray *next; /* of double: each client's next number, or 0 before its first line */
+    double next; /* its next number, or 0 before its first line */
+    double end_us;
+} Client;
+
+typedef struct {
+    GArray *by_client;
     guint clients;
     size_t width;
     double scripts;
     double start_us, end_us;
+    double last_start_us, highest_next;
     uint64_t failed, skipped;
     Histogram *latency;
 } Log;
@@ -48,16 +54,18 @@ typedef struct {
 /* False if the client's numbers do not count up one by one, from 0 or 1. */
 static bool add_transaction(Log *log, const double *fields, const char *line)
 {
-    guint client = (guint)fields[CLIENT];
-    if (client >= log->next->len)
-        g_array_set_size(log->next, client + 1);
-    double *next = &g_array_index(log->next, double, client);
-    if (*next > 0 ? fields[NUMBER] != *next : fields[NUMBER] > 1)
+    guint id = (guint)fields[CLIENT];
+    if (id >= log->by_client->len)
+        g_array_set_size(log->by_client, id + 1);
+    Client *client = &g_array_index(log->by_client, Client, id);
+    if (client->next > 0 ? fields[NUMBER] != client->next : fields[NUMBER] > 1)
         return false;
-    log->clients += *next == 0;
-    *next = fields[NUMBER] + 1;
-
     double end_us = fields[END_S] * 1e6 + fields[END_US];
+    log->clients += client->next == 0;
+    *client = (Client){fields[NUMBER] + 1, end_us};
+
+    log->highest_next = fmax(log->highest_next, client->next);
+    log->last_start_us = fmax(log->last_start_us, end_us - fmax(fields[LATENCY_US], 0));
     log->start_us = fmin(log->start_us, end_us - fmax(fields[LATENCY_US], 0));
     log->end_us = fmax(log->end_us, end_us);
     log->scripts = fmax(log->scripts, fields[SCRIPT] + 1);
@@ -70,14 +78,30 @@ static bool add_transaction(Log *log, const double *fields, const char *line)
     return true;
 }
 
+/* The log has no line for that. But clients end either with equal counts or at one time. */
+static bool has_aborted(const Log *log, const Client *client)
+{
+    enum { LONGEST_PAUSE_IN_TRANSACTIONS = 20 };
+    double active_us = client->end_us - log->start_us,
+           idle_us = log->last_start_us - client->end_us;
+    return client->next < log->highest_next && idle_us > active_us / 4 &&
+           idle_us > LONGEST_PAUSE_IN_TRANSACTIONS * active_us / client->next;
+}
+
 static bool add_result(const ImportSource *source, Run *run, const Log *log, GError **error)
 {
-    if (log->clients != log->next->len)
+    if (log->clients != log->by_client->len)
         return error_usage(
             error,
             "%s has %u of the clients 0 to %u: pgbench writes a file for each of its "
             "threads, so keep them side by side under their own names",
-            source->path, log->clients, log->next->len - 1);
+            source->path, log->clients, log->by_client->len - 1);
+    for (guint i = 0; i < log->clients; i++)
+        if (has_aborted(log, &g_array_index(log->by_client, Client, i)))
+            return error_usage(error,
+                               "%s: client %u stopped long before the others, as one does that "
+                               "pgbench aborts: run it again",
+                               source->path, i);
     double seconds = (log->end_us - log->start_us) / 1e6;
     if (!(seconds > 0))
         return error_usage(error, "%s has no transaction that took any time", source->path);
@@ -95,9 +119,9 @@ static bool add_result(const ImportSource *source, Run *run, const Log *log, GEr
 
 static bool read_log(const ImportSource *source, Run *run, GError **error)
 {
-    g_autoptr(GArray) next = g_array_new(FALSE, TRUE, sizeof(double));
+    g_autoptr(GArray) by_client = g_array_new(FALSE, TRUE, sizeof(Client));
     g_autoptr(Histogram) latency = histogram_new();
-    Log log = {next, .start_us = NAN, .end_us = NAN, .latency = latency};
+    Log log = {by_client, .start_us = NAN, .end_us = NAN, .latency = latency};
     for (Transcript transcript = {.rest = source->text}; transcript_next(&transcript);) {
         const char *line = transcript.line;
         double fields[MAX_FIELDS + 1];

@@ -90,7 +90,7 @@ static Cell *describe_cell(const ImportSource *source, const json_t *result)
 static bool add_entry(Reader *reader, const Cell *cell, const json_t *entry, GError **error)
 {
     const char *system = text_of(entry, "Identifier"), *text = text_of(entry, "Value");
-    if (!*text) {
+    if (!text[strspn(text, "0.")]) { /* empty, or zero */
         notice_say("%s: skipped %s on '%s': the test gave no result", reader->source->path,
                    cell->workload, system);
         return true;
@@ -108,8 +108,11 @@ static bool add_entry(Reader *reader, const Cell *cell, const json_t *entry, GEr
     }
     if (count == 0)
         return error_usage(error, "a result of %s is not a number as in 1234.5", cell->workload);
+    /* The value is rounded, to a whole number if the raw ones are whole. */
+    const char *point = strchr(text, '.');
+    double rounding = 0.501 * pow(10, point ? -(double)strlen(point + 1) : 0);
     bool is_mean = count > 1 && fabs((sum - values[0]) / (double)(count - 1) - values[0]) <=
-                                    values[0] / 100 + 0.005;
+                                    fmax(values[0] / 100 + 0.005, rounding);
     Run *run = run_of(reader, system);
     for (size_t i = is_mean; i < (is_mean ? count : 1); i++)
         import_repeat(run, cell, values[i]);

@@ -9,6 +9,11 @@
 #define TOOL "redis-benchmark"
 #define TESTS "(?:PING_\\w+|SET|GET|INCR|[LR]PUSH|[LR]POP|SADD|HSET|SPOP|ZADD|ZPOPMIN|LRANGE|MSET)"
 
+/* Old versions go on after these. In a cluster, being sent to another node is no failure. */
+#define FAILURE                                                                                    \
+    "Error from server(?!\\s\\S+:\\d+: (?:MOVED|ASK))|Error writing to the server|All clients "    \
+    "disconnected"
+
 /* The columns of its table of latencies, and of its CSV after the rate. */
 static const LatencyFigure latency_columns[] = {LATENCY_MEAN, LATENCY_MIN, LATENCY_P50,
                                                 LATENCY_P95,  LATENCY_P99, LATENCY_MAX};
@@ -138,12 +143,14 @@ static bool is_csv_header(const char *line)
     return transcript_match(line, "*rps", NULL) && transcript_match(line, "*avg_latency_ms", NULL);
 }
 
+/* Two numbers after a space are a row of memtier_benchmark's histogram. */
 static bool is_csv_row(const char *line)
 {
     return g_ascii_isupper(line[*line == '"']) &&
-           g_regex_match_simple("^\"?" TESTS
-                                "(?:_\\d+)?(?: \\(.*\\))?\"?[,; ] ?\"?\\d[-\\d.,;\"' ]*$",
-                                line, G_REGEX_RAW, 0);
+           g_regex_match(
+               transcript_regex("(?-i)^(?!\\w+(?:\\s[\\d.]+){2}$)\"?" TESTS
+                                "(?:_\\d+)?(?:\\s\\(.*\\))?\"?[,;\\s] \"?\\d[-\\d.,;\"'\\s]*$"),
+               line, 0, NULL);
 }
 
 static bool read_csv_line(Reader *reader, const Transcript *transcript, GError **error)
@@ -256,10 +263,13 @@ static bool recognises(const char *text)
 static bool read_log(const ImportSource *source, Run *run, GError **error)
 {
     g_auto(Reader) reader = {.source = source, .run = run, .settings = json_object()};
+    if (!transcript_check(source, FAILURE,
+                          TOOL " met an error here, and its rate counts errors as requests", error))
+        return false;
     for (Transcript transcript = {.rest = source->text}; transcript_next(&transcript);)
         if (!read_line(&reader, &transcript, error))
             return false;
     return !reader.first_line || transcript_cut_off(source, TOOL, reader.first_line, error);
 }
 
-const Importer importer_redis_benchmark = {TOOL, recognises, read_log};
+const Importer importer_redis_benchmark = {TOOL, recognises, read_log, .may_tie = true};

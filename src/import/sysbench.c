@@ -25,6 +25,7 @@ typedef enum {
     PERCENT,
     PERCENTILE_MS,
     EVENTS_PER_THREAD,
+    UNFINISHED,
     FIGURES,
 } Figure;
 
@@ -45,6 +46,7 @@ static const TranscriptLine report_lines[] = {
     {"#th percentile: #", PERCENT},
     {"approx. # percentile: #", PERCENT},
     {"events (avg/stddev): #/", EVENTS_PER_THREAD},
+    {"Number of unfinished transactions on forced shutdown: #", UNFINISHED},
     {0},
 };
 
@@ -58,6 +60,7 @@ static const struct {
     {OTHERS, COUNT_OTHERS},
     {ERRORS, COUNT_ERRORS},
     {RECONNECTS, COUNT_RECONNECTS},
+    {UNFINISHED, COUNT_UNFINISHED},
 };
 
 typedef struct {
@@ -202,8 +205,13 @@ static void begin_run(Reader *reader, unsigned line)
 
 static void end_report(Reader *reader)
 {
-    const double *report = reader->report;
-    double *total = reader->total;
+    double *report = reader->report, *total = reader->total;
+    /* Before 1.0 only a COMMIT counts as a transaction, in the interval lines too. */
+    if (report[TRANSACTIONS] == 0 && report[EVENTS] > 0) {
+        report[TRANSACTIONS] = report[EVENTS];
+        report[TPS] = report[EVENTS] / report[SECONDS];
+        g_array_set_size(reader->series, 0);
+    }
     if (!reader->threads && report[EVENTS_PER_THREAD] > 0)
         reader->threads = round(report[EVENTS] / report[EVENTS_PER_THREAD]);
     if (reader->reports++ == 0) {
@@ -275,9 +283,11 @@ static void set_latency(Latency *latency, const double total[FIGURES])
     latency->ms[LATENCY_MIN] = total[MIN_MS];
     latency->ms[LATENCY_MEAN] = total[MEAN_MS];
     latency->ms[LATENCY_MAX] = total[MAX_MS];
+    /* Some builds print 0.00 for any percentile. */
+    bool is_measured = total[PERCENTILE_MS] > 0 || total[MIN_MS] == 0;
     g_autofree char *name = g_strdup_printf("p%g", total[PERCENT]);
     for (size_t i = 0; i < LATENCIES; i++)
-        if (g_str_equal(name, latency_names[i]))
+        if (g_str_equal(name, latency_names[i]) && is_measured)
             latency->ms[i] = total[PERCENTILE_MS];
 }
 
@@ -296,6 +306,9 @@ static bool end_run(Reader *reader, GError **error)
         return import_refuse(
             reader->source, first_line, error,
             "this sysbench run lacks a readable line for its threads, transactions or total time");
+    if (total[TRANSACTIONS] > 0 && total[READS] + total[WRITES] + total[OTHERS] == 0)
+        return transcript_failed(reader->source, first_line, "this sysbench run sent no query",
+                                 error);
 
     g_autoptr(Cell) cell = describe_cell(reader);
     Repeat *repeat = import_repeat(reader->run, cell, total[TPS]);
@@ -331,8 +344,14 @@ static bool read_report_line(Reader *reader, const Transcript *transcript, GErro
     int figure = transcript_figures(line, report_lines, reader->report);
     /* A last line without its two decimals was cut in the middle of its number. */
     bool is_latency = figure >= MIN_MS && figure <= PERCENT;
-    if (is_latency && !*transcript->rest && !g_regex_match_simple("\\.\\d\\d", line, 0, 0))
+    if (is_latency && !*transcript->rest && !transcript_search(line, "\\.\\d\\d"))
         return transcript_cut_off(reader->source, "sysbench", reader->first_line, error);
+    if (is_latency && transcript_search(line, "\\ds$")) /* early releases of 0.4 print seconds */
+        reader->report[figure == PERCENT ? PERCENTILE_MS : figure] *= 1000;
+    /* A thread that fails may leave the others running, and the report is still printed. */
+    if (transcript_match(line, "FATAL:", NULL) && !strstr(line, "forcing shutdown"))
+        return transcript_failed(reader->source, transcript->number,
+                                 "sysbench failed here, so its figures are incomplete", error);
     if (figure != EVENTS_PER_THREAD)
         return true;
     end_report(reader);

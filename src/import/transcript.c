@@ -238,6 +238,22 @@ Cell *transcript_cell(const ImportSource *source, Run *run, const char *tool, co
     return cell;
 }
 
+bool transcript_check(const ImportSource *source, const char *failure, const char *meaning,
+                      GError **error)
+{
+    const GRegex *regex = transcript_regex(failure);
+    for (Transcript transcript = {.rest = source->text}; transcript_next(&transcript);)
+        if (g_regex_match(regex, transcript.line, 0, NULL))
+            return transcript_failed(source, transcript.number, meaning, error);
+    return true;
+}
+
+bool transcript_failed(const ImportSource *source, unsigned line, const char *why, GError **error)
+{
+    return import_refuse(source, line, error, "%s: remove this run from the file, or run it again",
+                         why);
+}
+
 bool transcript_cut_off(const ImportSource *source, const char *tool, unsigned line, GError **error)
 {
     return import_refuse(

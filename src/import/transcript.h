@@ -72,6 +72,14 @@ json_t *transcript_json(const ImportSource *source, const char *output, const ch
 Cell *transcript_cell(const ImportSource *source, Run *run, const char *tool, const char *driver,
                       const char *workload, uint32_t threads);
 
+/* A usage error if the source has a match of transcript_regex(`failure`). `meaning` says what that
+ * does to the figures. The line is not quoted, as it may hold a statement's values. */
+bool transcript_check(const ImportSource *source, const char *failure, const char *meaning,
+                      GError **error);
+
+/* A usage error for a run that cannot be used, and why. Returns false. */
+bool transcript_failed(const ImportSource *source, unsigned line, const char *why, GError **error);
+
 /* A usage error for the run that begins at that line and has no whole summary. Returns false. */
 bool transcript_cut_off(const ImportSource *source, const char *tool, unsigned line,
                         GError **error);

@@ -62,6 +62,12 @@ static char *outcome_of(const char *text)
 #define REDIS_CSV "redis-benchmark.csv"
 #define XML "composite.xml"
 #define PGLOG "pgbench_log.4242"
+#define SYSBENCH "sysbench.log"
+#define OLD_SYSBENCH "sysbench-0.5-no-transactions.log"
+#define PGBENCH "pgbench-stamped/pgbench_16_ro_20240305_093000.log"
+#define FAILING(name)                                                                              \
+    "\\g<1>30100\\2OK, 30100\n[READ], Return=ERROR, 20000\\3[" name "], Operations, 20000\n[" name \
+    "], AverageLatency(us), 9\n[" name "], MinLatency(us), 9\n[" name "], MaxLatency(us), 9\n"
 #define TABLE "(?s)ALL STATS(.*)66000(.*)"
 
 static const struct {
@@ -80,6 +86,10 @@ static const struct {
      "* no = 7142.86 tps *; * yes = 7142.86 tps *"},
     {REDIS, "\\A", "====== my tests ======\n\n", "get 4 redis 3  no = 7142.86 tps 0.329ms; "},
     {REDIS, "7142.86", "7142,86", "f:*: this redis-benchmark run is cut off*numbers*"},
+    {REDIS, "\\A", "Error from server: NOAUTH Authentication required.\n",
+     "f:1: redis-benchmark met an error*"},
+    {REDIS, "\\A", "Error from server 127.0.0.1:7000: MOVED 12 127.0.0.1:7001\n",
+     "* = 7142.86 tps*"},
     {REDIS_CSV, AS_IT_IS, "set redis = 15625 tps 0.181ms; get redis = 19801.98 tps 0.141ms; "},
     {REDIS_CSV, "\\A.*\\n|(\",\"[\\d.]+){6}(?=\"$)", "",
      "set redis = 15625 tps; get redis = 19801.98 tps; "},
@@ -107,6 +117,18 @@ static const struct {
     {"memtier.txt", "^2 .*", "", "f:6: this memtier_benchmark run lacks its Threads*"},
     {"memtier.json", AS_IT_IS,
      "memtier 20 redis 1 gets 91%, sets 9% data_size=32 = 55000 tps 0.364ms; "},
+    {"memtier.txt", "\\A", "server 127.0.0.1:6379 handle error response: -OOM\n",
+     "f:1: memtier_benchmark met an error*"},
+    {"memtier.txt", "\\A", "connection dropped.\n", "f:1: memtier_benchmark met an error*"},
+    {"memtier.txt", " 6000.00  (?=.*---)", " -nan ", "f:6: the Ops/sec of 'Sets' is null or NaN*"},
+    {"memtier.txt", "6+0+\\.00", "0.00", "f:6: * has a total of 0.00 Ops/sec*"},
+    {"memtier.json", "(?<=Ops/sec\": )5000.00", "null",
+     "f:1: the Ops/sec of 'Sets' is null or NaN*"},
+    {"memtier.json", "(?<=Ops/sec\": )55000.00", "NaN",
+     "f:1: the Ops/sec of 'Totals' is null or NaN*"},
+    {"memtier.json", "(?<=Ops/sec\": )[\\d.]+", "0.00", "f:1: * has a total of 0.00 Ops/sec*"},
+    {"memtier.json", "\"KB/sec\": 3895", "\"Connection Errors\": 3, \\0",
+     "f:1: * has Connection Errors*"},
     {"memtier.json", "0.370", "-nan", "* = 55000 tps 0.364ms; "},
     {"memtier.json", "\"port\"", "\"authenticate\": \"hush\", \\0", "* 9% data_size=32 = *"},
 
@@ -116,6 +138,14 @@ static const struct {
     {"ycsb.txt", " -t$", " -load -target 900 -p recordcount=70 -p db.passwd=hush -p fieldcount=2",
      "ycsb_load 8 900 mysql 70 db=site.ycsb.db.JdbcDBClient p fieldcount=2 = *"},
     {"ycsb.txt", ", ", ";", "ycsb_a 8 * = 6250 tps 1.271ms; "},
+    {"ycsb.txt", "OK, 50100", "OK, 30100\n[READ], Return=NOT_FOUND, 20000", "* = 5000 tps*"},
+    {"ycsb.txt", "OK, 49900", "BATCHED_OK, 49900", "* = 6250 tps*"},
+    {"ycsb.txt", "\\z", "[VERIFY], Return=UNEXPECTED_STATE, 20000\n", "* = 5000 tps*"},
+    {"ycsb.txt", "(?s)\\A.*?\\n(.*?)50100(.*)OK, 50100(.*)", FAILING("READ-FAILED"),
+     "ycsb 8 read 50%, update 50% = 5000 tps 1.385ms; "},
+    {"ycsb.txt", "(?s)\\A.*?\\n(.*?)50100(.*)OK, 50100(.*)", FAILING("READ-ERROR"),
+     "ycsb 8 read 50%, update 50% = 5000 tps 1.385ms; "},
+    {"ycsb.txt", ".*Return=OK, 49900", "", "f:1: this YCSB run is cut off*"},
     {"ycsb.txt", "6250.0", "0.0", "f:1: this YCSB run did no operation*"},
 
     {"hammerdb.log", AS_IT_IS, "order_entry 8 pgsql postgresql = 48000 NOPM; "},
@@ -128,6 +158,8 @@ static const struct {
      "\\0Changed tpcc:pg_allwarehouse from false to true for PostgreSQL\n\\0",
      "* = 48000 NOPM; * pg_allwarehouse=true = 48000 NOPM; "},
     {"hammerdb.log", "SUCCESS", "FAILED", "f:11: a virtual user failed*"},
+    {"hammerdb.log", "Vuser 1:2 .*", "Error in Virtual User 3: Lost connection",
+     "f:7: a virtual user failed*"},
     {"hammerdb.log", ".*Active.*", "", "f:10: this result lacks its line*"},
 
     {XML, AS_IT_IS,
@@ -141,6 +173,30 @@ static const struct {
     {XML, "182000", "190000", "* = 190000 tps; "},
     {XML, "182000|BAR_GRAPH", "", "alder on 6.1.0-18-amd64: "},
     {XML, "181000", "181,000", "f:*: a result of select_only is not a number*"},
+
+    {XML, "182000|181000:182500:182500", "0", "alder on 6.1.0-18-amd64: "},
+    {"phoronix-rounded/" XML, ">17<", ">18<", "* = 18 Iterations Per Minute; "},
+
+    {OLD_SYSBENCH, AS_IT_IS, "sysbench 4 0/1 = 800 tps 5.000ms; "},
+    {OLD_SYSBENCH, "5.00ms", "0.0050s", "* = 800 tps 5.000ms; "},
+    {SYSBENCH, "started!", "\\0\nFATAL: Event queue is full. Terminating the worker thread",
+     "f:12: sysbench failed here*"},
+    {SYSBENCH, "started!", "\\0\nFATAL: The --max-time limit has expired, forcing shutdown...",
+     "* = 3000 tps*"},
+    {SYSBENCH, "2520084|360012", "0", "f:4: this sysbench run sent no query*"},
+
+    {PGBENCH, "\\A", "Client 3 aborted in state 7: ERROR:  deadlock detected\n",
+     "f:1: pgbench aborted*"},
+    {PGBENCH, "1440000", "700000", "f:2: this pgbench run ended before*"},
+    {PGBENCH, "(?s)duration.*1440000", "number of transactions actually processed: 700/800",
+     "f:2: this pgbench run ended before*"},
+    {PGBENCH, "(?s)duration.*1440000(.*?)0 \\(",
+     "number of transactions actually processed: 700/800\\g<1>100 (", "* = 24000 tps*"},
+    {PGBENCH, "0.333", "0.000", "* = 24000 tps; "},
+    {PGBENCH, "(?s)\\A(.*)tps = .*",
+     "$ pgbench -C -S db\n\\1tps = 24000.0 (including connections establishing)\ntps = 90000.0 "
+     "(excluding connections establishing)",
+     "select_only 8 pgsql text 1 20 = 24000 tps*"},
 
     {PGLOG, AS_IT_IS, "pgbench 2 pgsql = 20 tps 100.000ms; "},
     {PGLOG, "^(\\d [345]) 100000", "\\1 failed", "pgbench 2 pgsql = 16 tps 100.000ms; "},
