@@ -39,7 +39,8 @@ struct DriverSettings {
      * has it. False only if another owner is known to have it. */
     bool (*lock)(Client *client, uint32_t owner);
 
-    /* Fails if the value would make the server delete data. May be NULL. */
+    /* For a server that is no sandbox. Fails if the change would lose something of the user's, or
+     * could not be undone without a trace. May be NULL. */
     bool (*check_safe)(Client *client, const char *name, const char *value, GError **error);
 
     /* The setting that the server may change along with this one, or NULL. May itself be NULL. */

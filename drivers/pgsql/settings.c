@@ -94,6 +94,57 @@ static bool reload(Client *client, GError **error)
                                 client_name(client));
 }
 
+/* What the files say and the server may not have taken up, as rows {name, value, whether that is
+ * certain}. Values are spelt in many ways, so only files that were written since the last reload
+ * count. The format's argument tells whether the server is to be restarted. */
+#define STAGED_SQL                                                                                 \
+    "WITH lines AS (SELECT DISTINCT ON (lower(name)) lower(name) AS key, setting AS value,"        \
+    " sourcefile AS file FROM pg_file_settings ORDER BY lower(name), seqno DESC)"                  \
+    " SELECT name, value, pending_restart OR file IS DISTINCT FROM sourcefile"                     \
+    " FROM pg_settings LEFT JOIN lines ON key = lower(name)"                                       \
+    " WHERE (context <> 'postmaster' OR %s) AND (source = 'configuration file'"                    \
+    " OR key IS NOT NULL AND source IN ('default', 'environment variable'))"                       \
+    " AND (pending_restart OR date_trunc('second', pg_conf_load_time()) <= greatest("              \
+    "(pg_stat_file(file)).modification, (pg_stat_file(sourcefile, true)).modification))"           \
+    " UNION ALL SELECT setting, '', true FROM pg_settings"                                         \
+    " WHERE name IN ('hba_file', 'ident_file')"                                                    \
+    " AND (pg_stat_file(setting, true)).modification > pg_conf_load_time() ORDER BY 1"
+
+/* ALTER SYSTEM could overwrite a change that the user has written down for later, and a reload or
+ * a restart would put all the others in force. */
+static bool check_safe(Client *client, const char *name, G_GNUC_UNUSED const char *value,
+                       GError **error)
+{
+    enum { NAME, VALUE, IS_CERTAIN };
+    SettingScope scope = SETTING_SESSION;
+    g_autoptr(GPtrArray) settings = read_settings(client, error);
+    const Setting *setting = settings ? settings_find(settings, name) : NULL;
+    if (!settings || (setting && !find_scope(client, setting, &scope, error)))
+        return false;
+    if (scope == SETTING_SESSION)
+        return true;
+    g_autoptr(GPtrArray) rows =
+        client_query(client, error, STAGED_SQL, scope == SETTING_STATIC ? "true" : "false");
+    if (!rows) {
+        g_prefix_error(error, "cannot look for staged changes, which needs a superuser: ");
+        return false;
+    }
+    g_autoptr(GString) staged = g_string_new(NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        GStrv row = rows->pdata[i];
+        const Setting *now = settings_find(settings, row[NAME]);
+        if (!now || g_str_equal(row[IS_CERTAIN], "t") || !setting_equals(now, row[VALUE]))
+            g_string_append_printf(staged, "%s%s", staged->len ? ", " : "", row[NAME]);
+    }
+    return staged->len == 0 ||
+           error_failed(error,
+                        "%s has changes that are written but not yet in force, to %s. The run "
+                        "would erase or apply them: %s first, or take them back",
+                        client_name(client), staged->str,
+                        scope == SETTING_STATIC ? "restart the server"
+                                                : "reload its configuration");
+}
+
 static bool write_setting(Client *client, const char *name, const char *value, GError **error)
 {
     g_autofree char *literal = value ? quote(client, value) : g_strdup("DEFAULT");
@@ -137,6 +188,7 @@ const DriverSettings pgsql_settings = {
     .url_option = "options",
     .url_text = url_text,
     .lock = lock,
+    .check_safe = check_safe,
     .destructive = "^(max_slot_wal_keep_size|wal_keep_size|idle_replication_slot_timeout"
                    "|zero_damaged_pages)$",
     .incidental = "^(port|listen_addresses|application_name|cluster_name|primary_slot_name"

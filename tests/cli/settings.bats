@@ -151,6 +151,7 @@ SCRIPT
     assert_equal "$(seen_by_load pgsql "current_setting('wal_buffers')" --set wal_buffers=1MB --restart 'bash restart')" 1MB
     assert_equal "$(xargs <given)" "wal_buffers=1MB wal_buffers=$original"
     sql pgsql 'ALTER SYSTEM RESET ALL'
+    restart_server pgsql
 
     run -3 loadline run see.sql "$PGSQL_URL" "${once[@]}" --set wal_buffers=1MB --restart true
     assert_output 'not the 1MB asked for'
