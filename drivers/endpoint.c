@@ -136,6 +136,8 @@ void endpoint_free(Endpoint *endpoint)
 {
     if (!endpoint)
         return;
+    if (endpoint->shared)
+        endpoint->free_shared(endpoint->shared);
     for (size_t i = 0; i < endpoint->host_count; i++) {
         g_free(endpoint->hosts[i].name);
         g_free(endpoint->hosts[i].address);
@@ -150,6 +152,15 @@ void endpoint_free(Endpoint *endpoint)
         g_hash_table_unref(endpoint->options);
     SSL_CTX_free(endpoint->tls);
     g_free(endpoint);
+}
+
+Endpoint endpoint_one_host(const Endpoint *endpoint, size_t host)
+{
+    g_assert(host < endpoint->host_count);
+    Endpoint one = *endpoint;
+    one.hosts += host;
+    one.host_count = 1;
+    return one;
 }
 
 const char *endpoint_option(const Endpoint *endpoint, const char *name)

@@ -21,12 +21,18 @@ struct Endpoint {
     bool is_host_implied;   /* the URL names no host or port, so it is localhost */
     GHashTable *options;    /* name to text */
     struct ssl_ctx_st *tls; /* set by tls_configure(), or NULL */
+    bool is_sandbox;        /* nothing on the server is a user's */
+    void *shared;           /* by all its links, as the driver likes; or NULL */
+    GDestroyNotify free_shared;
 };
 
 /* Touches no network. No error shows the password. */
 Endpoint *endpoint_parse(const char *url, GError **error);
 void endpoint_free(Endpoint *endpoint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
+
+/* One of its hosts alone. The result borrows everything, and is not freed. */
+Endpoint endpoint_one_host(const Endpoint *endpoint, size_t host);
 
 /* The value of an option, or NULL if it was not given or `name` is NULL. */
 const char *endpoint_option(const Endpoint *endpoint, const char *name);

@@ -8,6 +8,10 @@ enum {
     SAMPLE_IDS = 200,
     MAX_COUNTED_ROWS = 10000, /* of a table without a key, where scanning is not allowed */
     COMPARED_ROWS = 1000,
+    MAX_COUNTED_IDS = 100000, /* a wider range of keys is sampled */
+    WINDOWS = 128,
+    WINDOW_IDS = 100,
+    MAX_SCANNED_BYTES = 256 << 20, /* of a table whose size the scenario does not give */
     MARK_NAME_CHARS = 32, /* with the rest of a mark's name, within the servers' limit of 63 */
 };
 
@@ -62,7 +66,7 @@ bool sql_tables_run_with_text(Client *client, const char *head, const char *text
 {
     const Segment segments[] = {{head, strlen(head), HOLE_VALUE}, {"", 0, HOLE_NONE}};
     const Statement statement = {segments, STATEMENT_OTHER, .source = head};
-    const Value value = {VALUE_TEXT, (uint32_t)strlen(text), .text = text};
+    const Value value = {VALUE_TEXT, .length = (uint32_t)strlen(text), .text = text};
     return client_run(client, &(Request){&statement, REQUEST_AS_TEXT, &value, 1}, error);
 }
 
@@ -217,6 +221,73 @@ bool sql_tables_measure(Client *client, const DataTable *table, const RowSource 
     return true;
 }
 
+static bool add_count(Client *client, const DataTable *table, const char *where, double *rows,
+                      GError **error)
+{
+    int64_t found = 0;
+    bool counted = sql_tables_numbers(
+        client_query(client, error, "SELECT COUNT(*) FROM %s WHERE %s", table->name, where), &found,
+        1);
+    *rows += (double)found;
+    return counted;
+}
+
+/* Adds the rows whose keys are above `after` and at most `last`. */
+static bool count_range(Client *client, const DataTable *table, uint64_t after, uint64_t last,
+                        double *rows, GError **error)
+{
+    g_autoptr(GString) where = g_string_new(NULL);
+    if (last - after > MAX_COUNTED_IDS) {
+        uint64_t step = (last - after) / WINDOWS;
+        for (uint64_t i = 0, first = after + step / 2; i < WINDOWS; i++, first += step)
+            g_string_append_printf(where, "%s%s BETWEEN %" PRIu64 " AND %" PRIu64, i ? " OR " : "",
+                                   table->key, first, first + WINDOW_IDS - 1);
+        double found = 0;
+        if (!add_count(client, table, where->str, &found, error))
+            return false;
+        /* Keys that lie far apart or in clumps cannot be sampled. */
+        double density = found / (WINDOWS * WINDOW_IDS);
+        if (density > 0.5) {
+            *rows += round(density * (double)(last - after));
+            return true;
+        }
+    }
+    g_string_printf(where, "%s > %" PRIu64 " AND %s <= %" PRIu64, table->key, after, table->key,
+                    last);
+    return last == after || add_count(client, table, where->str, rows, error);
+}
+
+static bool count_table(Client *client, const DataTable *table, Extent *extent, GError **error)
+{
+    extent->rows = table->rows == 0 && extent->bytes > MAX_SCANNED_BYTES ? NAN : 0;
+    if (isnan(extent->rows))
+        return true;
+    if (!table->key || table->rows == 0)
+        return add_count(client, table, "1 = 1", &extent->rows, error);
+    int64_t largest;
+    return sql_tables_numbers(
+               client_query(client, error, "SELECT MAX(%s) FROM %s", table->key, table->name),
+               &largest, 1) &&
+           count_range(client, table, 0, table->rows, &extent->rows, error) &&
+           count_range(client, table, table->rows, MAX(table->rows, (uint64_t)MAX(largest, 0)),
+                       &extent->rows, error);
+}
+
+bool sql_tables_count(Client *client, const DataTable *tables, size_t count, bool analyzes,
+                      Extent *extents, GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bytes = 0;
+        if (!tables_of(client)->size(client, (const char *[]){tables[i].name, NULL}, analyzes,
+                                     &bytes, error))
+            return false;
+        extents[i].bytes = (double)bytes;
+        if (!count_table(client, &tables[i], &extents[i], error))
+            return false;
+    }
+    return true;
+}
+
 /* A mark is an empty table beside the one that it marks. */
 static char *mark_name(const char *name)
 {
@@ -250,45 +321,48 @@ static int64_t cut(const int64_t range[2], uint32_t piece, uint32_t pieces)
     return (int64_t)((uint64_t)range[0] + width * piece);
 }
 
-static bool warm_index(Client *client, const DataTable *table, char **index, uint32_t piece,
-                       uint32_t pieces, GError **error)
+static bool warm_index(Client *client, const DataTable *table, char **index, Piece piece,
+                       GError **error)
 {
-    const char *hint = index[0], *column = index[1];
-    g_autoptr(GString) where = g_string_new(NULL);
-    g_string_printf(where, "%s IS NOT NULL", column);
+    enum { HINT, COLUMN, TYPE, CONDITION, ORDER };
+    g_assert(piece.count > 0);
+    const char *column = index[COLUMN];
+    g_autoptr(GString) where = g_string_new(index[CONDITION]);
 
     /* Only integers can be cut into ranges, so any other index is read with the first piece. */
-    if (!integer_limit(index[2]) && piece > 0)
-        return true;
-    if (integer_limit(index[2])) {
-        int64_t range[2];
-        if (!sql_tables_numbers(client_query(client, error, "SELECT MIN(%s), MAX(%s) FROM %s",
-                                             column, column, table->name),
-                                range, 2))
-            return false;
-        /* Ids that clients made may lie far outside those that hold nearly all the rows. */
-        g_autofree char *bare = g_strndup(column + 1, strlen(column) - 2);
-        if (table->key && table->rows && g_ascii_strcasecmp(bare, table->key) == 0) {
-            range[0] = 1;
-            range[1] = (int64_t)table->rows;
-        }
-        if (piece > 0)
-            g_string_append_printf(where, " AND %s >= %" PRId64, column, cut(range, piece, pieces));
-        if (piece + 1 < pieces)
-            g_string_append_printf(where, " AND %s < %" PRId64, column,
-                                   cut(range, piece + 1, pieces));
+    int64_t range[2] = {0};
+    if (integer_limit(index[TYPE]) &&
+        !sql_tables_numbers(client_query(client, error, "SELECT MIN(%s), MAX(%s) FROM %s WHERE %s",
+                                         column, column, table->name, where->str),
+                            range, 2))
+        return false;
+    /* Ids that clients made may lie far outside those that hold nearly all the rows. */
+    g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(column), "`\"", ' '));
+    if (table->key && table->rows && g_ascii_strcasecmp(bare, table->key) == 0 &&
+        integer_limit(index[TYPE])) {
+        range[0] = 1;
+        range[1] = (int64_t)table->rows;
     }
-    /* A bare COUNT would let the server count in another index. */
-    return sql_tables_done(client_query(client, error,
-                                        "SELECT COUNT(NULLIF(%s, %s)) FROM %s %s WHERE %s", column,
-                                        column, table->name, hint, where->str));
+    bool is_cut = (uint64_t)range[1] - (uint64_t)range[0] >= piece.count;
+    if (!is_cut && piece.number > 0)
+        return true;
+    if (is_cut && piece.number > 0)
+        g_string_append_printf(where, " AND %s >= %" PRId64, column,
+                               cut(range, piece.number, piece.count));
+    if (is_cut && piece.number + 1 < piece.count)
+        g_string_append_printf(where, " AND %s < %" PRId64, column,
+                               cut(range, piece.number + 1, piece.count));
+    /* The offset makes the server walk the index without sending its rows. */
+    return sql_tables_done(
+        client_query(client, error, "SELECT %s FROM %s %s WHERE %s %s LIMIT 1 OFFSET %" PRIu64,
+                     column, table->name, index[HINT], where->str, index[ORDER], piece.max_rows));
 }
 
 bool sql_tables_warm_indexes(Client *client, const DataTable *table, const GPtrArray *indexes,
-                             uint32_t piece, uint32_t pieces, GError **error)
+                             Piece piece, GError **error)
 {
     for (guint i = 0; i < indexes->len; i++)
-        if (!warm_index(client, table, indexes->pdata[i], piece, pieces, error))
+        if (!warm_index(client, table, indexes->pdata[i], piece, error))
             return false;
     return true;
 }

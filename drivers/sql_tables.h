@@ -10,6 +10,8 @@ bool sql_tables_recognise(Client *client, const DataTable *table, const RowSourc
                           Contents *contents, GError **error);
 bool sql_tables_measure(Client *client, const DataTable *table, const RowSource *source,
                         bool may_scan, Fill *fill, GError **error);
+bool sql_tables_count(Client *client, const DataTable *tables, size_t count, bool analyzes,
+                      Extent *extents, GError **error);
 bool sql_tables_set_mark(Client *client, const char *name, bool marked, GError **error);
 bool sql_tables_has_mark(Client *client, const char *name, bool *marked, GError **error);
 
@@ -34,7 +36,7 @@ typedef struct {
 bool sql_tables_create_database(const Endpoint *endpoint, const SqlDatabases *databases,
                                 bool *created, GError **error);
 
-/* Reads one piece of each index. A row of `indexes` holds what follows the table's name to choose
- * the index, its first column, and that column's type. */
+/* Reads a piece of each index. A row of `indexes` holds what follows the table's name to choose the
+ * index, its first column, that column's type, a condition for its rows, and what follows that. */
 bool sql_tables_warm_indexes(Client *client, const DataTable *table, const GPtrArray *indexes,
-                             uint32_t piece, uint32_t pieces, GError **error);
+                             Piece piece, GError **error);

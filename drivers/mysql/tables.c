@@ -4,6 +4,8 @@
 #include "sql_tables.h"
 #include "sql_text.h"
 
+#include <inttypes.h>
+
 /* Well within the smallest max_allowed_packet in use, 4 MiB, also with every byte escaped. */
 enum { MAX_BATCH_BYTES = 1 << 20 };
 
@@ -49,12 +51,42 @@ static GPtrArray *ask_catalog(Client *client, const char *select, const char *na
     return client_query(client, error, "%s %s", select, match);
 }
 
+static GPtrArray *list(Client *client, GError **error)
+{
+    return client_query(client, error,
+                        "SELECT table_name FROM information_schema.tables "
+                        "WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE'");
+}
+
 static GPtrArray *indexes(Client *client, const char *name, GError **error)
 {
-    return ask_catalog(client,
-                       "SELECT column_name, index_name = 'PRIMARY' "
-                       "FROM information_schema.statistics WHERE seq_in_index = 1 AND",
-                       name, error);
+    g_autofree char *match = catalog_match(name);
+    return client_query(
+        client, error,
+        "SELECT MAX(IF(seq_in_index = 1, column_name, '')), index_name = 'PRIMARY', "
+        "CONCAT(IF(index_name = 'PRIMARY', 'PRIMARY KEY ', IF(MAX(non_unique), '', 'UNIQUE ')), "
+        "'(', GROUP_CONCAT(IFNULL(column_name, '?') ORDER BY seq_in_index SEPARATOR ', '), ')') "
+        "FROM information_schema.statistics WHERE %s GROUP BY index_name ORDER BY 3",
+        match);
+}
+
+static char *definition(Client *client, const char *name, GError **error)
+{
+    g_autofree char *match = catalog_match(name);
+    g_autofree char *triggers = sql_tables_text(client_query(
+        client, error,
+        "SELECT COUNT(*) FROM (SELECT event_object_schema AS table_schema, event_object_table AS "
+        "table_name FROM information_schema.triggers) AS t WHERE %s",
+        match));
+    g_autoptr(GPtrArray) rows =
+        triggers ? client_query(client, error, "SHOW CREATE TABLE %s", name) : NULL;
+    if (!rows)
+        return NULL;
+    g_autofree char *text =
+        g_strconcat(triggers, rows->len > 0 ? ((char **)rows->pdata[0])[1] : "", NULL);
+    g_autoptr(GRegex) incidental =
+        g_regex_new(" AUTO_INCREMENT=\\d+| COMMENT='([^']|'')*'", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(incidental, text, -1, 0, "", 0, error);
 }
 
 static GPtrArray *engine(Client *client, const char *name, GError **error)
@@ -114,10 +146,20 @@ static bool define(Client *client, const Request *request, GError **error)
     return false;
 }
 
-static bool drop(Client *client, const char *name, GError **error)
+static bool run_locking(Client *client, const char *verb, const char *name, GError **error)
 {
     return sql_tables_done(client_query(client, error, "SET SESSION lock_wait_timeout = 60")) &&
-           sql_tables_done(client_query(client, error, "DROP TABLE IF EXISTS %s", name));
+           sql_tables_done(client_query(client, error, "%s %s", verb, name));
+}
+
+static bool drop(Client *client, const char *name, GError **error)
+{
+    return run_locking(client, "DROP TABLE IF EXISTS", name, error);
+}
+
+static bool empty(Client *client, const char *name, GError **error)
+{
+    return run_locking(client, "TRUNCATE TABLE", name, error);
 }
 
 /* The rows of one multi-row INSERT. */
@@ -229,12 +271,14 @@ static bool analyze(Client *client, const DataTable *table, GError **error)
     return sql_tables_done(client_query(client, error, "ANALYZE TABLE %s", table->name));
 }
 
-static bool size(Client *client, const char *const *names, uint64_t *bytes, GError **error)
+static bool size(Client *client, const char *const *names, bool analyzes, uint64_t *bytes,
+                 GError **error)
 {
     for (; *names; names++) {
         /* The catalog's sizes are those of the last ANALYZE, which a reader may be denied. */
         g_autoptr(GError) refusal = NULL;
-        if (!sql_tables_done(client_query(client, &refusal, "ANALYZE LOCAL TABLE %s", *names)) &&
+        if (analyzes &&
+            !sql_tables_done(client_query(client, &refusal, "ANALYZE LOCAL TABLE %s", *names)) &&
             client_link(client)->fault.class == FAULT_LOST) {
             g_propagate_error(error, g_steal_pointer(&refusal));
             return false;
@@ -252,40 +296,42 @@ static bool size(Client *client, const char *const *names, uint64_t *bytes, GErr
     return true;
 }
 
-static bool warm(Client *client, const DataTable *table, uint32_t piece, uint32_t pieces,
-                 GError **error)
+static bool warm(Client *client, const DataTable *table, Piece piece, GError **error)
 {
+    enum { INDEX_NAME = 5 };
     g_autofree char *match = catalog_match(table->name);
     g_autoptr(GPtrArray) trees = client_query(
         client, error,
-        "SELECT CONCAT('FORCE INDEX (`', REPLACE(index_name, '`', '``'), '`)'), "
-        "CONCAT('`', REPLACE(column_name, '`', '``'), '`'), data_type, index_name "
+        "SELECT CONCAT('FORCE INDEX (`', REPLACE(index_name, '`', '``'), '`)'), quoted, data_type, "
+        "CONCAT(quoted, ' IS NOT NULL'), '', index_name "
         "FROM (SELECT index_name, column_name FROM information_schema.statistics "
         "WHERE %s AND seq_in_index = 1 AND index_type = 'BTREE') AS i "
-        "JOIN (SELECT column_name, data_type FROM information_schema.columns WHERE %s) AS c "
-        "USING (column_name)",
+        "JOIN (SELECT column_name, CONCAT('`', REPLACE(column_name, '`', '``'), '`') AS quoted, "
+        "data_type FROM information_schema.columns WHERE %s) AS c USING (column_name)",
         match, match);
-    if (!trees || !sql_tables_warm_indexes(client, table, trees, piece, pieces, error))
+    if (!trees || !sql_tables_warm_indexes(client, table, trees, piece, error))
         return false;
 
     /* The rows lie in the primary key. Without one, only a scan reaches them. */
-    bool has_read_rows = piece > 0;
+    bool has_read_rows = piece.number > 0;
     for (guint i = 0; i < trees->len; i++)
-        has_read_rows |= g_str_equal(((char **)trees->pdata[i])[3], "PRIMARY");
+        has_read_rows |= g_str_equal(((char **)trees->pdata[i])[INDEX_NAME], "PRIMARY");
     return has_read_rows ||
            sql_tables_done(client_query(client, error,
-                                        "SELECT COUNT(*) FROM %s USE INDEX () WHERE RAND() < 0",
-                                        table->name));
+                                        "SELECT * FROM %s USE INDEX () LIMIT 1 OFFSET %" PRIu64,
+                                        table->name, piece.max_rows));
 }
 
 const DriverTables mysql_tables = {
     .ping = "SELECT 1",
     .create_database = create_database,
     .columns = columns,
+    .list = list,
     .check_key = sql_tables_check_key,
     .engine = engine,
     .define = define,
     .indexes = indexes,
+    .definition = definition,
     .recognise = sql_tables_recognise,
     .read_comment = read_comment,
     .write_comment = write_comment,
@@ -294,9 +340,11 @@ const DriverTables mysql_tables = {
     .set_mark = sql_tables_set_mark,
     .has_mark = sql_tables_has_mark,
     .drop = drop,
+    .empty = empty,
     .load = load,
     .analyze = analyze,
     .size = size,
+    .count = sql_tables_count,
     .warm = warm,
     .probation_ns = 1100 * NS_PER_MS, /* just over the usual innodb_old_blocks_time */
 };

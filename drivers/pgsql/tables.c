@@ -28,13 +28,36 @@ static GPtrArray *columns(Client *client, const char *name, GError **error)
                         name);
 }
 
-static GPtrArray *indexes(Client *client, const char *name, GError **error)
+static GPtrArray *list(Client *client, GError **error)
 {
     return client_query(client, error,
-                        "SELECT attname, indisprimary::int FROM pg_index JOIN pg_attribute "
-                        "ON attrelid = indrelid AND attnum = indkey[0] "
-                        "WHERE indrelid = to_regclass('%s') AND indisvalid",
-                        name);
+                        "SELECT relname FROM pg_class WHERE relkind IN ('r', 'p') "
+                        "AND relnamespace <> 'pg_catalog'::regnamespace "
+                        "AND relname = quote_ident(relname) AND pg_table_is_visible(oid)");
+}
+
+static GPtrArray *indexes(Client *client, const char *name, GError **error)
+{
+    return client_query(
+        client, error,
+        "SELECT pg_get_indexdef(indexrelid, 1, true), indisprimary::int, "
+        "(CASE WHEN indisprimary THEN 'PRIMARY KEY ' WHEN indisunique THEN 'UNIQUE ' ELSE '' END "
+        "|| regexp_replace(pg_get_indexdef(indexrelid), '^.* USING (btree )?', '')) COLLATE \"C\" "
+        "FROM pg_index WHERE indrelid = to_regclass('%s') AND indisvalid ORDER BY 3",
+        name);
+}
+
+/* Indexes, constraints, triggers and views all depend on the table. */
+static char *definition(Client *client, const char *name, GError **error)
+{
+    return sql_tables_text(client_query(
+        client, error,
+        "SELECT concat_ws(' ', reloptions, relacl, relpersistence, reltablespace, relnatts, "
+        "ARRAY(SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = c.oid ORDER BY "
+        "1), "
+        "(SELECT count(*) FROM pg_depend WHERE refclassid = c.tableoid AND refobjid = c.oid)) "
+        "FROM pg_class AS c WHERE oid = to_regclass('%s')",
+        name));
 }
 
 static char *read_comment(Client *client, const char *name, GError **error)
@@ -71,12 +94,22 @@ static bool try_lock(Client *client, const char *const *names, bool *locked, GEr
     return asked;
 }
 
-static bool drop(Client *client, const char *name, GError **error)
+static bool run_locking(Client *client, const char *verb, const char *name, GError **error)
 {
     return sql_tables_done(client_query(client, error, "BEGIN")) &&
            sql_tables_done(client_query(client, error, "SET LOCAL lock_timeout = '60s'")) &&
-           sql_tables_done(client_query(client, error, "DROP TABLE IF EXISTS %s", name)) &&
+           sql_tables_done(client_query(client, error, "%s %s", verb, name)) &&
            sql_tables_done(client_query(client, error, "COMMIT"));
+}
+
+static bool drop(Client *client, const char *name, GError **error)
+{
+    return run_locking(client, "DROP TABLE IF EXISTS", name, error);
+}
+
+static bool empty(Client *client, const char *name, GError **error)
+{
+    return run_locking(client, "TRUNCATE TABLE", name, error);
 }
 
 static bool copy_failed(Client *client, const PGresult *result, GError **error)
@@ -183,7 +216,8 @@ static bool analyze(Client *client, const DataTable *table, GError **error)
     return sql_tables_done(client_query(client, error, "VACUUM (ANALYZE) %s", name));
 }
 
-static bool size(Client *client, const char *const *names, uint64_t *bytes, GError **error)
+static bool size(Client *client, const char *const *names, G_GNUC_UNUSED bool analyzes,
+                 uint64_t *bytes, GError **error)
 {
     for (; *names; names++) {
         int64_t taken;
@@ -199,8 +233,7 @@ static bool size(Client *client, const char *const *names, uint64_t *bytes, GErr
 
 /* A sequential scan of a large table goes through a ring of 256 kB and leaves the pool cold.
  * Fetching a row of each block by its address does not, and needs no extension or privilege. */
-static bool warm_blocks(Client *client, const char *name, uint32_t piece, uint32_t pieces,
-                        GError **error)
+static bool warm_blocks(Client *client, const char *name, Piece piece, GError **error)
 {
     int64_t blocks;
     if (!sql_tables_numbers(client_query(client, error,
@@ -209,8 +242,8 @@ static bool warm_blocks(Client *client, const char *name, uint32_t piece, uint32
                                          name),
                             &blocks, 1))
         return false;
-    int64_t end = blocks * (piece + 1) / pieces;
-    for (int64_t block = blocks * piece / pieces; block < end; block += BLOCKS_AT_ONCE)
+    int64_t end = blocks * (piece.number + 1) / piece.count;
+    for (int64_t block = blocks * piece.number / piece.count; block < end; block += BLOCKS_AT_ONCE)
         if (!sql_tables_done(client_query(client, error,
                                           "SELECT count(*) FROM %s WHERE ctid = ANY (ARRAY(SELECT "
                                           "('(' || block || ',1)')::tid "
@@ -221,23 +254,35 @@ static bool warm_blocks(Client *client, const char *name, uint32_t piece, uint32
     return true;
 }
 
-static bool warm(Client *client, const DataTable *table, uint32_t piece, uint32_t pieces,
-                 GError **error)
+/* PostgreSQL takes no hint, and several indexes may share their first column. So each is chosen by
+ * asking for the rows in its own order, with sorting turned off. */
+static bool warm(Client *client, const DataTable *table, Piece piece, GError **error)
 {
     g_autoptr(GPtrArray) trees = client_query(
         client, error,
-        "SELECT '', '\"' || replace(attname, '\"', '\"\"') || '\"', format_type(atttypid, NULL) "
-        "FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0] "
+        "SELECT '', pg_get_indexdef(indexrelid, 1, false), format_type(atttypid, NULL), "
+        "coalesce(pg_get_expr(indpred, indrelid), 'true'), "
+        "(SELECT 'ORDER BY ' || string_agg(concat('(', pg_get_indexdef(indexrelid, k + 1, false), "
+        "')', ' COLLATE ' || quote_ident(collname), ' USING ', oprname, ' NULLS ', "
+        "CASE indoption[k] & 2 WHEN 0 THEN 'LAST' ELSE 'FIRST' END), ', ' ORDER BY k) "
+        "FROM generate_series(0, indnkeyatts - 1) AS k "
+        "JOIN pg_opclass AS c ON c.oid = indclass[k] "
+        "JOIN pg_amop ON (amopfamily, amoplefttype, amoprighttype, amopstrategy) = "
+        "(opcfamily, opcintype, opcintype, CASE indoption[k] & 1 WHEN 0 THEN 1 ELSE 5 END) "
+        "JOIN pg_operator AS o ON o.oid = amopopr "
+        "LEFT JOIN pg_collation AS l ON l.oid = indcollation[k]) "
+        "FROM pg_index JOIN pg_attribute ON attrelid = indexrelid AND attnum = 1 "
         "JOIN pg_class ON pg_class.oid = indexrelid JOIN pg_am ON pg_am.oid = relam "
-        "WHERE indrelid = to_regclass('%s') AND amname = 'btree' AND indpred IS NULL",
+        "WHERE indrelid = to_regclass('%s') AND amname = 'btree' AND indisvalid",
         table->name);
     return trees && sql_tables_done(client_query(client, error, "BEGIN")) &&
-           sql_tables_done(
-               client_query(client, error,
-                            "SELECT set_config(name, 'off', true) FROM pg_settings WHERE "
-                            "name IN ('enable_seqscan', 'enable_bitmapscan', 'jit')")) &&
-           warm_blocks(client, table->name, piece, pieces, error) &&
-           sql_tables_warm_indexes(client, table, trees, piece, pieces, error) &&
+           sql_tables_done(client_query(
+               client, error,
+               "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name IN ('jit', "
+               "'enable_seqscan', 'enable_bitmapscan', 'enable_sort', "
+               "'enable_incremental_sort')")) &&
+           warm_blocks(client, table->name, piece, error) &&
+           sql_tables_warm_indexes(client, table, trees, piece, error) &&
            sql_tables_done(client_query(client, error, "COMMIT"));
 }
 
@@ -245,8 +290,10 @@ const DriverTables pgsql_tables = {
     .ping = "SELECT 1",
     .create_database = create_database,
     .columns = columns,
+    .list = list,
     .check_key = sql_tables_check_key,
     .indexes = indexes,
+    .definition = definition,
     .recognise = sql_tables_recognise,
     .read_comment = read_comment,
     .write_comment = write_comment,
@@ -255,8 +302,10 @@ const DriverTables pgsql_tables = {
     .set_mark = sql_tables_set_mark,
     .has_mark = sql_tables_has_mark,
     .drop = drop,
+    .empty = empty,
     .load = load,
     .analyze = analyze,
     .size = size,
+    .count = sql_tables_count,
     .warm = warm,
 };

@@ -18,21 +18,14 @@ static bool forgive_refusal(Client *client, GError *problem, GError **error)
     return false;
 }
 
-static char *read_info(Client *client, const char *section, GError **error)
-{
-    g_autoptr(GPtrArray) rows =
-        client_command(client, (const char *[]){"INFO", section, NULL}, error);
-    if (!rows)
-        return NULL;
-    return g_strdup(rows->len ? *(GStrv)rows->pdata[0] : "");
-}
-
-/* "" if the server withholds it. */
-static char *read_optional_info(Client *client, const char *section, GError **error)
+char *redis_read_info(Client *client, const char *section, GError **error)
 {
     GError *problem = NULL;
-    char *info = read_info(client, section, &problem);
-    return info ? info : forgive_refusal(client, problem, error) ? g_strdup("") : NULL;
+    g_autoptr(GPtrArray) rows =
+        client_command(client, (const char *[]){"INFO", section, NULL}, &problem);
+    if (!rows && !forgive_refusal(client, problem, error))
+        return NULL;
+    return g_strdup(rows && rows->len ? *(GStrv)rows->pdata[0] : "");
 }
 
 /* NULL if there is no such field. */
@@ -46,7 +39,7 @@ static char *info_text(const char *info, const char *field)
     return g_strndup(value, strcspn(value, "\r\n"));
 }
 
-static uint64_t info_number(const char *info, const char *field)
+uint64_t redis_info_number(const char *info, const char *field)
 {
     g_autofree char *text = info_text(info, field);
     return text ? g_ascii_strtoull(text, NULL, 10) : 0;
@@ -68,7 +61,7 @@ static bool count_master(G_GNUC_UNUSED Client *client, void *count, G_GNUC_UNUSE
 
 static bool describe(Client *client, json_t *facts, GError **error)
 {
-    g_autofree char *info = read_optional_info(client, "server", error);
+    g_autofree char *info = redis_read_info(client, "server", error);
     g_autoptr(GPtrArray) settings = info ? read_optional_settings(client, error) : NULL;
     unsigned masters = 0;
     if (!settings || !redis_each_master(client, count_master, &masters, error))
@@ -93,11 +86,11 @@ static bool describe(Client *client, json_t *facts, GError **error)
 static bool add_counters(Client *client, void *data, GError **error)
 {
     PoolCounters *counters = data;
-    g_autofree char *info = read_optional_info(client, "stats", error);
+    g_autofree char *info = redis_read_info(client, "stats", error);
     if (!info)
         return false;
-    uint64_t misses = info_number(info, "keyspace_misses");
-    counters->requests += info_number(info, "keyspace_hits") + misses;
+    uint64_t misses = redis_info_number(info, "keyspace_misses");
+    counters->requests += redis_info_number(info, "keyspace_hits") + misses;
     counters->misses += misses;
     return true;
 }
@@ -129,7 +122,7 @@ static void add_info_line(json_t *status, const GRegex *levels, const char *line
 
 static bool add_status(Client *client, void *status, GError **error)
 {
-    g_autofree char *info = read_optional_info(client, "all", error);
+    g_autofree char *info = redis_read_info(client, "all", error);
     if (!info)
         return false;
     g_autoptr(GRegex) levels = g_regex_new(LEVELS, G_REGEX_RAW, 0, NULL);
@@ -152,12 +145,12 @@ static bool read_status(Client *client, json_t *status, GError **error)
 static bool check_room(Client *client, void *data, GError **error)
 {
     uint64_t wanted = *(const uint64_t *)data;
-    g_autofree char *info = read_optional_info(client, "clients", error);
+    g_autofree char *info = redis_read_info(client, "clients", error);
     if (!info)
         return false;
-    uint64_t allowed = info_number(info, "maxclients");
-    uint64_t used =
-        info_number(info, "connected_clients") + info_number(info, "cluster_connections");
+    uint64_t allowed = redis_info_number(info, "maxclients");
+    uint64_t used = redis_info_number(info, "connected_clients") +
+                    redis_info_number(info, "cluster_connections");
     if (allowed && used + wanted > allowed)
         return error_failed(error,
                             "%s allows %" PRIu64 " connections, has %" PRIu64 " in use, and the "
@@ -173,23 +166,14 @@ static bool check_limits(Client *client, uint64_t connections, G_GNUC_UNUSED uin
     return redis_each_master(client, check_room, &connections, error);
 }
 
-bool redis_read_memory(Client *client, uint64_t *used_bytes, uint64_t *limit_bytes, GError **error)
-{
-    g_autofree char *info = read_info(client, "memory", error);
-    *used_bytes = info ? info_number(info, "used_memory") : 0;
-    *limit_bytes = info ? info_number(info, "maxmemory") : 0;
-    return *used_bytes > 0 ||
-           (info && error_failed(error, "%s reports no used_memory in INFO", client_name(client)));
-}
-
 static bool read_pool(Client *client, PoolState *state, GError **error)
 {
-    g_autofree char *info = read_optional_info(client, "memory", error);
+    g_autofree char *info = redis_read_info(client, "memory", error);
     if (!info)
         return false;
-    uint64_t limit = info_number(info, "maxmemory");
+    uint64_t limit = redis_info_number(info, "maxmemory");
     /* Eviction holds the server just under its limit. */
-    bool is_full = limit && info_number(info, "used_memory") >= limit - limit / 50;
+    bool is_full = limit && redis_info_number(info, "used_memory") >= limit - limit / 50;
     *state = (PoolState){limit, .granule_bytes = 1, .is_full = is_full};
     return true;
 }

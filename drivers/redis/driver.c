@@ -1,3 +1,4 @@
+#include "redis/eviction.h"
 #include "redis/redis.h"
 #include "redis/tls.h"
 
@@ -20,6 +21,7 @@ static bool configure(Endpoint *endpoint, GError **error)
         return error_usage(error, "cluster= takes yes or no, not '%s'", cluster);
     if (!endpoint->password)
         endpoint->password = g_strdup(g_getenv("REDISCLI_AUTH"));
+    redis_eviction_configure(endpoint);
     return redis_tls_configure(endpoint, error);
 }
 

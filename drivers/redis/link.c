@@ -1,6 +1,6 @@
 #include "redis/link.h"
 
-#include "client.h"
+#include "redis/eviction.h"
 
 enum { MAX_REDIRECTS = 16 };
 
@@ -160,6 +160,9 @@ static Step send_request(Link *base, const Request *request)
         driver_fail(base, FAULT_FATAL, "unsupported",
                     "%s cannot be measured: it changes how the server replies",
                     request->values->text);
+        fail_call(link, call);
+    } else if (request->statement->kind == STATEMENT_WRITE &&
+               !redis_eviction_admit(link->endpoint, base, request)) {
         fail_call(link, call);
     } else if (!link->cluster) {
         redis_command_append(link->node->out, request->values, request->value_count);

@@ -16,5 +16,11 @@ typedef bool (*RedisVisit)(Client *client, void *data, GError **error);
  * commands without a key, such as SCAN and INFO, go to that master. */
 bool redis_each_master(Client *client, RedisVisit visit, void *data, GError **error);
 
-/* The limit is 0 where there is none. */
-bool redis_read_memory(Client *client, uint64_t *used_bytes, uint64_t *limit_bytes, GError **error);
+/* A section of INFO, or "" if the server withholds it. */
+char *redis_read_info(Client *client, const char *section, GError **error);
+
+/* 0 if there is no such field. */
+uint64_t redis_info_number(const char *info, const char *field);
+
+/* Looks for a key, in any database, that loadline did not make. */
+bool redis_find_foreign_keys(Client *client, bool *found, GError **error);

@@ -1,10 +1,16 @@
 /* The parameters of CONFIG GET and CONFIG SET. In a cluster, they are set on every master. */
 #include "settings.h"
 
-#include "base/units.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "redis/eviction.h"
 #include "redis/redis.h"
 
 #define LOCK_NAME "loadline-settings-"
+
+#define REWRITE_TIMEOUT_NS (1800 * NS_PER_S)
+
+enum { REWRITE_POLL_US = 20000 };
 
 /* Where masters differ, the value is "A | B", which matches no value that was asked for. */
 static bool add_settings(Client *client, void *settings, GError **error)
@@ -39,11 +45,33 @@ static bool send_command(Client *client, void *words, GError **error)
     return rows != NULL;
 }
 
+/* Turning appendonly on starts a child that writes out all keys. It would slow a repeat, and Redis
+ * does not exit before it has ended. */
+static bool await_rewrite(Client *client, G_GNUC_UNUSED void *data, GError **error)
+{
+    uint64_t deadline_ns = clock_now_ns() + REWRITE_TIMEOUT_NS;
+    for (; interrupt_check(error); g_usleep(REWRITE_POLL_US)) {
+        g_autofree char *info = redis_read_info(client, "persistence", error);
+        if (!info)
+            return false;
+        bool is_running = redis_info_number(info, "aof_rewrite_in_progress");
+        if (!is_running && !redis_info_number(info, "aof_rewrite_scheduled"))
+            return true;
+        if ((!is_running && strstr(info, "aof_last_bgrewrite_status:err")) ||
+            clock_now_ns() > deadline_ns)
+            return error_failed(error, "%s cannot finish writing its append-only file: see its log",
+                                client_name(client));
+    }
+    return false;
+}
+
 static bool write_setting(Client *client, const char *name, const char *value, GError **error)
 {
     g_assert(value);
     return redis_each_master(client, send_command,
-                             (const char *[]){"CONFIG", "SET", name, value, NULL}, error);
+                             (const char *[]){"CONFIG", "SET", name, value, NULL}, error) &&
+           (!g_str_equal(name, "appendonly") ||
+            redis_each_master(client, await_rewrite, NULL, error));
 }
 
 /* No command lists which parameters are fixed, so the parameter is set to itself. */
@@ -75,33 +103,26 @@ static bool lock(Client *client, uint32_t owner)
            !g_regex_match_simple(others, *(GStrv)rows->pdata[0], G_REGEX_RAW, 0);
 }
 
-typedef struct {
-    const char *name;
-    const char *value;
-} Change;
-
-static bool check_master(Client *client, void *data, GError **error)
+/* No command removes a snapshot or an append-only file, and the next start would load it. */
+static bool check_persistence(Client *client, const char *name, const char *value, GError **error)
 {
-    const Change *change = data;
-    uint64_t used, limit;
-    if (!redis_read_memory(client, &used, &limit, error))
-        return false;
-    /* 1m is less than 1mb to Redis. A value that cannot be read is left for it to refuse. */
-    if (g_str_equal(change->name, "maxmemory") && !units_parse_count(change->value, &limit, NULL) &&
-        !units_parse_size(change->value, &limit, NULL))
-        return true;
-    if (limit == 0 || limit > used || g_ascii_strcasecmp(change->value, "noeviction") == 0)
-        return true;
+    const char *off = g_str_equal(name, "save") ? "" : "no";
+    g_autoptr(GPtrArray) settings = read_settings(client, error);
+    const Setting *setting = settings ? settings_find(settings, name) : NULL;
+    if (!setting || !g_str_equal(setting->value, off) || g_ascii_strcasecmp(value, off) == 0)
+        return settings != NULL;
     return error_failed(error,
-                        "%s holds %s, so with a limit of %s it could evict keys: try this in a "
-                        "sandbox",
-                        client_name(client), units_size(used).text, units_size(limit).text);
+                        "it is off on %s, and turning it on would leave a file from which a "
+                        "restart could load stale keys: try this in a sandbox",
+                        client_name(client));
 }
 
 static bool check_safe(Client *client, const char *name, const char *value, GError **error)
 {
+    if (g_str_equal(name, "save") || g_str_equal(name, "appendonly"))
+        return check_persistence(client, name, value, error);
     return (!g_str_equal(name, "maxmemory") && !g_str_equal(name, "maxmemory-policy")) ||
-           redis_each_master(client, check_master, &(Change){name, value}, error);
+           redis_eviction_check(client, name, value, error);
 }
 
 const DriverSettings redis_settings = {

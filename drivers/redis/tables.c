@@ -1,6 +1,7 @@
 /* Tables on Redis: a table is the keys under a prefix, and a row is the command that stores it. */
 #include "tables.h"
 #include "base/interrupt.h"
+#include "redis/eviction.h"
 #include "redis/redis.h"
 #include "text_shape.h"
 
@@ -9,6 +10,7 @@
 #define LOCK_NAME "loadline-loads"
 
 enum { SAMPLE_ROWS = 64, COMPARED_VALUES = 1000, SEEDS = 4, KEY_WORD = 1, MEMBER_WORD = 2 };
+enum { WEIGHED_KEYS = 32, MAX_PREFIX_BYTES = 256 };
 
 /* How to ask for a row that is one member of a larger key. Any other is asked for by its key. */
 static const struct {
@@ -21,7 +23,7 @@ static const Statement COMMAND = {.kind = STATEMENT_OTHER, .source = "a command 
 
 static Value word(const char *text)
 {
-    return (Value){VALUE_TEXT, (uint32_t)strlen(text), .text = text};
+    return (Value){VALUE_TEXT, .length = (uint32_t)strlen(text), .text = text};
 }
 
 /* A copy that `texts` owns. */
@@ -30,7 +32,7 @@ static Value keep_word(GStringChunk *texts, const Value *value)
     char scratch[VALUE_DIGITS];
     size_t length;
     const char *text = value_to_text(value, scratch, &length);
-    return (Value){VALUE_TEXT, (uint32_t)length,
+    return (Value){VALUE_TEXT, .length = (uint32_t)length,
                    .text = g_string_chunk_insert_len(texts, text, (gssize)length)};
 }
 
@@ -341,17 +343,120 @@ static bool load(Client *client, const Chunk *chunk, GError **error)
     return client_drain(client, error);
 }
 
-static bool add_memory(Client *client, void *bytes, GError **error)
+/* A key is loadline's if it begins as `known` does, or with another prefix that has a mark. */
+static bool judge_key(Client *client, Scan *scan, const Value *key, GError **error)
 {
-    uint64_t used, limit;
-    if (!redis_read_memory(client, &used, &limit, error))
-        return false;
-    *(uint64_t *)bytes += used;
+    GPtrArray *known = scan->data;
+    for (guint i = 0; i < known->len; i++)
+        if (g_str_has_prefix(key->text, known->pdata[i]))
+            return true;
+    uint64_t is_marked = 0;
+    for (size_t length = 1; !is_marked && length <= MIN(key->length, MAX_PREFIX_BYTES); length++) {
+        g_autofree char *mark = g_strdup_printf("%.*s" COMMENT_SUFFIX, (int)length, key->text);
+        if (!ask(client, (Value[]){word("EXISTS"), word(mark)}, 2, &is_marked, error))
+            return false;
+        if (is_marked)
+            g_ptr_array_add(known, g_strndup(key->text, length));
+    }
+    scan->is_done = !is_marked;
     return true;
 }
 
+bool redis_find_foreign_keys(Client *client, bool *found, GError **error)
+{
+    const char *database = client_endpoint(client)->database;
+    g_autofree char *other = g_strdup_printf("\ndb(?!%s:)", database ? database : "0");
+    g_autofree char *info = redis_read_info(client, "keyspace", error);
+    if (!info)
+        return false;
+    g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(known, g_strdup(TABLES_OWN_PREFIX));
+    Scan scan = {"", judge_key, known};
+    /* Keys that cannot be looked at may be anybody's. */
+    *found = g_regex_match_simple(other, info, G_REGEX_RAW, 0) ||
+             !redis_each_master(client, scan_master, &scan, NULL) || scan.is_done;
+    return interrupt_check(error);
+}
+
+typedef struct {
+    const DataTable *tables;
+    size_t count;
+    Extent *extents;  /* the keys seen, and the bytes of the first ones */
+    GStrv first_keys; /* of each table */
+} Tally;
+
+static bool tally_key(Client *client, Scan *scan, const Value *key, GError **error)
+{
+    Tally *tally = scan->data;
+    size_t i = 0;
+    while (i < tally->count && !g_str_has_prefix(key->text, tally->tables[i].name))
+        i++;
+    if (i == tally->count || g_str_has_suffix(key->text, COMMENT_SUFFIX) ||
+        tally->extents[i].rows++ >= WEIGHED_KEYS)
+        return true;
+    if (!tally->first_keys[i])
+        tally->first_keys[i] = g_strdup(key->text);
+    /* A managed server may withhold MEMORY. */
+    uint64_t bytes = 0;
+    if (!isnan(tally->extents[i].bytes))
+        ask(client, (Value[]){word("MEMORY"), word("USAGE"), *key}, 3, &bytes, NULL);
+    tally->extents[i].bytes += bytes ? (double)bytes : (double)NAN;
+    return interrupt_check(error);
+}
+
+/* A table that is one key has that key's members as its rows. */
+static bool count_members(Client *client, const char *key, double *rows, GError **error)
+{
+    static const char *const COUNTERS[][2] = {{"list", "LLEN"},
+                                              {"set", "SCARD"},
+                                              {"zset", "ZCARD"},
+                                              {"hash", "HLEN"},
+                                              {"stream", "XLEN"}};
+    g_autoptr(GPtrArray) type = client_command(client, (const char *[]){"TYPE", key, NULL}, error);
+    uint64_t members = 1;
+    for (size_t i = 0; type && type->len > 0 && i < G_N_ELEMENTS(COUNTERS); i++)
+        if (g_str_equal(*(char **)type->pdata[0], COUNTERS[i][0]) &&
+            !ask(client, (Value[]){word(COUNTERS[i][1]), word(key)}, 2, &members, error))
+            return false;
+    *rows = (double)members;
+    return type != NULL;
+}
+
+/* One pass over the keys serves all the tables. */
+static bool count_keys(Client *client, const DataTable *tables, size_t count,
+                       G_GNUC_UNUSED bool analyzes, Extent *extents, GError **error)
+{
+    g_autoptr(GString) common = g_string_new(tables->name);
+    for (size_t i = 0; i < count; i++) {
+        extents[i] = (Extent){0};
+        while (!g_str_has_prefix(tables[i].name, common->str))
+            g_string_truncate(common, common->len - 1);
+    }
+    Tally tally = {tables, count, extents, g_new0(char *, count)};
+    bool ok =
+        redis_each_master(client, scan_master, &(Scan){common->str, tally_key, &tally}, error);
+    for (size_t i = 0; i < count; i++) {
+        extents[i].bytes *= fmax(1, extents[i].rows / WEIGHED_KEYS);
+        if (ok && extents[i].rows == 1 && tables[i].rows != 1)
+            ok = count_members(client, tally.first_keys[i], &extents[i].rows, error);
+        g_free(tally.first_keys[i]);
+    }
+    g_free(tally.first_keys);
+    return ok;
+}
+
+static bool add_memory(Client *client, void *bytes, GError **error)
+{
+    g_autofree char *info = redis_read_info(client, "memory", error);
+    uint64_t used = info ? redis_info_number(info, "used_memory") : 0;
+    *(uint64_t *)bytes += used;
+    return used > 0 ||
+           (info && error_failed(error, "%s reports no used_memory in INFO", client_name(client)));
+}
+
 /* All that the servers hold: that is what maxmemory limits, and a prefix has no size of its own. */
-static bool size(Client *client, const char *const *names, uint64_t *bytes, GError **error)
+static bool size(Client *client, const char *const *names, G_GNUC_UNUSED bool analyzes,
+                 uint64_t *bytes, GError **error)
 {
     (void)names;
     return redis_each_master(client, add_memory, bytes, error);
@@ -365,7 +470,10 @@ const DriverTables redis_tables = {
     .measure = measure,
     .set_mark = set_mark,
     .has_mark = has_mark,
+    .guard = redis_eviction_guard,
     .drop = drop,
+    .empty = drop,
     .load = load,
     .size = size,
+    .count = count_keys,
 };

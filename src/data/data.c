@@ -76,6 +76,12 @@ static bool run_watched(Work *work, WorkFunction function, GError **error)
     return workers_run(work->watcher, &(WorkersJob){1, call_function, tick, work}, error);
 }
 
+bool data_guard(Client *client, uint64_t connections, uint32_t pipeline, GError **error)
+{
+    const DriverTables *tables = client_endpoint(client)->driver->tables;
+    return !tables->guard || tables->guard(client, connections, pipeline, error);
+}
+
 static bool reach_server(Work *work, const Endpoint *endpoint, bool may_create, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
@@ -207,6 +213,13 @@ static bool create_table(Work *work, size_t index, GError **error)
            (!work->tables->check_key || work->tables->check_key(client, table, error));
 }
 
+static bool guard_loaders(Work *work, GError **error)
+{
+    uint32_t threads = work->job->threads ? work->job->threads : workers_default_count();
+    return data_guard(work->inspector.client, (uint64_t)threads * work->job->parts,
+                      WORKERS_PIPELINE, error);
+}
+
 static bool create_tables(Work *work, GError **error)
 {
     if (!plan(work, error))
@@ -219,7 +232,8 @@ static bool create_tables(Work *work, GError **error)
     bool has_old_data = work->to_drop->len > 0 || work->info->table_count == 0;
     if (work->job->reload && has_old_data && !run_cleanup_section(work, error))
         return false;
-    if (!drop_tables(work, error) || !run_prepare_section(work, error))
+    if (!drop_tables(work, error) || !guard_loaders(work, error) ||
+        !run_prepare_section(work, error))
         return false;
     for (guint i = 0; i < work->to_load->len; i++)
         if (!create_table(work, g_array_index(work->to_load, size_t, i), error))

@@ -40,7 +40,11 @@ typedef struct {
 bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJob *job,
                   GError **error);
 
-/* Drops the scenario's own tables or keys, and nothing else. */
+/* As DriverTables.guard, for any server. Loading does this itself. */
+bool data_guard(Client *client, uint64_t connections, uint32_t pipeline, GError **error);
+
+/* Drops the scenario's own tables or keys, and nothing else. Without `replace`, it fails before
+ * changing anything if loadline did not make one of them. */
 bool data_cleanup(const Endpoint *endpoint, const Program *program, const DataJob *job,
                   GError **error);
 

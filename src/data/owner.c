@@ -8,9 +8,6 @@
 
 #include <pthread.h>
 
-/* Keys under this are ours by their name, which no eviction can take away. */
-#define OWN_PREFIX "loadline:"
-
 #define LOCK_WAIT_NS (10 * NS_PER_S)
 
 /* The prefixes that this process has marked, as a full Redis may evict the mark during a sweep. */
@@ -71,8 +68,9 @@ bool owner_find(const Inspector *inspector, size_t table, bool *is_own, Contents
                 GError **error)
 {
     *contents = CONTENTS_UNKNOWN;
-    *is_own = has_keys(inspector) && (g_str_has_prefix(name_of(inspector, table), OWN_PREFIX) ||
-                                      recall_prefix(inspector, table, false));
+    *is_own =
+        has_keys(inspector) && (g_str_has_prefix(name_of(inspector, table), TABLES_OWN_PREFIX) ||
+                                recall_prefix(inspector, table, false));
     g_autofree char *definition = NULL;
     if (!*is_own && !owner_read_mark(inspector, table, &definition, error))
         return false;
@@ -92,7 +90,7 @@ bool owner_mark(const Inspector *inspector, size_t table, GError **error)
 {
     const DriverTables *tables = inspect_driver(inspector);
     const char *name = name_of(inspector, table);
-    if (has_keys(inspector) && g_str_has_prefix(name, OWN_PREFIX))
+    if (has_keys(inspector) && g_str_has_prefix(name, TABLES_OWN_PREFIX))
         return true;
     if (has_keys(inspector))
         recall_prefix(inspector, table, true);

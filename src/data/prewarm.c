@@ -17,10 +17,11 @@ static const double ROUNDS_PER_POOL = 4;
  * than the pool is read. */
 static const double OVERFILL = 1.25;
 
-enum { MAX_ROUNDS = 10000 };
+enum { MAX_ROUNDS = 10000, TYPICAL_ROW_BYTES = 100 };
 
 typedef struct {
     GPtrArray *tables;
+    uint64_t pool_bytes;
     uint32_t rounds;
     uint32_t rounds_to_read;
     uint32_t round;
@@ -43,15 +44,31 @@ static GPtrArray *distinct_tables(const Program *const *programs, size_t count)
     return tables;
 }
 
-bool data_size(Client *client, const Program *const *programs, size_t count, uint64_t *bytes,
-               GError **error)
+static bool size_of(Client *client, const GPtrArray *tables, bool analyzes, uint64_t *bytes,
+                    GError **error)
 {
-    g_autoptr(GPtrArray) tables = distinct_tables(programs, count);
     g_autofree const char **names = g_new0(const char *, tables->len + 1);
     for (guint i = 0; i < tables->len; i++)
         names[i] = ((const DataTable *)tables->pdata[i])->name;
     *bytes = 0;
-    return client_endpoint(client)->driver->tables->size(client, names, bytes, error);
+    return client_endpoint(client)->driver->tables->size(client, names, analyzes, bytes, error);
+}
+
+bool data_size(Client *client, const Program *const *programs, size_t count, uint64_t *bytes,
+               GError **error)
+{
+    g_autoptr(GPtrArray) tables = distinct_tables(programs, count);
+    return size_of(client, tables, true, bytes, error);
+}
+
+/* Where the pool has room for only a share of the data, a table gets that share of its rows. */
+static uint64_t max_rows(const Prewarm *prewarm, const DataTable *table)
+{
+    if (prewarm->rounds_to_read == prewarm->rounds)
+        return INT64_MAX / 2;
+    if (table->rows == 0)
+        return prewarm->pool_bytes / TYPICAL_ROW_BYTES;
+    return (uint64_t)((double)table->rows * prewarm->rounds_to_read / prewarm->rounds);
 }
 
 static bool read_shares(Client *client, void *data, GError **error)
@@ -59,9 +76,10 @@ static bool read_shares(Client *client, void *data, GError **error)
     Prewarm *prewarm = data;
     const DriverTables *tables = client_endpoint(client)->driver->tables;
     for (unsigned task; (task = prewarm->next_task++) < prewarm->tables->len * prewarm->shares;) {
-        uint32_t piece = prewarm->round * prewarm->shares + task % prewarm->shares;
-        if (!tables->warm(client, prewarm->tables->pdata[task / prewarm->shares], piece,
-                          prewarm->rounds * prewarm->shares, error))
+        const DataTable *table = prewarm->tables->pdata[task / prewarm->shares];
+        Piece piece = {prewarm->round * prewarm->shares + task % prewarm->shares,
+                       prewarm->rounds * prewarm->shares, max_rows(prewarm, table)};
+        if (!tables->warm(client, table, piece, error))
             return false;
     }
     return true;
@@ -108,7 +126,7 @@ bool data_prewarm(const Endpoint *endpoint, const Program *const *programs, size
     g_autoptr(Client) client = client_open(endpoint, 1, CLIENT_DEFAULT_TIMEOUT_NS, error);
     uint64_t data_bytes;
     PoolState pool;
-    if (!client || !data_size(client, programs, count, &data_bytes, error) ||
+    if (!client || !size_of(client, tables, false, &data_bytes, error) ||
         !driver->admin->read_pool(client, &pool, error))
         return false;
 
@@ -116,6 +134,7 @@ bool data_prewarm(const Endpoint *endpoint, const Program *const *programs, size
     uint32_t rounds = (uint32_t)MIN(ceil(pools * ROUNDS_PER_POOL), MAX_ROUNDS);
     Prewarm prewarm = {
         .tables = tables,
+        .pool_bytes = pool.bytes,
         .rounds = rounds,
         .rounds_to_read = (uint32_t)MIN(rounds, ceil(rounds * OVERFILL / pools)),
         .shares = (workers_default_count() + tables->len - 1) / tables->len,

@@ -11,7 +11,6 @@
 #define PING_EVERY_NS NS_PER_S
 
 enum {
-    PIPELINE = 512,
     MAX_DEFAULT_THREADS = 16, /* a large client must not use up a small server's connections */
 };
 
@@ -92,7 +91,7 @@ bool workers_run(Client *watcher, const WorkersJob *job, GError **error)
     const char *ping = endpoint->driver->tables->ping;
     g_autoptr(GPtrArray) clients = g_ptr_array_new_with_free_func((GDestroyNotify)client_free);
     while (clients->len < job->threads) {
-        Client *client = client_open(endpoint, PIPELINE, CLIENT_DEFAULT_TIMEOUT_NS, error);
+        Client *client = client_open(endpoint, WORKERS_PIPELINE, CLIENT_DEFAULT_TIMEOUT_NS, error);
         if (!client)
             return false;
         if (ping)

@@ -4,6 +4,8 @@
 
 #include "client.h"
 
+enum { WORKERS_PIPELINE = 512 }; /* commands that each connection may have in flight */
+
 typedef struct {
     uint32_t threads;
     bool (*work)(Client *client, void *data, GError **error); /* once on each thread */

@@ -187,6 +187,8 @@ static bool make_endpoint(Sandbox *sandbox, GError **error)
         "%s://%s:%s@" SANDBOX_ADDRESS ":%u%s", sandbox->options.driver->schemes[0],
         recipe->user ? recipe->user : "", sandbox->password, sandbox->port, recipe->url_tail);
     sandbox->endpoint = endpoint_parse(url, error);
+    if (sandbox->endpoint)
+        sandbox->endpoint->is_sandbox = true;
     return sandbox->endpoint && endpoint_resolve(sandbox->endpoint, error);
 }
 
