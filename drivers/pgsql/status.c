@@ -6,6 +6,7 @@ static const struct {
     int since; /* as PQserverVersion() */
     const char *view;
     const char *condition;
+    const char *source; /* where that is not the view itself */
 } views[] = {
     {0, "pg_stat_database", "datname = current_database()"},
     {0, "pg_stat_bgwriter", "true"},
@@ -14,6 +15,8 @@ static const struct {
     {140000, "pg_stat_wal", "true"},
     {160000, "pg_stat_io", "true"},
     {170000, "pg_stat_checkpointer", "true"},
+    {180000, "pg_stat_wal", "true",
+     "(SELECT fsyncs AS wal_sync, writes AS wal_write FROM pg_stat_io WHERE object = 'wal')"},
 };
 
 /* These columns are ids and levels, not totals. */
@@ -26,7 +29,8 @@ bool pgsql_read_status(Client *client, json_t *status, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
         if (version >= views[i].since)
             g_string_append_printf(parts, "%sSELECT '%s', to_json(v) FROM %s v WHERE %s",
-                                   i ? " UNION ALL " : "", views[i].view, views[i].view,
+                                   i ? " UNION ALL " : "", views[i].view,
+                                   views[i].source ? views[i].source : views[i].view,
                                    views[i].condition);
     /* This statement reads the catalog, and the flush keeps those pages out of the window. */
     g_autoptr(GPtrArray) rows = client_query(

@@ -73,6 +73,8 @@ bool counter_kind_of(const char *name, CounterKind *kind)
         kind->grain /= kind->role == COUNTER_SERVER_TIME ? 10 : 1;
         return true;
     }
+    if (g_str_has_suffix(name, "_share"))
+        return false;
     /* Redis's own account of its CPU time says again what the kernel's does. */
     return !info && !in_seconds;
 }

@@ -10,10 +10,10 @@ double host_tick_s(void)
     return 1 / (double)sysconf(_SC_CLK_TCK);
 }
 
-static size_t read_numbers(const char *text, double numbers[MAX_FIELDS])
+size_t host_read_numbers(const char *text, double *numbers, size_t limit)
 {
     size_t count = 0;
-    for (char *end; count < MAX_FIELDS; text = end, count++) {
+    for (char *end; count < limit; text = end, count++) {
         numbers[count] = (double)g_ascii_strtoull(text, &end, 10);
         if (end == text)
             break;
@@ -24,25 +24,24 @@ static size_t read_numbers(const char *text, double numbers[MAX_FIELDS])
 /* Interrupt time counts as system, and waiting for I/O as idle. */
 static void read_stat(json_t *counters, const char *name, const char *rest)
 {
-    enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, FIELDS };
     static const char *const totals[][2] = {{"ctxt", "context_switches"},
                                             {"intr", "host.interrupts"},
                                             {"softirq", "host.soft_interrupts"},
                                             {"processes", "host.forks"}};
     double field[MAX_FIELDS];
-    size_t count = read_numbers(rest, field);
+    size_t count = host_read_numbers(rest, field, MAX_FIELDS);
     for (size_t i = 0; count > 0 && i < G_N_ELEMENTS(totals); i++)
         if (g_str_equal(name, totals[i][0]))
             json_add_figure(counters, totals[i][1], field[0]);
-    if (!g_str_equal(name, "cpu") || count < FIELDS)
+    if (!g_str_equal(name, "cpu") || count < CPU_FIELDS)
         return;
     double tick_s = host_tick_s();
-    json_add_figure(counters, "cpu_user_s", (field[USER] + field[NICE]) * tick_s);
+    json_add_figure(counters, "cpu_user_s", (field[CPU_USER] + field[CPU_NICE]) * tick_s);
     json_add_figure(counters, "cpu_system_s",
-                    (field[SYSTEM] + field[IRQ] + field[SOFTIRQ]) * tick_s);
-    json_add_figure(counters, "cpu_idle_s", (field[IDLE] + field[IOWAIT]) * tick_s);
-    json_add_figure(counters, "cpu_steal_s", field[STEAL] * tick_s);
-    json_add_figure(counters, "host.iowait_us", field[IOWAIT] * round(tick_s * 1e6));
+                    (field[CPU_SYSTEM] + field[CPU_IRQ] + field[CPU_SOFTIRQ]) * tick_s);
+    json_add_figure(counters, "cpu_idle_s", (field[CPU_IDLE] + field[CPU_IOWAIT]) * tick_s);
+    json_add_figure(counters, "cpu_steal_s", field[CPU_STEAL] * tick_s);
+    json_add_figure(counters, "host.iowait_us", field[CPU_IOWAIT] * round(tick_s * 1e6));
 }
 
 /* With these exceptions, a name that begins with nr_ is a level and not a total. */
@@ -54,21 +53,28 @@ static void read_vmstat(json_t *counters, const char *name, const char *rest)
                         : g_str_equal(name, "workingset_nodes");
     double field[MAX_FIELDS];
     g_autofree char *key = g_strconcat("vmstat.", name, NULL);
-    if (!is_level && read_numbers(rest, field) == 1)
+    if (!is_level && host_read_numbers(rest, field, MAX_FIELDS) == 1)
         json_add_figure(counters, key, field[0]);
 }
 
-/* Partitions, RAID, device-mapper and loop devices would count a disk's requests again. */
-static bool is_disk(const char *name)
+/* Partitions, RAID, device-mapper and loop devices would count a disk's requests again. So would
+ * nvme0n1, on newer kernels, where it stands for paths such as nvme0c0n1. */
+static bool is_disk(const char *name, const char *all_disks)
 {
     static GRegex *disks;
     if (!disks)
-        disks = g_regex_new("^(([shv]d|xvd|dasd)[a-z]+|(nvme\\d+n|mmcblk|pmem|nbd|rbd)\\d+)$", 0, 0,
-                            NULL);
-    return g_regex_match(disks, name, 0, NULL);
+        disks = g_regex_new(
+            "^(([shv]d|xvd|dasd)[a-z]+|(nvme\\d+(c\\d+)?n|mmcblk|pmem|nbd|rbd)\\d+)$", 0, 0, NULL);
+    if (!g_regex_match(disks, name, 0, NULL))
+        return false;
+    if (!g_str_has_prefix(name, "nvme"))
+        return true;
+    const char *space = strrchr(name, 'n');
+    g_autofree char *path = g_strdup_printf(" %.*sc\\d+%s ", (int)(space - name), name, space);
+    return !g_regex_match_simple(path, all_disks, G_REGEX_RAW, 0);
 }
 
-static void read_disk(json_t *counters, G_GNUC_UNUSED const char *major, const char *rest)
+static void read_disk(json_t *counters, const char *rest, const char *all_disks)
 {
     static const struct {
         const char *name;
@@ -87,7 +93,8 @@ static void read_disk(json_t *counters, G_GNUC_UNUSED const char *major, const c
     rest += strspn(rest, " 0123456789");
     g_autofree char *name = g_strndup(rest, strcspn(rest, " "));
     double field[MAX_FIELDS];
-    size_t count = is_disk(name) ? read_numbers(rest + strlen(name), field) : 0;
+    size_t count =
+        is_disk(name, all_disks) ? host_read_numbers(rest + strlen(name), field, MAX_FIELDS) : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(columns) && columns[i].field < count; i++)
         json_add_figure(counters, columns[i].name, field[columns[i].field] * columns[i].scale);
 }
@@ -96,17 +103,20 @@ static const struct {
     const char *path;
     void (*read_line)(json_t *counters, const char *first_word, const char *rest);
     const char *stall; /* the counter, for a file of pressure stalls */
+    bool lists_disks;
 } files[] = {
     {"/proc/stat", read_stat},
     {"/proc/vmstat", read_vmstat},
-    {"/proc/diskstats", read_disk},
+    {"/proc/diskstats", .lists_disks = true},
     {"/proc/pressure/cpu", .stall = "host.cpu_stall_us"},
     {"/proc/pressure/io", .stall = "host.io_stall_us"},
     {"/proc/pressure/memory", .stall = "host.memory_stall_us"},
 };
 
-static void read_line(json_t *counters, size_t file, char *line)
+static void read_line(json_t *counters, size_t file, char *line, const char *whole)
 {
+    if (files[file].lists_disks)
+        read_disk(counters, line, whole);
     const char *total = strstr(line, "total=");
     if (files[file].stall && total && g_str_has_prefix(line, "some "))
         json_add_figure(counters, files[file].stall, g_ascii_strtod(strchr(total, '=') + 1, NULL));
@@ -128,7 +138,7 @@ json_t *host_counters_parse(const char *text)
         *colon = '\0';
         for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
             if (g_str_has_suffix(*line, files[i].path))
-                read_line(counters, i, colon + 1);
+                read_line(counters, i, colon + 1, text);
     }
     return counters;
 }
@@ -146,9 +156,10 @@ json_t *host_counters(const char *shell, uint64_t timeout_ns, GError **error)
     json_t *counters = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *text = NULL;
-        char *rest = g_file_get_contents(files[i].path, &text, NULL, NULL) ? text : NULL;
-        while (rest)
-            read_line(counters, i, strsep(&rest, "\n"));
+        g_file_get_contents(files[i].path, &text, NULL, NULL);
+        g_autofree char *lines = g_strdup(text);
+        for (char *rest = lines; rest;)
+            read_line(counters, i, strsep(&rest, "\n"), text);
     }
     return counters;
 }

@@ -1,9 +1,12 @@
 #include "host/processes.h"
 
 #include "host/counters.h"
+#include "host/neighbours.h"
 
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 /* The kernel forgets a thread's waits and switches when it exits. They are known only if the
  * threads that are left did at least this share of the work. */
@@ -11,13 +14,16 @@
 
 /* Sets $root to the processes of that name, but for their children, that hold the listening socket.
  * Only root and the owner may see who holds one. For others, it is a process of the socket's user.
+ * With $peer, the socket must listen on the address at which a connection from that port arrived.
  */
 static const char find_script[] =
     "all=$(grep -lsE \"^($names)\\$\" /proc/[0-9]*/comm); sure=; likely=; "
     "for p in $all; do p=${p%/comm}; "
     "{ read -r _ _ _ parent _ <$p/stat; } 2>/dev/null || continue; "
     "case $all in */proc/$parent/comm*) continue;; esac; "
-    "held=$(grep -hs \":$port [0:]* 0A \" $p/net/tcp $p/net/tcp6 | "
+    "at=; [ -z \"$peer\" ] || { at=$(grep -hs \":$port [0-9A-F]*:$peer 01 \" $p/net/tcp "
+    "$p/net/tcp6 | { read -r _ at _ && echo \" (0+|${at%:*})\"; }) || continue; }; "
+    "held=$(grep -hsE \"$at:$port [0:]* 0A \" $p/net/tcp $p/net/tcp6 | "
     "while read -r _ _ _ _ _ _ _ user _ inode _; do echo $user:$inode; done; "
     "grep -hs ' 00010000 ' $p/net/unix | while read -r _ _ _ _ _ _ inode path; do "
     "[ \"$path\" != \"$socket\" ] || echo '[0-9]*':$inode; done); "
@@ -36,14 +42,16 @@ const char processes_list_script[] =
 static const char read_script[] =
     "cd /proc; threads=; own=; for p in $pids; do "
     "threads=\"$threads $p/task/*/schedstat $p/task/*/status\"; own=\"$own $p/stat $p/io\"; done; "
-    "grep -sE '^([0-9]|[a-z]*voluntary_ctxt|read_bytes|write_bytes)' $threads $own; true";
+    "grep -sE '^([0-9]|[a-z]*voluntary_ctxt|Cpus_allowed:|read_bytes|write_bytes|wchar)' "
+    "$threads $own; true";
 
-typedef enum { USER, SYSTEM, FAULTS, MAJOR_FAULTS, READ, WRITTEN, REAPED, TOTALS } Total;
+typedef enum { USER, SYSTEM, FAULTS, MAJOR_FAULTS, READ, DIRTIED, HANDED, REAPED, TOTALS } Total;
 typedef enum { RUN_NS, WAIT_NS, VOLUNTARY, FORCED, THREAD_TOTALS } ThreadTotal;
 
 struct Processes {
-    long pid;
-    uint64_t started; /* which tells a pid that was used again */
+    ProcessStat first;
+    cpu_set_t cpus; /* that any of the threads may use */
+    Neighbours *neighbours;
     guint count;
     guint with_io;
     double totals[TOTALS]; /* REAPED is the page faults of the children that have exited */
@@ -53,36 +61,41 @@ struct Processes {
 void processes_free(Processes *processes)
 {
     g_hash_table_unref(processes->threads);
+    g_clear_pointer(&processes->neighbours, neighbours_free);
     g_free(processes);
 }
 
 long processes_pid(const Processes *processes)
 {
-    return processes->pid;
+    return processes->first.pid;
 }
 
-/* The fields have the numbers that proc(5) gives them. A parent inherits the totals of each child
- * that it has waited for, which is how PostgreSQL's former backends count. */
-static void read_stat(Processes *processes, long pid, const char *text)
+/* A parent inherits the totals of each child that it has waited for, which is how PostgreSQL's
+ * former backends count. */
+static void read_stat(Processes *processes, const char *text)
 {
-    enum { STATE = 3, MINOR = 10, MAJOR = 12, UTIME = 14, STIME, CUTIME, CSTIME, STARTED = 22 };
-    const char *name_end = strrchr(text, ')');
-    g_auto(GStrv) words = g_strsplit(name_end ? name_end + 1 : "", " ", -1);
-    if (g_strv_length(words) <= STARTED - STATE + 1)
+    ProcessStat stat;
+    if (!process_stat_parse(text, &stat))
         return;
-    double field[STARTED + 1];
-    for (int i = STATE; i <= STARTED; i++)
-        field[i] = g_ascii_strtod(words[i - STATE + 1], NULL);
+    const double *minor = &stat.field[STAT_MINOR_FAULTS], *major = &stat.field[STAT_MAJOR_FAULTS];
     double *totals = processes->totals;
-    totals[USER] += field[UTIME] + field[CUTIME];
-    totals[SYSTEM] += field[STIME] + field[CSTIME];
-    totals[FAULTS] += field[MINOR] + field[MINOR + 1] + field[MAJOR] + field[MAJOR + 1];
-    totals[MAJOR_FAULTS] += field[MAJOR] + field[MAJOR + 1];
-    totals[REAPED] += field[MINOR + 1];
-    if (processes->count++ == 0) {
-        processes->pid = pid;
-        processes->started = (uint64_t)field[STARTED];
-    }
+    totals[USER] += stat.field[STAT_USER] + stat.field[STAT_REAPED_USER];
+    totals[SYSTEM] += stat.field[STAT_SYSTEM] + stat.field[STAT_REAPED_SYSTEM];
+    totals[FAULTS] += minor[0] + minor[1] + major[0] + major[1];
+    totals[MAJOR_FAULTS] += major[0] + major[1];
+    totals[REAPED] += minor[1];
+    if (processes->count++ == 0)
+        processes->first = stat;
+}
+
+/* From a mask in hexadecimal, with commas between its words. */
+static void add_cpus(cpu_set_t *cpus, const char *mask)
+{
+    size_t cpu = 0;
+    for (size_t i = strlen(mask); i-- > 0;)
+        for (int bit = 0; bit < 4 && g_ascii_isxdigit(mask[i]); bit++, cpu++)
+            if (g_ascii_xdigit_value(mask[i]) & 1 << bit)
+                CPU_SET(cpu, cpus);
 }
 
 static bool take(const char *text, const char *prefix, double *total)
@@ -103,6 +116,8 @@ static void read_thread(Processes *processes, const char *path)
         totals[RUN_NS] = g_ascii_strtod(strchr(rest, ':') + 1, &rest);
         totals[WAIT_NS] = g_ascii_strtod(rest, NULL);
     }
+    if (g_str_has_prefix(rest, "/status:Cpus_allowed:"))
+        add_cpus(&processes->cpus, strrchr(rest, ':'));
     take(rest, "/status:voluntary_ctxt_switches:", &totals[VOLUNTARY]);
     take(rest, "/status:nonvoluntary_ctxt_switches:", &totals[FORCED]);
 }
@@ -113,16 +128,20 @@ Processes *processes_parse(const char *text)
     processes->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
-        char *rest;
-        long pid = strtol(*line, &rest, 10);
+        const char *rest = *line + strspn(*line, "0123456789");
         if (g_str_has_prefix(rest, "/task/"))
             read_thread(processes, rest + strlen("/task/"));
         else if (g_str_has_prefix(rest, "/stat:"))
-            read_stat(processes, pid, rest);
+            read_stat(processes, rest + strlen("/stat:"));
         processes->with_io += take(rest, "/io:read_bytes:", &processes->totals[READ]);
-        take(rest, "/io:write_bytes:", &processes->totals[WRITTEN]);
+        take(rest, "/io:write_bytes:", &processes->totals[DIRTIED]);
+        take(rest, "/io:wchar:", &processes->totals[HANDED]);
     }
-    return processes->count > 0 ? g_steal_pointer(&processes) : NULL;
+    if (processes->count == 0)
+        return NULL;
+    neighbours_exclude(&processes->first);
+    processes->neighbours = neighbours_parse(lines, &processes->cpus);
+    return g_steal_pointer(&processes);
 }
 
 Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t timeout_ns,
@@ -131,10 +150,11 @@ Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t
     g_autofree char *socket = g_shell_quote(query->socket ? query->socket : "none");
     g_autofree char *find = query->pid
                                 ? g_strdup_printf("root=%ld; ", query->pid)
-                                : g_strdup_printf("names='%s'; port=%04X; socket=%s; %s",
+                                : g_strdup_printf("names='%s'; port=%04X; peer=; socket=%s; %s",
                                                   query->names, query->port, socket, find_script);
-    g_autofree char *script = g_strconcat(find, "case $root in '' | *' '*) exit 0;; esac; ",
-                                          processes_list_script, read_script, NULL);
+    g_autofree char *script =
+        g_strconcat(find, "case $root in '' | *' '*) exit 0;; esac; ", processes_list_script,
+                    neighbours_script, read_script, NULL);
     g_autofree char *text = host_run_sh(shell, script, timeout_ns, error);
     Processes *processes = text ? processes_parse(text) : NULL;
     if (text && !processes)
@@ -144,9 +164,29 @@ Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t
     return processes;
 }
 
+bool processes_serve_here(int fd, const char *names)
+{
+    struct sockaddr_in6 near = {0}, far = {0}; /* IPv4 has its port in the same place */
+    getsockname(fd, (struct sockaddr *)&near, &(socklen_t){sizeof near});
+    getpeername(fd, (struct sockaddr *)&far, &(socklen_t){sizeof far});
+    /* A Unix socket ends on this host, and only a tunnel can lead further. */
+    if (near.sin6_family == AF_UNIX) {
+        struct ucred peer = {0};
+        g_autofree char *name = NULL;
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+        g_autofree char *path = g_strdup_printf("/proc/%d/comm", peer.pid);
+        return !g_file_get_contents(path, &name, NULL, NULL) || !process_is_relay(g_strchomp(name));
+    }
+    g_autofree char *script =
+        g_strdup_printf("names='%s'; port=%04X; peer=%04X; socket=none; %s echo $root", names,
+                        ntohs(far.sin6_port), ntohs(near.sin6_port), find_script);
+    g_autofree char *root = host_run_sh(NULL, script, HOST_FACTS_TIMEOUT_NS, NULL);
+    return root && g_ascii_isdigit(*root);
+}
+
 /* Returns whether every thread of `before` is still there. */
 static bool add_up_threads(const Processes *before, const Processes *after,
-                           double sums[THREAD_TOTALS])
+                           double sums[THREAD_TOTALS], double busiest[THREAD_TOTALS])
 {
     guint kept = 0;
     GHashTableIter threads;
@@ -156,8 +196,11 @@ static bool add_up_threads(const Processes *before, const Processes *after,
         if (then && then[RUN_NS] > now[RUN_NS])
             then = NULL;
         kept += then != NULL;
+        double own[THREAD_TOTALS];
         for (int i = 0; i < THREAD_TOTALS; i++)
-            sums[i] += now[i] - (then ? then[i] : 0);
+            sums[i] += own[i] = now[i] - (then ? then[i] : 0);
+        if (own[RUN_NS] > busiest[RUN_NS])
+            memcpy(busiest, own, sizeof own);
     }
     return kept == g_hash_table_size(before->threads);
 }
@@ -168,15 +211,17 @@ static void add(json_t *spent, const char *name, double value)
         json_add_figure(spent, name, value);
 }
 
-json_t *processes_spent(const Processes *before, const Processes *after)
+json_t *processes_spent(const Processes *before, const Processes *after, double seconds,
+                        double client_s, const char **taken_by)
 {
     json_t *spent = json_object();
-    if (before->pid != after->pid || before->started != after->started)
+    if (before->first.pid != after->first.pid ||
+        before->first.field[STAT_STARTED] != after->first.field[STAT_STARTED])
         return spent;
-    double total[TOTALS], threads[THREAD_TOTALS] = {0};
+    double total[TOTALS], threads[THREAD_TOTALS] = {0}, busiest[THREAD_TOTALS] = {0};
     for (int i = 0; i < TOTALS; i++)
         total[i] = after->totals[i] - before->totals[i];
-    bool kept_all = add_up_threads(before, after, threads) && total[REAPED] == 0;
+    bool kept_all = add_up_threads(before, after, threads, busiest) && total[REAPED] == 0;
 
     /* Each process's two times are rounded down to ticks, which is too coarse for a light load. The
      * threads' times are exact, and serve unless one has exited. The ticks then only split them. */
@@ -198,7 +243,19 @@ json_t *processes_spent(const Processes *before, const Processes *after)
     add(spent, "server_major_faults", total[MAJOR_FAULTS]);
     if (before->with_io == before->count && after->with_io == after->count) {
         add(spent, "server_read_bytes", total[READ]);
-        add(spent, "server_written_bytes", total[WRITTEN]);
+        /* The first counts a whole folio for each byte, and the second counts sockets too. */
+        add(spent, "server_written_bytes", fmin(total[DIRTIED], total[HANDED]));
     }
+
+    double own_s = is_exact ? run_s : cpu_s;
+    Crowding crowding = neighbours_crowding(before->neighbours, after->neighbours, own_s, client_s);
+    /* A server that does most of its work in one thread is full when that thread is. */
+    double thread_s =
+        busiest[RUN_NS] > own_s * 1e9 / 2 ? (busiest[RUN_NS] + busiest[WAIT_NS]) / 1e9 : 0;
+    double fullness = fmax(1 - crowding.idle, fmax(own_s / crowding.cpus, thread_s) / seconds);
+    add(spent, "saturation_share", fmin(fullness, 1));
+    add(spent, "taken_share", crowding.taken);
+    add(spent, "steal_share", crowding.stolen);
+    *taken_by = crowding.taken_by;
     return spent;
 }

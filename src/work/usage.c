@@ -6,6 +6,12 @@
 
 #define HOST_WAIT_NS (30 * NS_PER_S)
 
+/* Shares of the server's CPUs that others took. In a shorter window, the kernel's ticks and the
+ * reading itself would pass for them. */
+#define BUSY_SHARE 0.1
+#define NAMED_SHARE 0.02
+#define MIN_JUDGED_S 0.95
+
 /* A host's later answers may take this many times as long as its first, and a check's time more. */
 enum { HOST_SLOWDOWN = 3 };
 
@@ -15,6 +21,7 @@ void usage_clear(Usage *usage)
     json_decref(usage->host);
     json_decref(usage->spent);
     g_clear_pointer(&usage->processes, processes_free);
+    g_clear_pointer(&usage->last_processes, processes_free);
     *usage = (Usage){0};
 }
 
@@ -179,11 +186,28 @@ void usage_stop_processes(Usage *usage, const Target *target)
         return;
     g_autoptr(GError) error = NULL;
     ProcessQuery query = {processes_pid(usage->processes), target->driver->admin->process_names};
-    g_autoptr(Processes) now = processes_read(target->shell, &query, usage->wait_ns, &error);
-    if (now)
-        json_object_update_new(usage->spent, processes_spent(usage->processes, now));
-    else if (!target_is_suspect(target))
+    usage->last_processes = processes_read(target->shell, &query, usage->wait_ns, &error);
+    if (!target_is_suspect(target))
         note_no_processes(target, error);
+}
+
+static void add_processes(Usage *usage, Repeat *repeat)
+{
+    const char *taken_by = NULL;
+    json_object_update_new(usage->spent,
+                           processes_spent(usage->processes, usage->last_processes, repeat->seconds,
+                                           repeat_counter(repeat, "client_cpu_s"), &taken_by));
+    /* The kernel does not count InnoDB's asynchronous writes in bytes. */
+    double told = json_get_figure(usage->spent, "status.Innodb_data_written");
+    if (told > json_get_figure(usage->spent, "server_written_bytes"))
+        json_object_set_new(usage->spent, "server_written_bytes", json_real(told));
+
+    double taken = json_get_figure(usage->spent, "taken_share");
+    if (repeat->seconds < MIN_JUDGED_S)
+        return;
+    repeat_set_counter(repeat, "busy_share", taken);
+    repeat->warnings |= (unsigned)(taken >= BUSY_SHARE) << WARNING_BUSY;
+    repeat->busy_with = taken >= NAMED_SHARE ? g_strdup(taken_by) : NULL;
 }
 
 void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *repeat)
@@ -211,6 +235,8 @@ void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *rep
             json_add_figure(usage->status, name, 0);
     if (status && !target_is_suspect(target))
         add_growth(usage->spent, usage->status, status);
+    if (usage->last_processes)
+        add_processes(usage, repeat);
     json_object_foreach (usage->spent, name, value)
         if (json_is_number(value))
             repeat_set_counter(repeat, name, json_number_value(value));

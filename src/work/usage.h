@@ -11,6 +11,7 @@ typedef struct {
     PoolCounters pool; /* this and the next two: at the window's start */
     json_t *status;
     Processes *processes;
+    Processes *last_processes; /* at its end */
 
     bool has_started;
     bool lacks_host;

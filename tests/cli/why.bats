@@ -113,3 +113,8 @@ counters='(.cells[0].repeats[0].counters | from_entries)'
     run -0 loadline show --statements
     assert_output 'DO SLEEP(0.02)'
 }
+
+@test "the bytes that PostgreSQL wrote are those of its log, and not whole folios" {
+    measure update_non_index "$PGSQL_URL" "${once[@]}" --threads 1 --events 300 --set fsync=on --server-shell 'sh -c'
+    assert_json '.cells[0].per_transaction.server_written_bytes < 3 * 8192'
+}

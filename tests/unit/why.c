@@ -7,6 +7,8 @@
 #include "support/simulation.h"
 #include "support/unit.h"
 
+#include <unistd.h>
+
 enum { CELLS = 4, REPEATS = 5, IDLE_COUNTERS = 100 };
 
 typedef struct {
@@ -114,6 +116,96 @@ static void a_disk_counts_once_and_levels_not_at_all(G_GNUC_UNUSED void **state)
     assert_null(json_object_get(counters, "cpu_user_s"));
 }
 
+static void a_disk_with_several_paths_counts_once(G_GNUC_UNUSED void **state)
+{
+    /* Linux 6.1 leaves the namespace's own line at zero, and later ones add the paths up there. */
+    for (int summed = 0; summed <= 10; summed += 10) {
+        g_autofree char *text = g_strdup_printf("/proc/diskstats: 259 0 nvme0c0n1 7 0 0 0\n"
+                                                "/proc/diskstats: 259 1 nvme0n1 %d 0 0 0\n"
+                                                "/proc/diskstats: 259 2 nvme0c1n1 3 0 0 0\n"
+                                                "/proc/diskstats: 259 3 nvme0n10 100 0 0 0\n",
+                                                summed);
+        g_autoptr(json_t) counters = host_counters_parse(text);
+        assert_near(json_get_figure(counters, "host.disk_reads"), 110, 0);
+    }
+}
+
+typedef struct {
+    int pid;
+    const char *name;
+    int parent;
+    int ticks;
+    int reaped_ticks;
+    int cpu;
+    int flags;
+} Program;
+
+/* A second in which the server, 7000007, took 40 of the 100 ticks of its one CPU, number 1. */
+static json_t *spent_beside(const Program *programs, int user, int idle, int stolen,
+                            const char **name)
+{
+    Processes *moments[2];
+    for (int t = 0; t < 2; t++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        static const char format[] =
+            "%s%d/stat:%d (%s) S %d 0 0 0 -1 %d 0 0 0 0 %d 0 %d 0 20 0 1 0 5 "
+            "0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 17 %d\n";
+        g_string_append_printf(
+            text,
+            "/proc/stat:cpu0 %d 0 0 0 0 0 0 0\n/proc/stat:cpu1 %d 0 %d %d 0 0 0 %d\n"
+            "7000007/task/7000007/status:Cpus_allowed:\t00000000,00000002\n",
+            100 * t, user * t, (100 - user - idle - stolen) * t, idle * t, stolen * t);
+        for (int all = 0; all < 2; all++)
+            g_string_append_printf(text, format, all ? "/proc/" : "", 7000007, 7000007, "db", 1, 0,
+                                   40 * t, 0, 1);
+        for (const Program *p = programs; p->pid; p++)
+            g_string_append_printf(text, format, "/proc/", p->pid, p->pid, p->name, p->parent,
+                                   p->flags, p->ticks * t, p->reaped_ticks * t, p->cpu);
+        moments[t] = processes_parse(text->str);
+    }
+    json_t *spent = processes_spent(moments[0], moments[1], 1, 0, name);
+    processes_free(moments[0]);
+    processes_free(moments[1]);
+    return spent;
+}
+
+static void only_other_programs_and_the_hypervisor_are_neighbours(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        Program programs[3];
+        int user, idle, stolen;
+        double taken;
+        const char *name;
+    } cases[] = {
+        {{{8, "a) b", 1, 50, 0, 1}}, 90, 10, 0, 0.5, "a) b"},
+        {{{8, "make", 1, 0, 50, 0}}, 90, 10, 0, 0.5, "make"},
+        {{{0}}, 40, 30, 30, 0.3, "the hypervisor"},
+        {{{0}}, 90, 10, 0, 0.5, NULL}, /* outside the container */
+        {{{8, "kworker", 2, 50, 0, 1, 0x00200000}}, 40, 10, 0, 0},
+        {{{8, "elsewhere", 1, 100, 0, 0}}, 40, 10, 0, 0},
+        {{{8, "backend", 7000007, 50, 0, 1}}, 90, 10, 0, 0},
+        {{{8, "pgbouncer", 1, 50, 0, 1}}, 90, 10, 0, 0},
+        {{{getpid(), "loadline", 1, 25, 0, 1}, {8, "other side", getpid(), 25, 0, 1}},
+         90,
+         10,
+         0,
+         0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *name;
+        g_autoptr(json_t) spent =
+            spent_beside(cases[i].programs, cases[i].user, cases[i].idle, cases[i].stolen, &name);
+        assert_near(json_get_figure(spent, "taken_share"), cases[i].taken, 1e-9);
+        assert_near(json_get_figure(spent, "saturation_share"), 1 - cases[i].idle / 100.0, 1e-9);
+        assert_int_equal(g_strcmp0(name, cases[i].name), 0);
+    }
+}
+
+static json_t *spent_between(const Processes *before, const Processes *after)
+{
+    return processes_spent(before, after, 1, 0, &(const char *){NULL});
+}
+
 static Processes *server_at(int started, int ticks, int child_ticks, long run_ms)
 {
     g_autofree char *text =
@@ -129,9 +221,9 @@ static void cpu_time_is_exact_until_a_child_exits(G_GNUC_UNUSED void **state)
     g_autoptr(Processes) light = server_at(5, 100, 0, 1003);
     g_autoptr(Processes) reaped = server_at(5, 100, 50, 1003);
     g_autoptr(Processes) restarted = server_at(6, 200, 0, 2000);
-    g_autoptr(json_t) little = processes_spent(start, light);
-    g_autoptr(json_t) more = processes_spent(start, reaped);
-    g_autoptr(json_t) none = processes_spent(start, restarted);
+    g_autoptr(json_t) little = spent_between(start, light);
+    g_autoptr(json_t) more = spent_between(start, reaped);
+    g_autoptr(json_t) none = spent_between(start, restarted);
     assert_near(json_get_figure(little, "server_user_s"), 0.003, 1e-9);
     assert_null(json_object_get(little, "server_read_bytes"));
     assert_near(json_get_figure(more, "server_user_s"), 0.5, 1e-9);
@@ -175,6 +267,8 @@ int main(void)
         cmocka_unit_test(a_saturated_disk_is_not_taken_for_the_clock),
         cmocka_unit_test(equal_servers_seldom_have_a_clue),
         cmocka_unit_test(a_disk_counts_once_and_levels_not_at_all),
+        cmocka_unit_test(a_disk_with_several_paths_counts_once),
+        cmocka_unit_test(only_other_programs_and_the_hypervisor_are_neighbours),
         cmocka_unit_test(cpu_time_is_exact_until_a_child_exits),
         cmocka_unit_test(a_nameless_sample_goes_to_its_caller),
         cmocka_unit_test(a_large_profile_is_cut_and_keeps_its_samples),
