@@ -3,6 +3,7 @@
 #include "cli/recipe.h"
 #include "cli/show.h"
 #include "cli/sides.h"
+#include "report/anonymous.h"
 #include "report/page.h"
 
 #include <errno.h>
@@ -22,20 +23,29 @@ static bool check_output(const Arguments *arguments, const char *path, GError **
     return true;
 }
 
-/* Unless --history names others, the runs of the last side's label, if it has several. */
-static bool load_history(const Arguments *arguments, Store *store, const GArray *sides,
-                         Criteria criteria, History **history, GError **error)
+/* Unless --history names others, the runs of the last side's label. */
+static GPtrArray *select_history(const Arguments *arguments, Store *store, const GArray *sides,
+                                 Criteria criteria, GError **error)
 {
     const char *asked = flags_text(arguments->flags, "history");
     const GPtrArray *last = g_array_index(sides, Side, sides->len - 1).runs;
     const char *label = asked ? asked : ((const Run *)last->pdata[last->len - 1])->label;
-    GError **if_asked = asked ? error : NULL;
-    g_autoptr(GPtrArray) runs =
-        store_select(store, label, false, compare_depth(&criteria), if_asked);
-    const Side *reference = arguments->word_count > 1 ? &g_array_index(sides, Side, 0) : NULL;
-    if (runs && (asked || runs->len > 1))
-        *history = history_new(runs, reference, criteria, if_asked);
-    return *history || !asked;
+    GPtrArray *runs =
+        store_select(store, label, false, compare_depth(&criteria), asked ? error : NULL);
+    return runs || asked ? runs : g_ptr_array_new();
+}
+
+static bool hide_names(GArray *sides, GPtrArray *nights, char **title, GError **error)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    for (guint i = 0; i < sides->len; i++) {
+        g_ptr_array_extend(runs, g_array_index(sides, Side, i).runs, NULL, NULL);
+        g_ptr_array_add(texts, &g_array_index(sides, Side, i).name);
+    }
+    g_ptr_array_extend(runs, nights, NULL, NULL);
+    g_ptr_array_add(texts, title);
+    return anonymize(runs, texts, error);
 }
 
 /* The flags that decide the verdict, for the command that the report gives its reader. */
@@ -56,7 +66,13 @@ static char *render(const Arguments *arguments, Store *store, Criteria criteria,
 {
     g_autoptr(GArray) sides =
         sides_load(arguments, store, arguments->words, arguments->word_count, STORE_DETAIL, error);
-    g_autoptr(GPtrArray) comparisons = sides ? compare_sides(sides, criteria, error) : NULL;
+    g_autoptr(GPtrArray) nights =
+        sides ? select_history(arguments, store, sides, criteria, error) : NULL;
+    g_autofree char *title = g_strdup(flags_text(arguments->flags, "title"));
+    if (!nights ||
+        (!flags_has(arguments->flags, "identify") && !hide_names(sides, nights, &title, error)))
+        return NULL;
+    g_autoptr(GPtrArray) comparisons = compare_sides(sides, criteria, error);
     if (!comparisons)
         return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -82,11 +98,17 @@ static char *render(const Arguments *arguments, Store *store, Criteria criteria,
         if (criteria.bounds.count > 0)
             g_ptr_array_add(findings, findings_of_bounds(names->pdata[0], set, &alone));
     }
-    g_autoptr(History) history = NULL;
-    if (!load_history(arguments, store, sides, criteria, &history, error))
+    bool wants_history = flags_has(arguments->flags, "history");
+    const Side *reference = arguments->word_count > 1 ? &g_array_index(sides, Side, 0) : NULL;
+    g_autoptr(History) history =
+        wants_history || nights->len > 1
+            ? history_new(nights, reference, criteria, wants_history ? error : NULL)
+            : NULL;
+    if (wants_history && !history)
         return NULL;
     g_autoptr(json_t) flags = flags_to_repeat(arguments);
     g_autoptr(GPtrArray) commands = recipe_new(sets, flags);
+    page.title = title;
     page.shown = (PlotSides){names, sets, criteria.metrics[0], criteria.kind};
     page.findings = findings;
     page.history = history;
@@ -156,8 +178,7 @@ static Status run_report(const Arguments *arguments, GError **error)
     g_autofree char *folder = choose_folder(arguments, path);
     g_autofree char *way = folder ? relative_path(path, folder) : NULL;
     g_autoptr(json_t) files = json_object();
-    Page page = {.title = flags_text(arguments->flags, "title"),
-                 .columns = compare_columns(arguments),
+    Page page = {.columns = compare_columns(arguments),
                  .format = is_markdown(path) ? FORMAT_MARKDOWN : FORMAT_HTML,
                  .folder = way};
     g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
@@ -180,6 +201,7 @@ static const Option report_options[] = {
     {"output", "FILE", "the report to write: HTML, or Markdown if it ends in .md", 'o'},
     {"title", "TEXT", "its title [the names of the runs]"},
     {"charts", "FOLDER", "also write each chart there as an SVG file [for NAME.md, NAME-charts]"},
+    {"identify", NULL, "show host names, user names, addresses and disk ids, and not stand-ins"},
     {"history", "LABEL", "whose history to show [the last RUN's label]"},
     {0},
 };

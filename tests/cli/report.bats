@@ -141,6 +141,33 @@ in_svg() { xmllint --xpath "$2" "$1"; }
         hosts = json_set(hosts, '\$.server.cmdline', 'quiet iscsi_password=hunter2')"
     loadline report 1 2 --output study.md
     sed -n '/^## Set-up/,/^## Each/p' study.md >setup.md
-    grep -qF "'b=redis://me:***@db1'" setup.md
+    grep -qF "'b=redis://user1:***@host2'" setup.md
     run -1 grep hunter2 setup.md
+}
+
+@test "hosts, users, addresses and disks get neutral names, unless --identify is given" {
+    loadline run get --threads 1,2 --events 20 --repeat 1 --table-size 100 \
+        falcon=sandbox:redis new=sandbox:redis >/dev/null
+    loadline edit 2 --note 'Ask jdoe: FALCON.acme.com, fe80::1c2d:3e4f and 00:1a:2b:3c:4d:5e were busy at 12:30:05.'
+    sqlite3 loadline.db "UPDATE runs SET settings_id = NULL,
+        server = json_set(server, '\$.url', 'redis://jdoe@' || iif(id = 1, 'falcon.acme.com:7000,kite:7000', '10.1.2.3'),
+            '\$.settings', json_object('report_host', 'heron', 'log', 'heron-bin', 'dir', '/home/asmith/db')),
+        plan = json_set(plan, '\$.flags.set', json_array('vm.swappiness=1', 'replicaof=192.168.7.9 6379')),
+        hosts = json_set(hosts, '\$.client.hostname', 'vm', '\$.server.kernel', '5.15.153.1',
+            '\$.server.hostname', iif(id = 1, 'falcon.acme.com', 'osprey'),
+            '\$.server.cmdline', 'spectre_v2_user=off root=UUID=4f2a-91bc resume=/dev/mapper/acmevg-swap ' ||
+                'ip=10.9.8.7::10.9.8.1:255.0.0.0:wren:eth0 cryptid=0b5e7c1a-1111-2222-3333-44445555666' || id)"
+    local names=(falcon kite osprey heron wren acme jdoe asmith 10.1.2.3 10.9.8 192.168 fe80 1a:2b 4f2a 0b5e7c1a)
+    loadline report 1 2 --title 'falcon, patched' --output study.md --charts post
+    loadline report 1 2 --output report.html
+    loadline report 1 2 --output named.html --identify
+    for name in "${names[@]}"; do
+        run -1 grep -rioF "$name" study.md report.html post
+        grep -qF "$name" named.html || fail "--identify does not show $name"
+    done
+    run -0 tr -s ' ' <study.md
+    assert_output '| host name | host2 | host'
+    assert_output '# host2, patched'
+    assert_output 'at redis://user1@host2:7000,host'
+    for kept in spectre_v2_user=off vm.swappiness=1 5.15.153.1 12:30:05; do assert_output "$kept"; done
 }
