@@ -3,54 +3,23 @@
 #include "report/identity_table.h"
 #include "report/run_tables.h"
 
-/* The columns of release 0.1 keep their places. It had the metrics up to LAST_OLD_METRIC between
- * these and the warnings, and whatever is newer follows the warnings. */
-static const char *const leading[] = {
-    "run",
-    "label",
-    "kernel",
-    "bp",
-    "workload",
-    "threads",
-    "rate",
-    "driver",
-    "buffer_pool_bytes",
-    "protocol",
-    "distribution",
-    "pipeline",
-    "params",
-    "modes",
-    "scenario_digest",
-    "unit",
-    "higher_is_better",
-    "repeat",
-};
-#define LAST_OLD_METRIC "warmup_s"
-
 /* An object from each column's name to its field, in order. */
 static json_t *record_of(const Run *run, const Cell *cell, const Repeat *repeat,
                          const char *value_name)
 {
-    g_autoptr(json_t) texts = cell_coordinates(cell);
-    g_autoptr(json_t) known = cell_json(cell);
-    json_object_update_new(
-        known, json_pack("{sI so so sO? sI}", "run", (json_int_t)run->id, "label",
-                         json_text(run->label), "kernel", json_text(run_kernel(run)), "bp",
-                         json_object_get(texts, "bp"), "repeat", (json_int_t)repeat->index + 1));
-    json_t *record = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(leading); i++)
-        json_object_set(record, leading[i], json_object_get(known, leading[i]));
+    g_autofree char *pool = cell_coordinate(cell, "bp");
+    json_t *record =
+        json_pack("{sI so so so}", "run", (json_int_t)run->id, "label", json_text(run->label),
+                  "kernel", json_text(run_kernel(run)), "bp", json_text(pool));
+    json_object_update_new(record, cell_json(cell));
+    json_object_set_new(record, "repeat", json_integer(repeat->index + 1));
     json_object_set_new(record, value_name, json_figure(repeat->value));
     json_object_set_new(record, "seconds", json_figure(repeat->seconds));
-    g_autofree char *warnings = warnings_text(repeat->warnings);
-    FOR_EACH_METRIC (info) {
+    FOR_EACH_METRIC (info)
         json_object_set_new(record, info->name, json_figure(metrics_get(info, repeat)));
-        if (g_str_equal(info->name, LAST_OLD_METRIC))
-            json_object_set_new(record, "warnings", json_string(warnings));
-    }
+    g_autofree char *warnings = warnings_text(repeat->warnings);
+    json_object_set_new(record, "warnings", json_string(warnings));
     json_object_set_new(record, "boot", json_text(repeat->boot));
-    FOR_EACH_COORDINATE (kind)
-        json_object_set(record, kind->member, json_object_get(known, kind->member));
     return record;
 }
 

@@ -70,7 +70,7 @@ as_measured() { edit_runs "origin = 'run'"; }
     loadline show sweep --format csv >out.csv
     run --separate-stderr loadline import out.csv --label back --store back.db --format json
     assert_equal "$(jq .cells <<<"$output")" "$(loadline show sweep --format json | jq .cells)"
-    [[ $(head -1 out.csv) == run,label,kernel,bp,workload,*,higher_is_better,repeat,tps,*,warmup_s,warnings,* ]]
+    [[ $(head -1 out.csv) == run,label,kernel,bp,*,settings,*,higher_is_better,repeat,tps,*,warnings,boot ]]
 
     run loadline history sweep --format csv
     assert_output 'bp,workload,threads,rate,max-hz,run,'
