@@ -249,10 +249,14 @@ bool tool_open_store(const json_t *options, Store **store, GError **error)
 bool tool_fail(const GError *failure, GError **error)
 {
     int status = error_status(failure) == STATUS_INTERRUPTED ? STATUS_INTERRUPTED : EXIT_FAILURE;
-    /* The drivers' advice is for people who typed a URL, and these gave options. */
-    g_autoptr(GString) message = g_string_new(failure->message);
-    g_string_replace(message, "the URL", "the command line", 0);
-    g_string_replace(message, "bad URL", "bad connection option", 0);
-    g_set_error_literal(error, error_quark(), status, message->str);
+    /* The drivers' advice is for people who typed a URL, and these gave options. What stands in
+     * quotes is the user's own. */
+    g_autoptr(GRegex) advice =
+        g_regex_new("(?<!\\w)(['\"]).*?\\1(?!\\w)(*SKIP)(*FAIL)|the URL", G_REGEX_RAW, 0, NULL);
+    g_autofree char *text =
+        g_regex_replace_literal(advice, failure->message, -1, 0, "the command line", 0, NULL);
+    bool is_bad_url = g_str_has_prefix(text, "bad URL");
+    g_set_error(error, error_quark(), status, "%s%s", is_bad_url ? "bad connection option" : "",
+                text + (is_bad_url ? strlen("bad URL") : 0));
     return false;
 }

@@ -218,6 +218,8 @@ sorted_output() { "$@" | masked | sort; }
     run ours oltp_read_only --mysql-password=wrong run
     assert_output 'come from the command line'
     refute_output URL
+    run -1 loadline sysbench 'the URL' run
+    assert_output "unknown test 'the URL'"
     ours oltp_read_only --table-size=5 prepare
     run ours oltp_read_only --table-size=5 prepare
     assert_status 1
