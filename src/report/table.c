@@ -6,8 +6,7 @@
 enum {
     INDENT = 2,
     BELOW_INDENT = 4,
-    MAX_MARKDOWN_WIDTH =
-        60, /* it is also read as text, so one long field must not widen all rows */
+    MAX_PADDED_WIDTH = 60, /* a longer field does not widen the other rows */
 };
 
 static void field_clear(void *field)
@@ -301,7 +300,7 @@ static void measure_column(Column *column, Format format)
     for (guint row = 0; row < column->fields->len; row++) {
         document_escape(g_string_truncate(text, 0), format, TEXT_AT(column, row));
         size_t width = terminal_text_width(text->str);
-        if (format != FORMAT_MARKDOWN || width <= MAX_MARKDOWN_WIDTH)
+        if (width <= MAX_PADDED_WIDTH)
             column->width = MAX(column->width, width);
         if (row > 0 && text->len > 0)
             column->place = PLACE_COLUMN;

@@ -159,3 +159,12 @@ CASES
     run -0 loadline list --format json
     assert_json '[.runs[].label] == ["old"]'
 }
+
+@test "one long value does not pad a piped table" {
+    fill-store "$LOADLINE_STORE" old "6.1.0-$(printf 'long%.0s' {1..100})"
+    for command in list host; do
+        run -0 loadline "$command"
+        output=$(grep -- ----- <<<"$output")
+        assert_fits 160
+    done
+}
