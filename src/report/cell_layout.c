@@ -39,6 +39,11 @@ CellLayout cell_layout_along(const GPtrArray *cells, const char *coordinate)
     return layout;
 }
 
+const Cell *cell_layout_first(json_t *group, const GPtrArray *cells)
+{
+    return cells->pdata[json_integer_value(json_object_iter_value(json_object_iter(group)))];
+}
+
 int cell_layout_index(const CellLayout *layout, const json_t *group, guint nth)
 {
     const json_t *index = json_object_get(group, layout->values->pdata[nth]);

@@ -19,5 +19,8 @@ CellLayout cell_layout_of_rows(const GPtrArray *rows);
 void cell_layout_clear(CellLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CellLayout, cell_layout_clear)
 
+/* The group's first cell, of those that were laid out. */
+const Cell *cell_layout_first(json_t *group, const GPtrArray *cells);
+
 /* The index of the group's cell at the Nth value, or -1 if it has none there. */
 int cell_layout_index(const CellLayout *layout, const json_t *group, guint nth);

@@ -51,8 +51,7 @@ static void plot_along(const PlotSides *shown, const char *along, Document *docu
     json_object_foreach (layout.groups, name, group) {
         if (json_object_size(group) < 2)
             continue;
-        json_t *any = json_object_iter_value(json_object_iter(group));
-        const Cell *first = first_cells(shown)->pdata[json_integer_value(any)];
+        const Cell *first = cell_layout_first(group, first_cells(shown));
         Metric metric = metric_of_cell(shown->metric, first);
         g_autofree char *label = metric_label(metric, first);
         g_autoptr(Chart) chart = chart_new(x, (ChartAxis){label, SCALE_FROM_ZERO});

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/totals.h"
+#include "report/cell_layout.h"
 #include "report/distribution.h"
 #include "report/identity_table.h"
 #include "report/search.h"
@@ -267,6 +268,56 @@ static GHashTable *group_cells(const RunSet *set, GPtrArray *sizes)
     return groups;
 }
 
+/* A column for each value of the axis, and a row for the cells that differ in nothing else.
+ * Returns false, with nothing added, if no two cells do. */
+static bool add_cross_table(Document *document, const GPtrArray *cells, const char *axis)
+{
+    g_auto(CellLayout) layout = cell_layout_along(cells, axis);
+    if (json_object_size(layout.groups) == cells->len)
+        return false;
+    const Cell *first = cells->pdata[0];
+    g_autoptr(Identity) identity = identity_new(cells);
+    json_object_del(identity->columns, axis);
+    document_heading(document, "%s by threads and %s", first->unit, axis);
+    Table *table = document_table(document);
+    identity_columns(identity, table);
+    for (guint v = 0; v < layout.values->len; v++) {
+        const char *value = layout.values->pdata[v];
+        table_column(table, ALIGN_RIGHT, "%s %s", axis, *value ? value : "none");
+    }
+    const char *name;
+    json_t *group;
+    json_object_foreach (layout.groups, name, group) {
+        identity_fields(identity, table, cell_layout_first(group, cells), true);
+        for (guint v = 0; v < layout.values->len; v++) {
+            int index = cell_layout_index(&layout, group, v);
+            double value =
+                index < 0 ? (double)NAN : metric_mean(METRIC_VALUE, NULL, cells->pdata[index]).mean;
+            table_number(table, value, table_decimals(value));
+        }
+    }
+    return true;
+}
+
+/* Where the threads and a second axis vary, and all cells have one unit. */
+static void add_threads_by_second_axis(Document *document, const GPtrArray *cells,
+                                       const Identity *identity)
+{
+    bool threads_vary = false;
+    for (guint i = 1; i < cells->len; i++) {
+        const Cell *first = cells->pdata[0], *cell = cells->pdata[i];
+        if (!g_str_equal(cell->unit, first->unit))
+            return;
+        threads_vary |= cell->threads != first->threads;
+    }
+    const char *axis;
+    json_t *unused;
+    json_object_foreach (threads_vary ? identity->columns : NULL, axis, unused)
+        if (!g_str_equal(axis, "threads") && !g_str_equal(axis, "workload") &&
+            add_cross_table(document, cells, axis))
+            return;
+}
+
 void run_tables_add(Document *document, const RunSet *set, unsigned flags)
 {
     g_autoptr(Identity) identity = identity_new(set->cells);
@@ -289,6 +340,7 @@ void run_tables_add(Document *document, const RunSet *set, unsigned flags)
         for (guint j = 0; j < cells->len; j++)
             totals_clear(&totals[j]);
     }
+    add_threads_by_second_axis(document, set->cells, identity);
     for (unsigned i = 0; i < WARNINGS; i++)
         if (warnings & 1U << i)
             document_line(document, "%s: %s.", warning_names[i], warning_meanings[i]);

@@ -96,3 +96,16 @@ squeezed() { loadline "$@" | tr -s ' '; }
     assert_output '[2J'
     refute_output $'\e'
 }
+
+@test "a sweep also gets one table of threads by its second axis" {
+    printf '%s\n' bp,workload,threads,tps 2G,reads,1,10 2G,reads,1,12 2G,reads,8,80 1G,reads,1,5 >pools.csv
+    loadline import pools.csv >/dev/null
+    run squeezed show pools --format markdown
+    assert_output $'### tps by threads and bp\n\n| workload | threads | bp 2G | bp 1G |'
+    assert_output $'| reads | 1 | 11.00 | 5.000 |\n| reads | 8 | 80.00 | |'
+
+    run -0 loadline run get sandbox:redis --set hz=10,20 --threads 1,2 --table-size 100 --events 20 --repeat 1
+    grep -qE '^workload +threads +hz 10 +hz 20$' <<<"$output"
+    run -0 loadline show latest --threads 1
+    refute_output 'by threads'
+}
