@@ -17,7 +17,7 @@ static const Option format_options[] = {
 };
 static const Option common_options[] = {
     {"store", "FILE", "the result store [$LOADLINE_STORE, else ./loadline.db]", .group = "General"},
-    {"help", NULL, "show this help", 'h'},
+    {"help", NULL, "show all flags; -h shows the common ones", 'h'},
     {0},
 };
 
@@ -119,6 +119,8 @@ static bool take_flag(const GPtrArray *options, int code, const char *word, json
         return error_usage(error, "--%s needs a value: %s", option->name, option->value);
     if (code == '?')
         return error_usage(error, "--%s takes no value", option->name);
+    if (code == 'h')
+        flags_set(flags, "brief-help", "on");
     return arguments_set(flags, option, optarg, error);
 }
 

@@ -66,7 +66,7 @@ static Status run_command(const Command *command, char **words, GError **error)
         return STATUS_USAGE;
     if (!flags_has(arguments.flags, "help"))
         return command->run(&arguments, error);
-    help_print_command(command);
+    help_print_command(command, flags_has(arguments.flags, "brief-help"));
     return STATUS_OK;
 }
 
@@ -81,7 +81,8 @@ static Status run_words(char **argv, GError **error)
     static const char *const help_words[] = {"help", "--help", "-h", NULL};
     bool wants_help = argv[1] && g_strv_contains(help_words, argv[1]);
     if (!argv[1] || (wants_help && !argv[2])) {
-        help_print_overview(groups, wants_help ? stdout : stderr);
+        help_print_overview(groups, wants_help && g_str_equal(argv[1], "-h"),
+                            wants_help ? stdout : stderr);
         return wants_help ? STATUS_OK : STATUS_USAGE;
     }
     if (g_str_equal(argv[1], "--version")) {

@@ -5,6 +5,7 @@
 #include "config.h"
 #include "driver.h"
 
+enum { BRIEF_FLAGS = 6 };
 enum { COMMAND_COLUMN = 13, FLAG_COLUMN = 28, EXAMPLE_WIDTH = 76, EXAMPLE_INDENT = 4 };
 
 /* It breaks only before a flag or a URL, so that what is quoted stays whole. */
@@ -25,17 +26,29 @@ static void print_example(FILE *out, const char *command, const char *arguments)
     fprintf(out, "  %s\n", line->str);
 }
 
-void help_print_overview(const CommandGroup *groups, FILE *out)
+static void list_commands(const CommandGroup *group, bool is_brief, FILE *out)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    if (!is_brief)
+        terminal_print_heading(out, group->title);
+    for (const Command *const *command = group->commands; *command; command++)
+        if (is_brief)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*command)->name);
+        else
+            terminal_print_entry(out, (*command)->name, (*command)->summary, COMMAND_COLUMN);
+    if (is_brief)
+        terminal_print_entry(out, group->title, names->str, FLAG_COLUMN + 2);
+}
+
+void help_print_overview(const CommandGroup *groups, bool is_brief, FILE *out)
 {
     fputs("usage: loadline COMMAND [ARGUMENTS] [FLAGS]\n\n", out);
     terminal_print_paragraph(out,
                              "Puts load on MySQL, PostgreSQL or Redis, and says whether one "
                              "host is slower than another, by how much, and how sure that is.");
-    for (const CommandGroup *group = groups; group->title; group++) {
-        terminal_print_heading(out, group->title);
-        for (const Command *const *command = group->commands; *command; command++)
-            terminal_print_entry(out, (*command)->name, (*command)->summary, COMMAND_COLUMN);
-    }
+    fputs(is_brief ? "\n" : "", out);
+    for (const CommandGroup *group = groups; group->title; group++)
+        list_commands(group, is_brief, out);
     terminal_print_heading(out, "To measure before and after a change, and compare");
     print_example(out, "run", "read_only mysql://bench@db1/sbtest --prepare --label before");
     print_example(out, "run", "--like before mysql://bench@db1/sbtest --label after");
@@ -133,18 +146,36 @@ static void print_options(const Command *command)
     }
 }
 
-void help_print_command(const Command *command)
+/* The first of its common flags, or else of all. */
+static void print_first_options(const Command *command)
+{
+    g_autoptr(GPtrArray) options = arguments_options(command);
+    g_auto(GStrv) common = g_strsplit(command->common ? command->common : "", " ", -1);
+    terminal_print_heading(stdout, "Common flags");
+    for (guint i = 0; i < MIN(BRIEF_FLAGS, *common ? g_strv_length(common) : options->len); i++)
+        print_option(command,
+                     *common ? arguments_find(options, common[i], NULL) : options->pdata[i]);
+    printf("\n`loadline %s --help` has the rest.\n", command->name);
+}
+
+void help_print_command(const Command *command, bool is_brief)
 {
     printf("usage: loadline %s %s [FLAGS]\n\n", command->name, command->words);
     g_autofree char *summary =
         g_strdup_printf("%c%s.", g_ascii_toupper(*command->summary), command->summary + 1);
     terminal_print_paragraph(stdout, summary);
+    g_auto(GStrv) examples = g_strsplit(command->example, "\n", -1);
+    if (is_brief) {
+        terminal_print_heading(stdout, "Example");
+        print_example(stdout, command->name, examples[0]);
+        print_first_options(command);
+        return;
+    }
     if (command->details) {
         putchar('\n');
         terminal_print_paragraph(stdout, command->details);
     }
     explain_words(command);
-    g_auto(GStrv) examples = g_strsplit(command->example, "\n", -1);
     terminal_print_heading(stdout, examples[1] ? "Examples" : "Example");
     for (char **example = examples; *example; example++)
         print_example(stdout, command->name, *example);

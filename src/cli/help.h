@@ -12,7 +12,9 @@ typedef struct {
     const Command *commands[COMMANDS_IN_GROUP]; /* NULL-terminated */
 } CommandGroup;
 
-void help_print_overview(const CommandGroup *groups, FILE *out);
+/* What `is_brief`, for -h, fits a screen of 24 lines. */
+void help_print_overview(const CommandGroup *groups, bool is_brief, FILE *out);
+void help_print_command(const Command *command, bool is_brief);
+
 void help_print_completion(const CommandGroup *groups);
-void help_print_command(const Command *command);
 void help_print_version(void);

@@ -39,6 +39,18 @@ two_runs() {
     [[ $output == *Examples:*'Common flags:'*--threads*Load:*--pipeline*'Errors and timeouts:'*--max-tries* ]]
 }
 
+@test "-h fits a screen, and says where the rest is" {
+    for command in '' $(loadline --help | awk '/^  [a-z]/ && $1 !~ /loadline|sysbench|mysqlslap/ { print $1 }'); do
+        run -0 loadline ${command:+"$command"} -h
+        assert_fits 80
+        (($(wc -l <<<"$output") <= 24)) || fail "longer than a screen:" "$output"
+        assert_output --help
+    done
+    run -0 loadline run -h
+    assert_output --threads
+    refute_output --pipeline
+}
+
 @test "results fit the terminal, and keep every figure" {
     fill-nights "$LOADLINE_STORE" 8 1
     fill-store "$LOADLINE_STORE" 'a label that is long, with 全角 letters in it' "6.1.0-$(printf 'long%.0s' {1..30})"
