@@ -104,10 +104,17 @@ static void say_flaw(const Findings *findings, GPtrArray *lines, Flaw flaw)
     findings_say(lines, "%s %s%s: %s.", texts[flaw].what, names, detail, texts[flaw].advice);
 }
 
-static bool compares_pool_sizes(const Comparison *comparison)
+/* Two pool sizes must differ in their hit rates, and a failed tps shows that less was done. */
+static bool goes_without_saying(const Comparison *comparison, Flaw flaw)
 {
-    const Row *row = comparison ? comparison->rows->pdata[0] : NULL;
-    return row && !g_strcmp0(row->cells[REFERENCE]->ignored, "bp");
+    for (guint i = 0; comparison && i < comparison->rows->len; i++) {
+        const Row *row = comparison->rows->pdata[i];
+        if ((flaw == FLAW_HIT_RATE && !g_strcmp0(row->cells[REFERENCE]->ignored, "bp")) ||
+            (flaw == FLAW_LESS_WORK && comparison->verdict == VERDICT_FAIL &&
+             row->metric == METRIC_VALUE && row->evidence.finding.grade == GRADE_SLOWER))
+            return true;
+    }
+    return false;
 }
 
 void findings_say_flaws(const Findings *findings)
@@ -116,6 +123,6 @@ void findings_say_flaws(const Findings *findings)
     if (findings->comparison && findings->comparison->by_numbers == VERDICT_PASS)
         reasons |= FLAWS_FLATTERING;
     for (Flaw flaw = 0; flaw < FLAWS; flaw++)
-        if (flaw != FLAW_HIT_RATE || !compares_pool_sizes(findings->comparison))
+        if (!goes_without_saying(findings->comparison, flaw))
             say_flaw(findings, reasons & 1U << flaw ? findings->reasons : findings->warnings, flaw);
 }

@@ -13,9 +13,11 @@ static void add_answer(const Findings *findings, Document *document)
     const char *rest = strchr(findings->headline, ':');
     document_add(document, BLOCK_HTML, "<div class=\"verdict %s\">\n",
                  verdict_names[findings->verdict]);
-    document_add(document, BLOCK_ANSWER, "%.*s", (int)(rest - findings->headline),
-                 findings->headline);
-    document_add(document, BLOCK_ANSWER, "%s", rest);
+    if (!findings->has_two_servers) {
+        document_add(document, BLOCK_ANSWER, "%.*s", (int)(rest - findings->headline),
+                     findings->headline);
+        document_add(document, BLOCK_ANSWER, "%s", rest);
+    }
     comparison_add_lines(document, "", findings->details);
     comparison_add_lines(document, "", findings->reasons);
     comparison_add_lines(document, "Warning: ", findings->warnings);

@@ -98,6 +98,14 @@ stored() {
     assert_output 'server version'
     refute_output 'More than the kernel'
 
+    printf '%s\n' workload,threads,tps,p99_ms get,1,{100,101,99},1 >old.csv
+    printf '%s\n' workload,threads,tps,p99_ms get,1,{50,51,49},1 >new.csv
+    for file in old new; do loadline import $file.csv >/dev/null; done
+    run -0 loadline compare old new --metric p99
+    assert_output 'Add tps to --metric'
+    run -0 loadline compare old new --metric tps,p99
+    refute_output 'Add tps to --metric'
+
     run -0 loadline run read_only sandbox:mysql --table-size 60000 --buffer-pool 6M,64M --threads 2 \
         --time 0.3s --warmup 0 --repeat 1 --label pools
     run -0 loadline compare pools --across bp
@@ -114,6 +122,8 @@ stored() {
     assert_output 'The servers differ (MariaDB and PostgreSQL)'
     refute_output INVALID
     refute_output --like
+    loadline report my pg --output report.md
+    run -1 grep INVALID report.md
     run -3 loadline check my pg
     assert_equal "${lines[0]}" 'INVALID: The servers differ (MariaDB and PostgreSQL).'
 }
