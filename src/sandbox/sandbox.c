@@ -21,7 +21,7 @@ enum {
     DEFAULT_CONNECTIONS = 300,
     SPARE_CONNECTIONS = 64, /* for loading, counters and the server's reserve */
     DEFAULT_PREPARED = 100000,
-    LOG_TAIL_BYTES = 16384,
+    LOG_PIECE_BYTES = 16384,
     SHOWN_LOG_LINES = 12,
 };
 
@@ -217,13 +217,12 @@ static bool make_home(Sandbox *sandbox, GError **error)
            (sandbox->folder = folder_new(sandbox->recipe->refuses_root, error));
 }
 
-static char *read_log_tail(const Sandbox *sandbox)
+static char *read_log(const Sandbox *sandbox, off_t offset)
 {
-    char *tail = g_malloc0(LOG_TAIL_BYTES + 1);
-    off_t size = lseek(sandbox->log_fd, 0, SEEK_END);
-    if (pread(sandbox->log_fd, tail, LOG_TAIL_BYTES, MAX(0, size - LOG_TAIL_BYTES)) < 0)
-        tail[0] = '\0';
-    return tail;
+    char *piece = g_malloc0(LOG_PIECE_BYTES + 1);
+    if (pread(sandbox->log_fd, piece, LOG_PIECE_BYTES, MAX(0, offset)) < 0)
+        piece[0] = '\0';
+    return piece;
 }
 
 static bool fail_with_text(const Sandbox *sandbox, const char *what, char *tail, GError **error)
@@ -239,22 +238,31 @@ static bool fail_with_text(const Sandbox *sandbox, const char *what, char *tail,
 
 static bool fail_with_log(const Sandbox *sandbox, const char *what, GError **error)
 {
-    g_autofree char *tail = read_log_tail(sandbox);
+    g_autofree char *tail =
+        read_log(sandbox, lseek(sandbox->log_fd, 0, SEEK_END) - LOG_PIECE_BYTES);
     return fail_with_text(sandbox, what, tail, error);
 }
 
-static bool log_holds(const Sandbox *sandbox, const char *text)
+/* Searches what was logged after the first `searched` bytes, and moves that count on. The pieces
+ * overlap, as the text may lie across two of them. */
+static bool log_holds(const Sandbox *sandbox, const char *text, off_t *searched)
 {
-    g_autofree char *tail = read_log_tail(sandbox);
-    return strcasestr(tail, text) != NULL;
+    off_t overlap = (off_t)strlen(text);
+    for (off_t size = lseek(sandbox->log_fd, 0, SEEK_END); *searched < size;) {
+        g_autofree char *piece = read_log(sandbox, *searched - overlap);
+        if (strcasestr(piece, text))
+            return true;
+        *searched = MIN(size, *searched - overlap + LOG_PIECE_BYTES);
+    }
+    return false;
 }
 
 /* Until the child prints `ready_log` or, where that is NULL, has ended well. */
 static bool await(Sandbox *sandbox, const char *ready_log, const char *failure, GError **error)
 {
     uint64_t deadline_ns = clock_now_ns() + TIMEOUT_NS;
-    while (!child_wait(&sandbox->child, LOOK_EVERY_NS)) {
-        if (ready_log && log_holds(sandbox, ready_log))
+    for (off_t searched = 0; !child_wait(&sandbox->child, LOOK_EVERY_NS);) {
+        if (ready_log && log_holds(sandbox, ready_log, &searched))
             return true;
         if (!interrupt_check(error))
             return false;

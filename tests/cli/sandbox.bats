@@ -106,6 +106,15 @@ start_long_run() {
     done
 }
 
+@test "a server starts although it logs much more right after it is ready" {
+    cat >talkative <<'SCRIPT'
+#!/bin/bash
+exec redis-server "$@" > >(while read -r line; do printf '%s%100000s\n' "$line" .; done)
+SCRIPT
+    chmod +x talkative
+    run -0 timeout 30 loadline host "sandbox:redis?program=$PWD/talkative"
+}
+
 @test "a restart for another pool size keeps the data" {
     for driver in pgsql redis; do
         run --separate-stderr loadline run point_select sandbox:$driver "${ONCE[@]}" \
