@@ -6,11 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { VALUE_NULL, VALUE_BOOL, VALUE_INT, VALUE_DOUBLE, VALUE_TEXT } ValueType;
+typedef enum __attribute__((packed)) {
+    VALUE_NULL,
+    VALUE_BOOL,
+    VALUE_INT,
+    VALUE_DOUBLE,
+    VALUE_TEXT,
+} ValueType;
 
 typedef struct {
     ValueType type;
-    uint32_t length; /* of text */
+    unsigned is_untyped : 1; /* text from a server or a CSV file, which may stand for a number */
+    uint32_t length;         /* of text */
     union {
         bool truth;
         int64_t integer;

@@ -36,7 +36,7 @@ static bool take_row(void *data, const CsvRow *row, GError **error)
                            "separator in a field without quotes",
                            row->line, reading->table.path);
     const char *text = reading->column < row->count ? row->fields[reading->column] : "";
-    Value value = {*text ? VALUE_TEXT : VALUE_NULL, (uint32_t)strlen(text)};
+    Value value = {*text ? VALUE_TEXT : VALUE_NULL, true, (uint32_t)strlen(text)};
     value.text = arena_text(reading->arena, text, value.length);
     g_array_append_val(reading->values, value);
     return true;

@@ -68,9 +68,10 @@ static int order_of(int64_t a, int64_t b)
 
 static bool compare(Machine *machine, const Expr *call, const Value *in, Value *out)
 {
-    Value a = value_as_read(in[0]);
-    Value b = value_as_read(in[1]);
     bool both_text = in[0].type == VALUE_TEXT && in[1].type == VALUE_TEXT;
+    bool both_own_text = both_text && !in[0].is_untyped && !in[1].is_untyped;
+    Value a = both_own_text ? in[0] : value_as_read(in[0]);
+    Value b = both_own_text ? in[1] : value_as_read(in[1]);
     int order;
     if (a.type == VALUE_BOOL && b.type == VALUE_BOOL)
         order = order_of(a.truth, b.truth);

@@ -12,6 +12,7 @@ static const Value null = {VALUE_NULL};
 
 void script_capture(Script *script, const Query *query, uint32_t target, Value value)
 {
+    value.is_untyped = true;
     if (query->send->capture != CAPTURE_ALL)
         script_assign(script, target, value);
     else if (!script->machine.fault)

@@ -193,3 +193,11 @@ END
     assert_status 2
     assert_output $'late.sql:3:10: division by zero\n    \\set x 6 / :n'
 }
+
+@test "two texts that the scenario wrote are compared as texts, and a file's as what they spell" {
+    printf '%s\n' n 007 >one.csv
+    printf '%s\n' "\set a '007'" "\set b '7'" "\set read csv('one.csv', 'n')" '\set own :a = :b' \
+        '\set number :a = 7' '\set from_file :read = :b' 'SELECT :own, :number, :from_file;' >texts.sql
+    run -0 loadline run texts.sql sandbox:pgsql --print 1
+    assert_output 'SELECT false, true, true;'
+}

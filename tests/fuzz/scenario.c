@@ -50,7 +50,7 @@ static void check_request(const Request *request, const ProgramInfo *info, Scrip
     }
     if (request->sink)
         request->sink(request->sink_data, 2, (const char *[]){"id", "c"},
-                      (Value[]){{VALUE_INT, .integer = 7}, {VALUE_TEXT, 1, .text = "x"}});
+                      (Value[]){{VALUE_INT, .integer = 7}, {VALUE_TEXT, .length = 1, .text = "x"}});
 }
 
 static void run(Script *script, const ProgramInfo *info, Script *preparing)

@@ -9,7 +9,7 @@ static const Segment segments[] = {
 static const Statement statement = {.segments = segments};
 static const Value splices[] = {{VALUE_INT, .integer = 7}, {VALUE_INT, .integer = -2}};
 static const Value values[] = {
-    {VALUE_INT, .integer = -1}, {VALUE_TEXT, 2, .text = "ab"}, {VALUE_NULL}};
+    {VALUE_INT, .integer = -1}, {VALUE_TEXT, .length = 2, .text = "ab"}, {VALUE_NULL}};
 static const Request request = {&statement, .values = values, .value_count = 3, .splices = splices};
 
 static void bracket(void *data, GString *text, const char *bytes, size_t length)
