@@ -4,10 +4,17 @@
 #include "analysis/match.h"
 #include "model/identity.h"
 
+/* A kind of transaction has a median worth judging if each repeat of the reference has this many.
+ */
+enum { MIN_KIND_TRANSACTIONS = 20 };
+
+const char *const basis_names[] = {"reference", "history", "control"};
+
 void side_clear(Side *side)
 {
     g_free(side->name);
     g_clear_pointer(&side->runs, g_ptr_array_unref);
+    g_clear_pointer(&side->nights, g_ptr_array_unref);
 }
 
 static void row_free(void *data)
@@ -25,7 +32,7 @@ void comparison_free(Comparison *comparison)
 {
     if (!comparison)
         return;
-    for (guint i = 0; i < CRITERIA_MAX_METRICS; i++) {
+    for (guint i = 0; i < comparison->section_count; i++) {
         g_clear_pointer(&comparison->sections[i].rows, g_ptr_array_unref);
         g_clear_pointer(&comparison->sections[i].evidence, g_ptr_array_unref);
         g_clear_pointer(&comparison->sections[i].why, g_array_unref);
@@ -35,6 +42,9 @@ void comparison_free(Comparison *comparison)
     g_clear_pointer(&comparison->rows, g_ptr_array_unref);
     g_clear_pointer(&comparison->missing, g_ptr_array_unref);
     g_clear_pointer(&comparison->differences, g_ptr_array_unref);
+    g_clear_pointer(&comparison->changed_then, g_ptr_array_unref);
+    comparison_free(comparison->drift);
+    g_free(comparison->control_fault);
     for (int side = 0; side < SIDES; side++) {
         g_free(comparison->names[side]);
         run_set_free(comparison->sets[side]);
@@ -46,12 +56,12 @@ static void take_samples(const Comparison *comparison, Row *row, int side)
 {
     const GPtrArray *repeats = row->cells[side]->repeats;
     GArray *samples = g_array_sized_new(false, false, sizeof(Sample), repeats->len);
+    const char *kind = row->kind ? row->kind : comparison->criteria.kind;
     double sum = 0;
     for (guint i = 0; i < repeats->len; i++) {
         const Repeat *repeat = repeats->pdata[i];
-        Sample sample =
-            pairing_sample(&comparison->pairing, side, repeat,
-                           metric_value(row->metric, comparison->criteria.kind, repeat));
+        Sample sample = pairing_sample(&comparison->pairing, side, repeat,
+                                       metric_value(row->metric, kind, repeat));
         g_array_append_val(samples, sample);
         sum += sample.value;
     }
@@ -59,11 +69,13 @@ static void take_samples(const Comparison *comparison, Row *row, int side)
     row->evidence.samples.sides[side] = samples;
 }
 
-static Row *row_new(const Comparison *comparison, const Cell *cell, const Cell *other, Metric asked)
+static Row *row_new(const Comparison *comparison, const Cell *cell, const Cell *other, Metric asked,
+                    const char *kind)
 {
     const Criteria *criteria = &comparison->criteria;
     Row *row = g_new(Row, 1);
-    *row = (Row){{cell, other}, {totals_of(cell), totals_of(other)}, metric_of_cell(asked, cell)};
+    *row = (Row){
+        {cell, other}, {totals_of(cell), totals_of(other)}, metric_of_cell(asked, cell), kind};
     bool higher = metric_higher_is_better(row->metric, cell);
     row->evidence = (Evidence){{.higher_is_better = higher}, verdict_no_finding()};
     take_samples(comparison, row, REFERENCE);
@@ -75,27 +87,73 @@ static Row *row_new(const Comparison *comparison, const Cell *cell, const Cell *
         flaws_of_pair(row->cells, row->totals, row->metric, criteria->kind, criteria->tolerance);
     row->derived =
         match_family(cell) == FAMILY_UNIXBENCH && g_str_equal(cell->workload, "index_score");
-    row->judged =
-        !row->derived && !(row->flaws & (1U << FLAW_NO_FIGURE | 1U << FLAW_REFERENCE_IDLE));
+    row->ignored = criteria_ignore(criteria, cell);
+
+    /* A server that hung or died did so whatever the cell. A kind's cell has a row for the rest. */
+    if (row->ignored || kind)
+        row->flaws &= kind ? 1U << FLAW_NO_FIGURE : 1U << FLAW_OUTAGE;
+    row->judged = !row->derived && !row->ignored &&
+                  !(row->flaws & (1U << FLAW_NO_FIGURE | 1U << FLAW_REFERENCE_IDLE));
     return row;
+}
+
+static void begin_section(Comparison *comparison)
+{
+    comparison->sections[comparison->section_count++] =
+        (MetricRows){g_ptr_array_new(), g_ptr_array_new(), {.all = verdict_no_finding()}, NAN};
+}
+
+static void add_row(Comparison *comparison, Row *row)
+{
+    MetricRows *section = &comparison->sections[comparison->section_count - 1];
+    g_ptr_array_add(comparison->rows, row);
+    g_ptr_array_add(section->rows, row);
+    if (row->judged)
+        g_ptr_array_add(section->evidence, &row->evidence);
+    comparison->flaws |= row->flaws;
 }
 
 static void add_section(Comparison *comparison, guint nth, const GPtrArray *matches)
 {
     const GPtrArray *cells = comparison->sets[REFERENCE]->cells;
-    MetricRows *section = &comparison->sections[nth];
-    *section =
-        (MetricRows){g_ptr_array_new(), g_ptr_array_new(), {.all = verdict_no_finding()}, NAN};
+    begin_section(comparison);
     for (guint i = 0; i < cells->len; i++) {
         const Cell *cell = cells->pdata[i], *other = matches->pdata[i];
-        if (!other || !criteria_cover(&comparison->criteria, nth, cell))
+        if (other && criteria_cover(&comparison->criteria, nth, cell))
+            add_row(comparison,
+                    row_new(comparison, cell, other, comparison->criteria.metrics[nth], NULL));
+    }
+}
+
+static bool has_kind(const Cell *cell, const char *name, uint64_t min_transactions)
+{
+    for (guint i = 0; i < cell->repeats->len; i++) {
+        const KindResult *kind = metric_find_kind(name, cell->repeats->pdata[i]);
+        if (!kind || kind->transactions < min_transactions || isnan(kind->latency.ms[LATENCY_P50]))
+            return false;
+    }
+    return true;
+}
+
+/* In a closed loop, any kind of transaction that gets slower costs throughput. Under a rate, a rare
+ * one hardly moves the cell's percentile, so each kind's median is judged as well. */
+static void add_kinds(Comparison *comparison)
+{
+    const GPtrArray *rows = comparison->sections[0].rows;
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = rows->pdata[i];
+        const Cell *cell = row->cells[REFERENCE], *other = row->cells[CANDIDATE];
+        if (!row->judged || cell->rate == 0)
             continue;
-        Row *row = row_new(comparison, cell, other, comparison->criteria.metrics[nth]);
-        g_ptr_array_add(comparison->rows, row);
-        g_ptr_array_add(section->rows, row);
-        if (row->judged)
-            g_ptr_array_add(section->evidence, &row->evidence);
-        comparison->flaws |= row->flaws;
+        const GArray *kinds = ((const Repeat *)cell->repeats->pdata[0])->kinds;
+        for (guint k = 0; kinds->len > 1 && k < kinds->len; k++) {
+            const char *name = g_array_index(kinds, KindResult, k).name;
+            if (!has_kind(cell, name, MIN_KIND_TRANSACTIONS) || !has_kind(other, name, 1))
+                continue;
+            if (comparison->section_count == 1)
+                begin_section(comparison);
+            add_row(comparison, row_new(comparison, cell, other, LATENCY_P50, name));
+        }
     }
 }
 
@@ -127,11 +185,13 @@ static void add_rows(Comparison *comparison)
             differences_add_cells(comparison->differences,
                                   run_set_newest(comparison->sets[REFERENCE]), cells->pdata[i],
                                   run_set_newest(comparison->sets[CANDIDATE]), matches->pdata[i]);
-        else
+        else if (!criteria_ignore(&comparison->criteria, cells->pdata[i]))
             g_ptr_array_add(comparison->missing, cells->pdata[i]);
     }
     for (guint nth = 0; nth < comparison->criteria.metric_count; nth++)
         add_section(comparison, nth, matches);
+    if (comparison->criteria.metrics[0] == METRIC_DEFAULT && !comparison->criteria.kind)
+        add_kinds(comparison);
 }
 
 static char *describe_cells(const RunSet *set)
@@ -192,7 +252,7 @@ static bool is_worse(const Row *row, const Row *other)
     return row->ratio > other->ratio;
 }
 
-static void sum_up(Comparison *comparison, MetricRows *section)
+static void sum_up(MetricRows *section)
 {
     double loss = 0;
     for (guint i = 0; i < section->rows->len; i++) {
@@ -204,8 +264,6 @@ static void sum_up(Comparison *comparison, MetricRows *section)
         loss += noise_level(row->values[REFERENCE], largest, higher) -
                 noise_level(row->values[CANDIDATE], largest, higher);
         section->higher_is_better |= higher;
-        if (!comparison->worst || is_worse(row, comparison->worst))
-            comparison->worst = row;
     }
     section->geomean_ratio = exp(loss / section->evidence->len);
 }
@@ -239,10 +297,10 @@ static Rule rule_of(const Comparison *comparison)
 
 static Verdict judge_rows(Comparison *comparison)
 {
-    Judgement metrics[CRITERIA_MAX_METRICS];
-    MetricRows *judged[CRITERIA_MAX_METRICS];
+    Judgement metrics[G_N_ELEMENTS(comparison->sections)];
+    MetricRows *judged[G_N_ELEMENTS(comparison->sections)];
     size_t count = 0;
-    for (guint nth = 0; nth < comparison->criteria.metric_count; nth++) {
+    for (guint nth = 0; nth < comparison->section_count; nth++) {
         MetricRows *section = &comparison->sections[nth];
         if (section->evidence->len == 0)
             continue;
@@ -255,7 +313,7 @@ static Verdict judge_rows(Comparison *comparison)
     Verdict verdict = verdict_judge(metrics, count, &comparison->rule);
     for (size_t i = 0; i < count; i++) {
         judged[i]->judgement = metrics[i];
-        sum_up(comparison, judged[i]);
+        sum_up(judged[i]);
     }
     return verdict;
 }
@@ -272,6 +330,40 @@ static Verdict verdict_of(const Comparison *comparison)
         (comparison->by_numbers == VERDICT_PASS && comparison->flaws & FLAWS_FLATTERING))
         return VERDICT_INVALID;
     return comparison->by_numbers;
+}
+
+void comparison_conclude(Comparison *comparison)
+{
+    g_autoptr(GPtrArray) slower = g_ptr_array_new();
+    bool failed = false, excused = false;
+    for (guint s = 0; s < comparison->section_count; s++) {
+        Judgement *judgement = &comparison->sections[s].judgement;
+        for (size_t i = 0; i <= judgement->count; i++) {
+            Finding *row = verdict_nth_row(judgement, i);
+            failed |= row->decides;
+            excused |= row->excuse != EXCUSE_NONE;
+            if (row->grade == GRADE_SLOWER)
+                g_ptr_array_add(slower, row);
+        }
+    }
+    if (excused && !failed) {
+        comparison->by_numbers = VERDICT_INCONCLUSIVE;
+        for (guint i = 0; i < slower->len; i++)
+            verdict_excuse(slower->pdata[i], EXCUSE_NONE);
+    }
+    comparison->worst = NULL;
+    for (guint i = 0; i < comparison->rows->len; i++) {
+        const Row *row = comparison->rows->pdata[i];
+        if (row->judged && (!comparison->worst || is_worse(row, comparison->worst)))
+            comparison->worst = row;
+    }
+    comparison->verdict = verdict_of(comparison);
+}
+
+void comparison_judge(Comparison *comparison)
+{
+    comparison->by_numbers = judge_rows(comparison);
+    comparison_conclude(comparison);
 }
 
 Comparison *comparison_new(const Side *reference, const Side *candidate, Criteria criteria,
@@ -305,8 +397,7 @@ Comparison *comparison_new(const Side *reference, const Side *candidate, Criteri
         !requirements_judge(&comparison->requirements, comparison->sets[CANDIDATE], &criteria,
                             error))
         return NULL;
-    comparison->by_numbers = judge_rows(comparison);
-    comparison->verdict = verdict_of(comparison);
+    comparison_judge(comparison);
     return g_steal_pointer(&comparison);
 }
 

@@ -24,6 +24,20 @@ static bool read_metrics(const char *text, Criteria *criteria, GError **error)
     return names != NULL;
 }
 
+static bool read_ignore(const json_t *flags, Criteria *criteria, GError **error)
+{
+    criteria->ignore = json_object_get(flags, "ignore");
+    for (size_t i = 0; i < json_array_size(criteria->ignore); i++) {
+        const char *text = json_string_value(json_array_get(criteria->ignore, i));
+        if (!g_regex_match_simple("^[^=,]+=[^,]*(,[^=,]+=[^,]*)*$", text, 0, 0))
+            return error_usage(error,
+                               "--ignore: '%s' does not name cells: write NAME=VALUE pairs, such "
+                               "as 'workload=insert,threads=64'",
+                               text);
+    }
+    return true;
+}
+
 bool criteria_read(const json_t *flags, Criteria *criteria, GError **error)
 {
     *criteria = (Criteria){VERDICT_TOLERANCE,
@@ -34,6 +48,7 @@ bool criteria_read(const json_t *flags, Criteria *criteria, GError **error)
     const char *metrics = flags_text(flags, "metric"), *bounds = flags_text(flags, "require");
     if (!flags_percent(flags, "tolerance", &criteria->tolerance, error) ||
         !flags_percent(flags, "boot-noise", &criteria->boot_noise, error) ||
+        !read_ignore(flags, criteria, error) ||
         (metrics && !read_metrics(metrics, criteria, error)))
         return false;
     if (bounds && !bounds_parse(bounds, &criteria->bounds, error))
@@ -51,6 +66,44 @@ bool criteria_cover(const Criteria *criteria, guint nth, const Cell *cell)
     if (criteria->kind)
         return cell->repeats->len > 0 && metric_find_kind(criteria->kind, cell->repeats->pdata[0]);
     return nth == 0 || match_family(cell) == FAMILY_DATABASE;
+}
+
+static bool is_named(const Cell *cell, const json_t *ignore, size_t nth)
+{
+    g_auto(GStrv) pairs = g_strsplit(json_string_value(json_array_get(ignore, nth)), ",", -1);
+    for (char **pair = pairs; *pair; pair++) {
+        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        if (!match_coordinate(cell, g_strstrip(parts[0]), g_strstrip(parts[1])))
+            return false;
+    }
+    return true;
+}
+
+bool criteria_ignore(const Criteria *criteria, const Cell *cell)
+{
+    for (size_t i = 0; i < json_array_size(criteria->ignore); i++)
+        if (is_named(cell, criteria->ignore, i))
+            return true;
+    return false;
+}
+
+bool criteria_check_ignore(const Criteria *criteria, const GPtrArray *cells, GError **error)
+{
+    guint ignored = 0;
+    for (guint c = 0; c < cells->len; c++)
+        ignored += criteria_ignore(criteria, cells->pdata[c]);
+    for (size_t i = 0; cells->len > 0 && i < json_array_size(criteria->ignore); i++) {
+        bool matches = false;
+        for (guint c = 0; c < cells->len; c++)
+            matches |= is_named(cells->pdata[c], criteria->ignore, i);
+        if (matches)
+            continue;
+        g_autofree char *example = match_filter_of(cells, cells->pdata[0]);
+        return error_usage(error, "--ignore: no cell matches '%s'; the first is '%s'",
+                           json_string_value(json_array_get(criteria->ignore, i)), example);
+    }
+    return ignored == 0 || ignored < cells->len ||
+           error_usage(error, "--ignore leaves out every cell, so nothing would be judged");
 }
 
 bool criteria_check_kind(const Criteria *criteria, const json_t *known, GError **error)
@@ -78,5 +131,6 @@ bool criteria_check_cells(const Criteria *criteria, const GPtrArray *cells, GErr
         for (guint k = 0; kinds && k < kinds->len; k++)
             json_object_set_new(known, g_array_index(kinds, KindResult, k).name, json_true());
     }
-    return criteria_check_kind(criteria, known, error);
+    return criteria_check_kind(criteria, known, error) &&
+           criteria_check_ignore(criteria, cells, error);
 }

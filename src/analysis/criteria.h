@@ -14,14 +14,22 @@ typedef struct {
     bool boot_noise_given;
     double boot_noise; /* a share */
     Bounds bounds;
+    const json_t *ignore; /* an array of texts such as "workload=insert,threads=64", borrowed */
 } Criteria;
 
-/* From --tolerance, --metric, --kind, --boot-noise and --require. It borrows from `flags`. */
+/* From --tolerance, --metric, --kind, --boot-noise, --require and --ignore. It borrows from
+ * `flags`. */
 bool criteria_read(const json_t *flags, Criteria *criteria, GError **error);
 
 /* Whether the cell has a row under the Nth metric. A cell without the kind has none. A probe is
  * judged on its own value whatever was asked for, so it has only one. */
 bool criteria_cover(const Criteria *criteria, guint nth, const Cell *cell);
+
+/* Whether the cell is left out of the verdict. */
+bool criteria_ignore(const Criteria *criteria, const Cell *cell);
+
+/* A usage error if an --ignore matches none of an array of Cell, or if together they match all. */
+bool criteria_check_ignore(const Criteria *criteria, const GPtrArray *cells, GError **error);
 
 /* A usage error unless the kind is NULL or among the keys of `known`. */
 bool criteria_check_kind(const Criteria *criteria, const json_t *known, GError **error);

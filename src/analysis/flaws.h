@@ -43,5 +43,6 @@ Flaws flaws_of_pair(const Cell *const cells[SIDES], const Totals totals[SIDES], 
 /* Whether nothing ran in this repeat of the cell. */
 bool flaws_is_idle(const Cell *cell, const Repeat *repeat);
 
-/* Whether the run may hold an outage, which only its detail would show. */
+/* Whether a verdict needs the run's detail: for an outage, the kinds of transaction under a rate,
+ * or the program that kept the host busy. */
 bool flaws_need_detail(const Run *run);

@@ -1,6 +1,7 @@
 #include "analysis/match.h"
 
 #include "base/flags.h"
+#include "base/units.h"
 #include "model/identity.h"
 
 static const char *const family_drivers[] = {
@@ -85,4 +86,43 @@ GPtrArray *match_cells(const GPtrArray *cells, const GPtrArray *others, const js
         g_ptr_array_add(matches, g_hash_table_lookup(by_key, key));
     }
     return matches;
+}
+
+/* Whether a coordinate's text is what a user typed, who may have spelled it another way. */
+static bool is_same_value(const char *name, const char *own, const char *typed)
+{
+    if (g_str_equal(own, typed))
+        return true;
+    if (g_str_equal(name, "workload"))
+        return g_str_has_prefix(own, "oltp_") && g_str_equal(own + strlen("oltp_"), typed);
+    const Coordinate *kind = coordinate_find(name);
+    g_autoptr(Cell) cell = cell_new(NULL, NULL, 0);
+    if (kind && kind->type != COORDINATE_GROUP && cell_parse(cell, kind, typed, NULL)) {
+        g_autoptr(json_t) texts = cell_coordinates(cell);
+        return g_strcmp0(own, json_get_text(texts, name)) == 0;
+    }
+    double a, b;
+    return units_parse_number(own, &a, NULL) && units_parse_number(typed, &b, NULL) && a == b;
+}
+
+bool match_coordinate(const Cell *cell, const char *typed_name, const char *typed_value)
+{
+    g_autoptr(json_t) texts = cell_coordinates(cell);
+    const char *name = coordinate_meant(texts, typed_name);
+    return name && is_same_value(name, json_get_text(texts, name), typed_value);
+}
+
+char *match_filter_of(const GPtrArray *cells, const Cell *cell)
+{
+    g_autoptr(Identity) identity = identity_new(cells);
+    g_autoptr(json_t) texts = cell_coordinates(cell);
+    GString *filter = g_string_new(NULL);
+    const char *name;
+    json_t *text;
+    json_object_foreach (texts, name, text) {
+        if (flags_has(identity->columns, name))
+            g_string_append_printf(filter, "%s%s=%s", filter->len ? "," : "", name,
+                                   json_string_value(text));
+    }
+    return g_string_free(filter, false);
 }

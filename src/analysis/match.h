@@ -13,3 +13,9 @@ Family match_family(const Cell *cell);
 /* For each Cell of `cells`, its match among `others` or NULL. `swept` is an array of further
  * parameters' names, and may be NULL. */
 GPtrArray *match_cells(const GPtrArray *cells, const GPtrArray *others, const json_t *swept);
+
+/* Whether the cell has the coordinate that a user names, at that value in any spelling. */
+bool match_coordinate(const Cell *cell, const char *typed_name, const char *typed_value);
+
+/* What tells a cell from the others in an array of Cell, as in "workload=insert,threads=64". */
+char *match_filter_of(const GPtrArray *cells, const Cell *cell);

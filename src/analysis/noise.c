@@ -1,9 +1,18 @@
 #include "analysis/noise.h"
 
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 /* The most that the other cells' noise is worth to a cell, in degrees of freedom. */
 #define SHARED_FREEDOM 10.0
+
+/* With one boot a side, the cells' changes show the scatter between boots if there are enough of
+ * them, and if they vary clearly more than their repeats explain. Beyond the last limit they show a
+ * patch that helps some cells and hurts others. */
+#define SCATTER_MIN_CELLS 5
+#define SCATTER_MIN_VARIANCE_RATIO 2.0
+#define SCATTER_MAX 0.05
 
 /* A cell's levels on one side, or the changes within its pairs. Each is a Sample's value. */
 typedef struct {
@@ -273,6 +282,29 @@ static void compare_in_pairs(const Column *before, const Column *after, NoiseTab
         table->cells[c].boot_weight *= SIDES;
 }
 
+/* The spread is Rousseeuw and Croux's Qn, which cells that share a real loss do not inflate. Noise
+ * moves cells both ways, so it is no more than twice the largest gain. */
+static Estimate scatter_of_changes(const Noise *cells, size_t count)
+{
+    g_autofree double *changes = g_new(double, count);
+    double by_chance = 0;
+    for (size_t c = 0; c < count; c++) {
+        changes[c] = cells[c].change.mean;
+        by_chance += pow(cells[c].change.error, 2) / (double)count;
+    }
+    gsl_sort(changes, 1, count);
+    if (count < SCATTER_MIN_CELLS || changes[count - 1] <= 0)
+        return (Estimate){0};
+    g_autofree double *work = g_new(double, 3 * count);
+    g_autofree int *indexes = g_new(int, 5 * count);
+    double variance = pow(gsl_stats_Qn_from_sorted_data(changes, 1, count, work, indexes), 2);
+    if (!(variance > SCATTER_MIN_VARIANCE_RATIO * by_chance))
+        return (Estimate){0};
+    return (Estimate){0,
+                      fmin(sqrt(variance - by_chance), fmin(2 * changes[count - 1], SCATTER_MAX)),
+                      (double)count - 1};
+}
+
 NoiseTable noise_of_table(const Samples *const *cells, size_t count, bool paired)
 {
     g_assert(count > 0);
@@ -292,5 +324,7 @@ NoiseTable noise_of_table(const Samples *const *cells, size_t count, bool paired
         table.all.change = estimate_mean(changes, count);
         table.all.reference_error = 0;
     }
+    if (!paired && table.boot_freedom == 0)
+        table.scatter = scatter_of_changes(table.cells, count);
     return table;
 }

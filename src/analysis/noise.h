@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     GArray *sides[SIDES]; /* of Sample, at least one a side */
     bool higher_is_better;
+    guint borrowed; /* how many of the reference's, the last ones, come from nights that passed */
 } Samples;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
 
     double boot_squares; /* of the boots' mean levels, around their side's */
     guint boot_freedom;  /* 0 with one boot a side */
+    Estimate scatter;    /* its error: how far those two boots moved single cells; or 0 */
 } NoiseTable;
 
 /* Takes at least one cell. `paired` says that the sides took turns. */

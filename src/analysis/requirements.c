@@ -45,7 +45,7 @@ bool requirements_judge(Requirements *requirements, const RunSet *set, const Cri
         bool measured = false;
         for (guint c = 0; c < set->cells->len; c++) {
             const Cell *cell = set->cells->pdata[c];
-            if (!criteria_cover(criteria, 0, cell) ||
+            if (!criteria_cover(criteria, 0, cell) || criteria_ignore(criteria, cell) ||
                 (only_load && match_family(cell) != FAMILY_DATABASE))
                 continue;
             Requirement row = judge_cell(cell, bound, criteria->kind);

@@ -33,9 +33,7 @@ static void series_clear(Series *series)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
 
-/* The noise is estimated from the differences between neighbouring nights, which drift hardly
- * affects. The largest are left out, as they are steps. */
-static double noise_of(const double *levels, guint count)
+double steps_noise(const double *levels, guint count)
 {
     if (count < 2)
         return 0;
@@ -71,7 +69,7 @@ static Series series_of(const Trend *trend, guint nights, const double *common)
         series.levels[series.count] = trend->levels[n] - (common ? common[n] : 0);
         series.nights[series.count++] = n;
     }
-    series.noise = noise_of(series.levels, series.count);
+    series.noise = steps_noise(series.levels, series.count);
 
     /* As in a verdict, each run counts as a boot, and a few runs cannot show that boots agree. */
     if (!common) {

@@ -30,3 +30,7 @@ typedef struct {
  * more sharply against the others. Each has `nights` levels, at least one of them known. A change
  * below `min_change` is no step. */
 void steps_find(Trend *trends, guint count, guint nights, double min_change);
+
+/* The standard deviation of one night's level, from the differences between neighbouring nights,
+ * which drift hardly affects. The largest are left out, as they are steps. No level may be NAN. */
+double steps_noise(const double *levels, guint count);

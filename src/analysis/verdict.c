@@ -42,12 +42,14 @@ static double ok_tail(const Rule *rule)
     return rule->looks ? BUDGET_OK_TAIL : VERDICT_INTERVAL_TAIL;
 }
 
-static double mean_value(const GArray *samples)
+/* Borrowed samples are left out, so that nights which slowly get worse cannot lower the mark. */
+static double mean_value(const Samples *cell, int side)
 {
+    guint count = cell->sides[side]->len - (side == REFERENCE ? cell->borrowed : 0);
     double sum = 0;
-    for (guint i = 0; i < samples->len; i++)
-        sum += g_array_index(samples, Sample, i).value;
-    return sum / samples->len;
+    for (guint i = 0; i < count; i++)
+        sum += g_array_index(cell->sides[side], Sample, i).value;
+    return sum / count;
 }
 
 /* The standard deviation of one boot's shift, as an Estimate's error. */
@@ -59,11 +61,14 @@ static Estimate boot_spread(const NoiseTable *table, const Rule *rule)
                       table->boot_freedom + NOISE_BOOT_PRIOR_FREEDOM};
 }
 
+static Estimate with_error(Estimate change, Estimate more)
+{
+    return more.error == 0 ? change : estimate_widen(change, more.error, more.freedom);
+}
+
 static Estimate with_boots(Estimate change, const Finding *finding)
 {
-    if (finding->boots.error == 0)
-        return change;
-    return estimate_widen(change, finding->boots.error, finding->boots.freedom);
+    return with_error(with_error(change, finding->scatter), finding->boots);
 }
 
 static Estimate as_printed(Estimate change, const Finding *finding)
@@ -78,8 +83,9 @@ static bool is_real(Estimate change, double distance, const Finding *finding, co
 {
     if (!rule->looks)
         return estimate_rules_out(with_boots(change, finding), distance, finding->slower_tail);
-    return distance > hypot(estimate_margin(change, finding->slower_tail),
-                            estimate_margin(finding->boots, BUDGET_SLOWER_TAIL / 2));
+    return distance >
+           hypot(estimate_margin(with_error(change, finding->scatter), finding->slower_tail),
+                 estimate_margin(finding->boots, BUDGET_SLOWER_TAIL / 2));
 }
 
 /* A row has two estimates of its change: that of the means, which is printed, and that of the
@@ -135,8 +141,8 @@ static void find_lone_losses(const Judgement *metric)
     for (size_t c = 0; c < metric->count; c++) {
         Finding *row = &metric->cells[c]->finding;
         if (reaches_tolerance(row) && row->direction == DIRECTION_WORSE &&
-            estimate_rules_out(row->noise.change, median - row->noise.change.mean,
-                               row->slower_tail / 2))
+            estimate_rules_out(with_error(row->noise.change, row->scatter),
+                               median - row->noise.change.mean, row->slower_tail / 2))
             row->grade = GRADE_SLOWER;
     }
 }
@@ -153,15 +159,18 @@ static void judge_metric(Judgement *metric, double cell_tail, double all_tail, c
 {
     g_autofree const Samples **cells = samples_of(metric);
     NoiseTable table = noise_of_table(cells, metric->count, rule->paired);
-    Finding all = {.noise = table.all, .slower_tail = all_tail};
+    Estimate scatter = rule->boot_noise_given ? (Estimate){0} : table.scatter;
+    Finding all = {.noise = table.all, .scatter = scatter, .slower_tail = all_tail};
+    all.scatter.error /= sqrt((double)metric->count);
     for (size_t c = 0; c < metric->count; c++) {
         bool higher = cells[c]->higher_is_better;
-        double before = mean_value(cells[c]->sides[REFERENCE]);
-        double after = mean_value(cells[c]->sides[CANDIDATE]), largest = fmax(before, after);
+        double before = mean_value(cells[c], REFERENCE);
+        double after = mean_value(cells[c], CANDIDATE), largest = fmax(before, after);
         Finding row = {.change =
                            before == after ? 0 : log(higher ? after / before : before / after),
                        .limit = limit_of(cells[c], rule),
                        .noise = table.cells[c],
+                       .scatter = scatter,
                        .slower_tail = cell_tail};
         metric->cells[c]->finding = judge_row(row, &table, rule);
         all.change += noise_level(after, largest, higher) - noise_level(before, largest, higher);
@@ -177,8 +186,7 @@ static void judge_metric(Judgement *metric, double cell_tail, double all_tail, c
     g_free(table.cells);
 }
 
-/* The cells' rows, and then the all-cells row. */
-static Finding *nth_row(Judgement *metric, size_t index)
+Finding *verdict_nth_row(Judgement *metric, size_t index)
 {
     return index < metric->count ? &metric->cells[index]->finding : &metric->all;
 }
@@ -198,7 +206,7 @@ Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule)
     for (Judgement *metric = metrics; metric < metrics + count; metric++) {
         judge_metric(metric, cell_tail, all_tail, rule);
         for (size_t i = 0; i <= metric->count; i++) {
-            const Finding *row = nth_row(metric, i);
+            const Finding *row = verdict_nth_row(metric, i);
             failed |= row->grade == GRADE_SLOWER;
             passed &= metric->single && i < metric->count ? row->change >= row->limit - ROUNDING
                                                           : row->grade == GRADE_OK;
@@ -208,14 +216,23 @@ Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule)
     /* Once the run has failed, marking more rows cannot add a false alarm. */
     for (Judgement *metric = metrics; metric < metrics + count; metric++) {
         for (size_t i = 0; i <= metric->count; i++) {
-            Finding *row = nth_row(metric, i);
+            Finding *row = verdict_nth_row(metric, i);
             bool beyond = row->high < row->limit;
+            row->decides = row->grade == GRADE_SLOWER;
             if (beyond && failed)
                 row->grade = GRADE_SLOWER;
             row->likely_slower = beyond && !failed;
         }
     }
     return failed ? VERDICT_FAIL : passed ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
+}
+
+void verdict_excuse(Finding *finding, Excuse excuse)
+{
+    finding->grade = GRADE_UNCLEAR;
+    finding->faster = finding->decides = false;
+    finding->likely_slower = finding->high < finding->limit;
+    finding->excuse = excuse;
 }
 
 /* The part of a row's squared error that more repeats would not shrink, apart from `boots`. */
@@ -227,6 +244,8 @@ static double fixed_variance(const Finding *finding, const Rule *rule)
 
 bool verdict_can_sharpen(const Finding *finding, const Rule *rule)
 {
+    if (finding->excuse && finding->likely_slower)
+        return false;
     Estimate change = finding->noise.change;
     Estimate total = (reaches_tolerance(finding) ? with_boots : as_printed)(change, finding);
     return !(pow(change.error, 2) - fixed_variance(finding, rule) <

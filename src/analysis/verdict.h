@@ -14,6 +14,9 @@ typedef enum { VERDICT_PASS, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_INVALID
 typedef enum { GRADE_OK, GRADE_SLOWER, GRADE_UNCLEAR } Grade;
 typedef enum { DIRECTION_NONE, DIRECTION_BETTER, DIRECTION_WORSE } Direction;
 
+/* Why a row is unclear although its figures are not. */
+typedef enum { EXCUSE_NONE, EXCUSE_BUSY, EXCUSE_DRIFT, EXCUSE_SCATTER } Excuse;
+
 extern const char *const verdict_names[];
 extern const char *const grade_names[];
 extern const char *const direction_names[];
@@ -34,6 +37,8 @@ typedef struct {
     Direction direction;
     bool faster;        /* by more than chance explains */
     bool likely_slower; /* unclear, although its whole interval lies beyond the tolerance */
+    bool decides;       /* slower by its own test, and not only because the run has failed */
+    Excuse excuse;
 
     double change; /* of the arithmetic means */
     double low;    /* this and the next: the 90% interval, which holds `change` */
@@ -44,7 +49,8 @@ typedef struct {
     /* For verdict_repeats_needed(). */
     Noise noise;
     Estimate boots;     /* the error that boots add */
-    bool boots_assumed; /* so that only the test for `slower` counts it */
+    Estimate scatter;   /* and that of single cells, where it is only inferred from their changes */
+    bool boots_assumed; /* so that only the test for `slower` counts those two */
     double slower_tail;
 } Finding;
 
@@ -67,8 +73,14 @@ typedef struct {
     double boot_noise; /* the shift between boots that was used, as a share; 0 for pairs */
 } Judgement;
 
+/* The cells' rows, and then the all-cells row. */
+Finding *verdict_nth_row(Judgement *metric, size_t index);
+
 /* Judges all the metrics with one false-alarm rate. Never invalid: that takes more than numbers. */
 Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule);
+
+/* Makes a judged row unclear. */
+void verdict_excuse(Finding *finding, Excuse excuse);
 
 /* False once nearly all of a row's error comes from the boots, or from a fixed reference. */
 bool verdict_can_sharpen(const Finding *finding, const Rule *rule);

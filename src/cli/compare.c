@@ -1,6 +1,7 @@
 #include "cli/compare.h"
 
 #include "analysis/across.h"
+#include "analysis/gate.h"
 #include "base/notice.h"
 #include "cli/explain.h"
 #include "cli/sides.h"
@@ -16,9 +17,12 @@ const Option compare_criteria_options[] = {
     {"metric", "LIST",
      "what to judge: tps, cpu, a latency such as p99, or several [tps; p95 for a cell with a "
      "rate]"},
-    {"kind", "NAME", "judge only the transactions of this name [all together]"},
+    {"kind", "NAME",
+     "judge only the transactions of this name [all together, and each under a rate]"},
     {"boot-noise", "PERCENT",
      "how much results vary from one boot to the next [estimated from the runs, else 1%]"},
+    {"ignore", "CELLS", "leave cells such as 'workload=insert,threads=64' out of the verdict",
+     .repeatable = true},
     {0},
 };
 
@@ -95,7 +99,7 @@ GPtrArray *compare_sides(GArray *all, Criteria criteria, GError **error)
     g_autoptr(GPtrArray) comparisons =
         g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
     for (size_t i = 1; i < count; i++) {
-        Comparison *comparison = comparison_new(&sides[0], &sides[i], criteria, error);
+        Comparison *comparison = gate_judge(&sides[0], &sides[i], criteria, error);
         if (!comparison)
             return NULL;
         g_ptr_array_add(comparisons, comparison);

@@ -1,5 +1,6 @@
 #include "cli/show.h"
 
+#include "analysis/match.h"
 #include "analysis/mixed.h"
 #include "analysis/stacks.h"
 #include "base/notice.h"
@@ -130,31 +131,11 @@ bool show_runs(const Arguments *arguments, GPtrArray *runs, GError **error)
     return set && show_set(arguments, set, error);
 }
 
-/* Whether a coordinate's text is what a user typed, who may have spelled it another way. */
-static bool is_same_value(const char *name, const char *own, const char *typed)
-{
-    if (g_str_equal(own, typed))
-        return true;
-    if (g_str_equal(name, "workload"))
-        return g_str_has_prefix(own, "oltp_") && g_str_equal(own + strlen("oltp_"), typed);
-    const Coordinate *kind = coordinate_find(name);
-    g_autoptr(Cell) cell = cell_new(NULL, NULL, 0);
-    if (kind && kind->type != COORDINATE_GROUP && cell_parse(cell, kind, typed, NULL)) {
-        g_autoptr(json_t) texts = cell_coordinates(cell);
-        return g_strcmp0(own, json_get_text(texts, name)) == 0;
-    }
-    double a, b;
-    return units_parse_number(own, &a, NULL) && units_parse_number(typed, &b, NULL) && a == b;
-}
-
 static void keep_cells(GPtrArray *cells, const char *typed_name, const char *value)
 {
-    for (guint i = cells->len; i-- > 0;) {
-        g_autoptr(json_t) texts = cell_coordinates(cells->pdata[i]);
-        const char *name = coordinate_meant(texts, typed_name);
-        if (!name || !is_same_value(name, json_get_text(texts, name), value))
+    for (guint i = cells->len; i-- > 0;)
+        if (!match_coordinate(cells->pdata[i], typed_name, value))
             g_ptr_array_remove_index(cells, i);
-    }
 }
 
 /* An object from each name that the flags give to the value that they ask for. */

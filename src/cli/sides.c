@@ -1,7 +1,11 @@
 #include "cli/sides.h"
 
 #include "analysis/across.h"
+#include "analysis/gate.h"
 #include "analysis/mixed.h"
+#include "base/notice.h"
+
+#include <inttypes.h>
 
 #define ACROSS                                                                                     \
     "across", "NAME",                                                                              \
@@ -48,20 +52,43 @@ GArray *sides_new(size_t count)
     return g_array_set_size(sides, (guint)count);
 }
 
-/* An outage on either side rules out a pass, and is part of a run's detail. */
-static bool load_outages(Store *store, const Side *side, GError **error)
+bool sides_load_detail(Store *store, const GPtrArray *runs, StoreDepth depth, GError **error)
 {
-    for (guint i = 0; i < side->runs->len; i++) {
-        Run *run = side->runs->pdata[i];
+    for (guint i = 0; depth < STORE_DETAIL && i < runs->len; i++) {
+        Run *run = runs->pdata[i];
         if (!flaws_need_detail(run))
             continue;
         Run *whole = store_load(store, run->id, STORE_DETAIL, error);
         if (!whole)
             return false;
-        side->runs->pdata[i] = whole;
+        runs->pdata[i] = whole;
         run_free(run);
     }
     return true;
+}
+
+bool sides_load_nights(Store *store, Side *side, StoreDepth depth, GError **error)
+{
+    if (side->runs->len > 1)
+        return true;
+    side->nights = store_nights(store, side->runs->pdata[0], GATE_NIGHTS, depth, error);
+    return side->nights && sides_load_detail(store, side->nights, depth, error);
+}
+
+/* A run that is named by its id is judged as it was when it was stored. */
+static void drop_later_runs(Side *reference, const Run *candidate)
+{
+    const Run *first = reference->runs->pdata[0];
+    guint before = reference->runs->len;
+    for (guint i = before; first->id < candidate->id && i-- > 0;) {
+        const Run *run = reference->runs->pdata[i];
+        bool is_partner = run->interleaved && !g_strcmp0(run->interleaved, candidate->interleaved);
+        if (run->id > candidate->id && !is_partner)
+            g_ptr_array_remove_index(reference->runs, i);
+    }
+    if (reference->runs->len < before)
+        notice_say("the reference's runs that were stored after run %" PRId64 " do not count",
+                   candidate->id);
 }
 
 GArray *sides_load_each(Store *store, char *const *selectors, size_t count, StoreDepth depth,
@@ -71,9 +98,14 @@ GArray *sides_load_each(Store *store, char *const *selectors, size_t count, Stor
     for (size_t i = 0; i < count; i++) {
         Side *side = &g_array_index(sides, Side, i);
         if (!sides_load_one(store, selectors[i], depth, side, error) ||
-            (depth < STORE_DETAIL && !load_outages(store, side, error)))
+            !sides_load_detail(store, side->runs, depth, error) ||
+            (i > 0 && !sides_load_nights(store, side, depth, error)))
             return NULL;
     }
+    if (count == SIDES &&
+        g_ascii_string_to_unsigned(selectors[CANDIDATE], 10, 0, G_MAXINT64, NULL, NULL))
+        drop_later_runs(&g_array_index(sides, Side, REFERENCE),
+                        g_array_index(sides, Side, CANDIDATE).runs->pdata[0]);
     return g_steal_pointer(&sides);
 }
 

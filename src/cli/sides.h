@@ -16,7 +16,13 @@ GArray *sides_new(size_t count);
 bool sides_load_one(Store *store, const char *selector, StoreDepth depth, Side *side,
                     GError **error);
 
-/* The same for several, as an array of Side. */
+/* Loads those runs again whose verdict needs more than `depth` holds. */
+bool sides_load_detail(Store *store, const GPtrArray *runs, StoreDepth depth, GError **error);
+
+/* Sets a candidate's nights. */
+bool sides_load_nights(Store *store, Side *side, StoreDepth depth, GError **error);
+
+/* A reference and its candidates with their nights, as an array of Side. */
 GArray *sides_load_each(Store *store, char *const *selectors, size_t count, StoreDepth depth,
                         GError **error);
 

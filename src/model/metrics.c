@@ -67,6 +67,9 @@ const MetricInfo metric_table[] = {
     {"server_major_faults", SPENT("")},
     {"server_read_bytes", SPENT("bytes")},
     {"server_written_bytes", SPENT("bytes")},
+
+    /* The share of the server's CPUs that other programs and the hypervisor took. */
+    {"busy_share", COUNTER("share")},
     {0},
 };
 

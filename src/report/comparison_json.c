@@ -53,6 +53,9 @@ static json_t *row_json(const Row *row)
                            json_pack("{sb so s[oo]}", "derived", row->derived, "warnings",
                                      findings_row_warnings(row), "sides",
                                      row_side_json(row, REFERENCE), row_side_json(row, CANDIDATE)));
+    json_object_set_new(json, "kind", json_text(row->kind));
+    if (row->ignored)
+        json_object_set_new(json, "verdict", json_string("ignored"));
     explanation_row_json(json, row);
     return json;
 }
@@ -79,8 +82,9 @@ static json_t *all_cells_json(const MetricRows *section)
 static json_t *metrics_json(const Comparison *comparison)
 {
     json_t *array = json_array();
-    FOR_EACH_SECTION (section, comparison) {
-        Metric asked = comparison->criteria.metrics[section - comparison->sections];
+    for (guint nth = 0; nth < comparison->criteria.metric_count; nth++) {
+        const MetricRows *section = &comparison->sections[nth];
+        Metric asked = comparison->criteria.metrics[nth];
         json_array_append_new(array,
                               json_pack("{ss? so so}", "metric",
                                         asked == METRIC_DEFAULT ? NULL : metric_name(asked),
@@ -104,6 +108,12 @@ static json_t *requirements_json(const Requirements *requirements)
     return array;
 }
 
+static json_t *drift_json(const Comparison *drift)
+{
+    return json_pack("{so so}", "reference", side_json(drift, REFERENCE), "change_pct",
+                     json_figure(findings_all_change(drift->sections).pct));
+}
+
 static void add_comparison(json_t *json, const Comparison *comparison)
 {
     json_t *rows = json_array(), *missing = json_array();
@@ -124,6 +134,9 @@ static void add_comparison(json_t *json, const Comparison *comparison)
                                                  : json_null()},
         {"tolerance_pct", json_real(100 * comparison->rule.tolerance)},
         {"paired", json_boolean(comparison->rule.paired)},
+        {"basis", json_string(basis_names[comparison->basis])},
+        {"since", comparison->since ? json_integer(comparison->since->id) : json_null()},
+        {"drift", comparison->drift ? drift_json(comparison->drift) : json_null()},
         {"sides",
          json_pack("[oo]", side_json(comparison, REFERENCE), side_json(comparison, CANDIDATE))},
         {"differences",

@@ -78,7 +78,9 @@ static void add_change(Table *table, PercentChange change)
 
 static const char *grade_text(const Row *row)
 {
-    return row->derived ? "derived" : findings_grade_text(&row->evidence.finding);
+    return row->ignored   ? "ignored"
+           : row->derived ? "derived"
+                          : findings_grade_text(&row->evidence.finding);
 }
 
 static void add_warnings(Table *table, const Row *row)
@@ -140,7 +142,7 @@ static void add_row(Table *table, const Findings *findings, const Row *row, bool
                     ComparisonColumns columns)
 {
     identity_fields(findings->identity, table, row->cells[REFERENCE], true);
-    g_autofree char *label = metric_label(row->metric, row->cells[REFERENCE]);
+    g_autofree char *label = findings_row_label(row);
     table_text(table, "%s%s", with_unit ? label : "",
                with_unit && !row->evidence.samples.higher_is_better ? " (lower is better)" : "");
     for (int side = 0; side < SIDES; side++)
@@ -281,7 +283,8 @@ static void add_record(Table *table, const Identity *identity, const Comparison 
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         table_number(table, figures[i], 0);
     table_number(table, 100 / row->ratio, 0);
-    const char *texts[] = {row->derived ? "derived" : grade_names[row->evidence.finding.grade],
+    const char *texts[] = {row->ignored || row->derived ? grade_text(row)
+                                                        : grade_names[row->evidence.finding.grade],
                            metric_name(row->metric),
                            metric_unit(row->metric, row->cells[REFERENCE]),
                            comparison->names[REFERENCE],
@@ -292,6 +295,7 @@ static void add_record(Table *table, const Identity *identity, const Comparison 
     add_server_fields(table, row);
     add_warnings(table, row);
     table_text(table, "%s", direction_names[row->evidence.finding.direction]);
+    table_text(table, "%s", row->kind ? row->kind : "");
 }
 
 void comparison_add_records(Document *document, const GPtrArray *comparisons)
@@ -314,6 +318,7 @@ void comparison_add_records(Document *document, const GPtrArray *comparisons)
     add_server_columns(table, titles);
     table_column(table, ALIGN_LEFT, "warnings");
     table_column(table, ALIGN_LEFT, "direction");
+    table_column(table, ALIGN_LEFT, "kind");
     for (guint c = 0; c < comparisons->len; c++) {
         const Comparison *comparison = comparisons->pdata[c];
         for (guint i = 0; i < comparison->rows->len; i++)

@@ -93,7 +93,7 @@ static const Row *best_row_of(const Comparison *comparison, const Row *first)
     for (guint i = 0; i < comparison->rows->len; i++) {
         const Row *row = comparison->rows->pdata[i];
         if (row->cells[REFERENCE] == first->cells[REFERENCE] &&
-            row->evidence.finding.grade == GRADE_SLOWER)
+            row->evidence.finding.grade == GRADE_SLOWER && row->why)
             return row;
     }
     return first;
@@ -102,7 +102,7 @@ static const Row *best_row_of(const Comparison *comparison, const Row *first)
 static const MetricRows *best_section_of(const Comparison *comparison)
 {
     FOR_EACH_SECTION (section, comparison)
-        if (section->judgement.all.grade == GRADE_SLOWER)
+        if (section->judgement.all.grade == GRADE_SLOWER && section->why)
             return section;
     return comparison->sections;
 }
@@ -136,6 +136,10 @@ GPtrArray *explanation_brief(const Findings *findings)
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     const Comparison *comparison = findings->comparison;
     const Row *worst = comparison ? comparison->worst : NULL;
+    for (guint i = 0; worst && worst->kind; i++) {
+        const Row *whole = comparison->rows->pdata[i];
+        worst = whole->cells[REFERENCE] == worst->cells[REFERENCE] ? whole : worst;
+    }
     if (!worst || !worst->why)
         return lines;
     const MetricRows *section = best_section_of(comparison);

@@ -58,13 +58,19 @@ const char *findings_grade_sign(const Finding *finding)
     return finding->grade == GRADE_SLOWER ? " ▼" : finding->grade == GRADE_UNCLEAR ? " ?" : "";
 }
 
+char *findings_row_label(const Row *row)
+{
+    g_autofree char *label = metric_label(row->metric, row->cells[REFERENCE]);
+    return row->kind ? g_strdup_printf("%s of '%s'", label, row->kind) : g_steal_pointer(&label);
+}
+
 char *findings_shared_label(const GPtrArray *rows)
 {
     const Row *first = rows->pdata[0];
-    g_autofree char *label = metric_label(first->metric, first->cells[REFERENCE]);
+    g_autofree char *label = findings_row_label(first);
     for (guint i = 1; i < rows->len; i++) {
         const Row *row = rows->pdata[i];
-        g_autofree char *own = metric_label(row->metric, row->cells[REFERENCE]);
+        g_autofree char *own = findings_row_label(row);
         if (!g_str_equal(own, label) ||
             row->evidence.samples.higher_is_better != first->evidence.samples.higher_is_better)
             return NULL;
@@ -178,16 +184,16 @@ static void say_how_judged(const Findings *findings)
                      "The intervals allow for a shift of %g%% between boots (--boot-noise).",
                      100 * comparison->rule.boot_noise);
     } else if (judgement->all.boots_assumed) {
-        findings_say(findings->notes,
-                     "With one run a side, a reboot alone could hide or explain a change of a few "
-                     "percent, and other work on the host a far larger one. To allow for both, add "
-                     "runs under the same labels.");
+        findings_say(findings->notes, "With one run a side, a reboot alone could hide or explain "
+                                      "a change of a few percent.");
     } else if (judgement->count > 0) {
         findings_say(findings->notes,
                      "The intervals allow for a shift of %.1f%% between runs or boots, estimated "
                      "from %u of them for the reference and %u for the candidate.",
-                     100 * judgement->boot_noise, boots[REFERENCE], boots[CANDIDATE]);
-        if (comparison->sets[REFERENCE]->runs->len == boots[REFERENCE] &&
+                     100 * judgement->boot_noise, boots[REFERENCE] + comparison->borrowed_nights,
+                     boots[CANDIDATE]);
+        if (!comparison->borrowed_nights &&
+            comparison->sets[REFERENCE]->runs->len == boots[REFERENCE] &&
             comparison->sets[CANDIDATE]->runs->len == boots[CANDIDATE] &&
             (boots[REFERENCE] == 1 || is_one_boot(comparison->sets[REFERENCE]->runs)) &&
             (boots[CANDIDATE] == 1 || is_one_boot(comparison->sets[CANDIDATE]->runs)))
@@ -196,12 +202,15 @@ static void say_how_judged(const Findings *findings)
     }
 }
 
-static void say_incomplete(const Findings *findings, const RunSet *set)
+static void say_incomplete(GPtrArray *lines, const RunSet *set)
 {
     for (guint i = 0; i < set->runs->len; i++) {
         const Run *run = set->runs->pdata[i];
         if (!run->complete)
-            findings_say(findings->warnings, "Run %" PRId64 " is incomplete.", run->id);
+            findings_say(lines,
+                         "Run %" PRId64 " is incomplete: measure it again, or finish it with "
+                         "`loadline run --resume %" PRId64 "`.",
+                         run->id, run->id);
     }
 }
 
@@ -226,8 +235,7 @@ static void say_warnings(const Findings *findings)
     g_autofree char *kernel = differences_names(comparison->differences, DIFFERENCE_KERNEL);
     if (*setup && *kernel && !has_two_drivers(comparison))
         findings_say(findings->warnings, "More than the kernel differs: %s.", setup);
-    for (int side = 0; side < SIDES; side++)
-        say_incomplete(findings, comparison->sets[side]);
+    say_incomplete(findings->warnings, comparison->sets[REFERENCE]);
 }
 
 static const char *kernel_of(const RunSet *set)
@@ -287,12 +295,14 @@ Findings *findings_new(const Comparison *comparison)
                                         &comparison->requirements, comparison->verdict);
     findings->comparison = comparison;
     findings->title = describe_sides(comparison);
+    say_incomplete(findings->reasons, comparison->sets[CANDIDATE]);
     say_why_invalid(findings);
     say_warnings(findings);
     say_if_mixed(findings);
     findings_say_flaws(findings);
     say_verdict(findings);
     findings->has_two_servers = has_two_drivers(comparison);
+    findings_say_gate(findings);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
         findings_say_what_would_decide(findings);
     findings_say_probes(findings);
@@ -304,7 +314,7 @@ Findings *findings_of_bounds(const char *name, const RunSet *set, const Requirem
 {
     Findings *findings = findings_begin(name, set, requirements, requirements->verdict);
     findings->title = describe_side(name, set, true);
-    say_incomplete(findings, set);
+    say_incomplete(findings->reasons, set);
     findings_say_flaws(findings);
     say_verdict(findings);
     return findings;

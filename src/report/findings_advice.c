@@ -1,10 +1,14 @@
-/* What an inconclusive comparison did establish, and what it would take to decide it. */
+/* What an inconclusive comparison did establish, and the one step that would help most. */
+#include "analysis/match.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "report/findings_private.h"
 
 /* Without a budget, it is not worth asking for more than this many further repeats. */
 enum { MAX_MORE_REPEATS = 100 };
+
+/* And with one, for more than a day. */
+enum { MAX_BUDGET_S = 24 * 3600 };
 
 typedef struct {
     guint judged;
@@ -13,6 +17,7 @@ typedef struct {
     guint needed;        /* by that row */
     guint needed_by_all; /* by the all-cells rows that are unclear; 0 if none is */
     bool reboot_could_explain;
+    bool scatters;         /* a loss is no larger than the changes from night to night */
     const Row *least_sure; /* where the largest loss remains possible */
     double measured_s;     /* on the candidate */
     double missing_s;      /* of the same, until every row would be decided */
@@ -52,6 +57,7 @@ static void look_at_section(const Comparison *comparison, const MetricRows *sect
         outlook->judged++;
         if (finding->grade == GRADE_UNCLEAR) {
             needed = verdict_repeats_needed(finding, repeats, rule);
+            outlook->scatters |= finding->excuse == EXCUSE_SCATTER;
             outlook->reboot_could_explain |= only_boots_are_in_doubt(finding, rule);
             if (outlook->unclear++ == 0 || needed > outlook->needed) {
                 outlook->hardest = row;
@@ -70,11 +76,13 @@ static void look_at_section(const Comparison *comparison, const MetricRows *sect
         missing_s += row->totals[CANDIDATE].seconds * (MAX(needed, repeats) - repeats) / repeats;
     }
     outlook->reboot_could_explain |= only_boots_are_in_doubt(all, rule);
+    outlook->scatters |= all->excuse == EXCUSE_SCATTER;
     outlook->measured_s = fmax(outlook->measured_s, measured_s);
     outlook->missing_s = fmax(outlook->missing_s, missing_s);
 }
 
-static void say_budget(const Findings *findings, const Outlook *outlook, const json_t *budget)
+/* True if more time is the step to take. */
+static bool say_budget(const Findings *findings, const Outlook *outlook, const json_t *budget)
 {
     const Row *row = outlook->least_sure;
     double used_s = json_get_figure(budget, "used_s");
@@ -88,13 +96,26 @@ static void say_budget(const Findings *findings, const Outlook *outlook, const j
                                row->evidence.samples.higher_is_better ? "loss" : "rise",
                                ceil(10 * loss_pct) / 10);
     double total_s = used_s * (1 + outlook->missing_s / outlook->measured_s);
-    if (MAX(outlook->needed, outlook->needed_by_all) < VERDICT_NEVER && outlook->missing_s > 0 &&
-        total_s < G_MAXINT)
-        g_string_append_printf(text, ". A decision would take about %s",
+    bool helps = MAX(outlook->needed, outlook->needed_by_all) < VERDICT_NEVER &&
+                 outlook->missing_s > 0 && total_s < MAX_BUDGET_S && !outlook->reboot_could_explain;
+    if (helps)
+        g_string_append_printf(text, ". A decision would take about %s: raise --budget",
                                units_duration((uint64_t)ceil(total_s) * NS_PER_S).text);
-    else
-        g_string_append(text, ". More time alone is unlikely to bring a decision");
     findings_say(findings->reasons, "%s.", text->str);
+    return helps;
+}
+
+static void say_blocker(const Findings *findings)
+{
+    const Comparison *comparison = findings->comparison;
+    Blocker blocker = comparison->blocker;
+    g_autofree char *name = identity_name(findings->identity, blocker.cell);
+    g_autofree char *filter = match_filter_of(comparison->sets[CANDIDATE]->cells, blocker.cell);
+    g_autofree char *quoted = g_shell_quote(filter);
+    findings_say(findings->reasons,
+                 "One cell, %s, has alone kept %u of the last %u nights from a verdict. If it is "
+                 "too noisy to gate, add --ignore %s.",
+                 name, blocker.blocked, blocker.nights, quoted);
 }
 
 static void say_repeats(const Findings *findings, const Outlook *outlook)
@@ -102,15 +123,14 @@ static void say_repeats(const Findings *findings, const Outlook *outlook)
     const Comparison *comparison = findings->comparison;
     const Row *hardest = outlook->hardest;
     g_autofree char *name = identity_name(findings->identity, hardest->cells[REFERENCE]);
-    g_autofree char *lead = g_strdup_printf(
-        "Unclear %s: %u of %u", comparison->criteria.metric_count > 1 ? "rows" : "cells",
-        outlook->unclear, outlook->judged);
+    g_autofree char *lead =
+        g_strdup_printf("Unclear %s: %u of %u", comparison->section_count > 1 ? "rows" : "cells",
+                        outlook->unclear, outlook->judged);
     bool fixed = comparison->rule.fixed_reference;
     if (outlook->needed == 0)
         findings_say(findings->reasons,
                      "%s, with one repeat a side. To settle it, use --repeat 10 on both.", lead);
-    else if (comparison->rule.looks ? outlook->needed < VERDICT_NEVER
-                                    : is_worth_asking(comparison, hardest, outlook->needed))
+    else if (is_worth_asking(comparison, hardest, outlook->needed))
         findings_say(
             findings->reasons,
             "%s. About %u repeats %s would settle it; the hardest cell, %s, now has %u and %u.",
@@ -119,27 +139,41 @@ static void say_repeats(const Findings *findings, const Outlook *outlook)
     else
         findings_say(findings->reasons,
                      "%s. Even %d more repeats would not settle %s, which is too noisy or too near "
-                     "the tolerance: use %s, a quieter host or another --tolerance.",
+                     "the tolerance: %s.",
                      lead, MAX_MORE_REPEATS, name,
-                     fixed ? "a reference with more repeats and boots"
-                     : hardest->evidence.finding.boots.error > 0 ? "more boots, a longer --time"
-                                                                 : "a longer --time");
+                     fixed ? "add a run to the reference's label with `loadline run --like`"
+                     : hardest->evidence.finding.boots.error >
+                             hardest->evidence.finding.noise.change.error
+                         ? "add runs from more boots"
+                         : "use a longer --time");
 }
 
 void findings_say_what_would_decide(const Findings *findings)
 {
     const Comparison *comparison = findings->comparison;
+    g_autofree char *excuse = findings_excuse(comparison);
+    if (excuse)
+        return;
+    if (comparison->blocker.cell) {
+        say_blocker(findings);
+        return;
+    }
     Outlook outlook = {0};
     FOR_EACH_SECTION (section, comparison)
         look_at_section(comparison, section, &outlook);
+    if (outlook.scatters) {
+        findings_say(findings->reasons, "The earlier nights have differed from each other as much. "
+                                        "Check again tomorrow: a loss that lasts will stand out.");
+        return;
+    }
     const json_t *budget = comparison_budget(comparison);
-    if (json_get_figure(budget, "seconds") > 0 && outlook.least_sure)
-        say_budget(findings, &outlook, budget);
+    if (json_get_figure(budget, "seconds") > 0 && outlook.least_sure &&
+        say_budget(findings, &outlook, budget))
+        return;
     if (outlook.reboot_could_explain)
         findings_say(findings->reasons,
                      "The change cannot be told from a reboot's. To settle it, add runs from more "
-                     "boots: %s has %u and %s has %u. If you know how far a reboot moves this "
-                     "host, give it as --boot-noise.",
+                     "boots: %s has %u and %s has %u.",
                      comparison->names[REFERENCE], comparison->pairing.boots[REFERENCE],
                      comparison->names[CANDIDATE], comparison->pairing.boots[CANDIDATE]);
     else if (outlook.hardest)

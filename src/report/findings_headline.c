@@ -68,8 +68,8 @@ static PercentChange change_of(TableRow line)
 /* Such as "tps -9.0%". */
 static GString *describe_change(const Findings *findings, TableRow line)
 {
-    g_autofree char *label = line.row ? metric_label(line.row->metric, line.row->cells[REFERENCE])
-                                      : findings_shared_label(line.section->rows);
+    g_autofree char *label =
+        line.row ? findings_row_label(line.row) : findings_shared_label(line.section->rows);
     const char *kind = findings->comparison->criteria.kind;
     GString *text = g_string_new(label ? label : "performance");
     if (kind)
@@ -172,7 +172,13 @@ void findings_say_headline(Findings *findings, const char *broken_bound)
         say_invalid(findings);
         return;
     }
-    if (decider.finding && (!broken_bound || comparison->by_numbers == VERDICT_FAIL)) {
+    g_autofree char *excuse =
+        findings->verdict == VERDICT_INCONCLUSIVE ? findings_excuse(comparison) : NULL;
+    if (excuse) {
+        g_autoptr(GString) change = describe_change(findings, decider);
+        g_autofree char *name = name_row(findings, decider);
+        evidence = g_strdup_printf("%s: %s in %s", excuse, change->str, name);
+    } else if (decider.finding && (!broken_bound || comparison->by_numbers == VERDICT_FAIL)) {
         claim = describe_claim(comparison);
         evidence = describe_deciding_row(findings, decider);
     } else if (broken_bound) {

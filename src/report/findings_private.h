@@ -12,6 +12,10 @@ char *findings_name_cells(const Findings *findings, const Cell *first, guint cou
  * already, in the form "what is wrong: what to do". */
 void findings_say_headline(Findings *findings, const char *broken_bound);
 
+/* What an inconclusive verdict is put down to, such as "the host has moved", or NULL. */
+char *findings_excuse(const Comparison *comparison);
+
+void findings_say_gate(const Findings *findings);
 void findings_say_flaws(const Findings *findings);
 void findings_say_what_would_decide(const Findings *findings);
 void findings_say_probes(const Findings *findings);

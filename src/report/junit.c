@@ -55,7 +55,7 @@ static void add_verdict(Suite *suite, const Findings *findings)
 static void add_row(Suite *suite, const Findings *findings, const Row *row)
 {
     g_autofree char *name = identity_name(findings->identity, row->cells[REFERENCE]);
-    g_autofree char *label = metric_label(row->metric, row->cells[REFERENCE]);
+    g_autofree char *label = findings_row_label(row);
     Grade grade = row->evidence.finding.grade;
     PercentChange change = findings_row_change(row);
     g_autoptr(GString) message = g_string_new(NULL);
@@ -65,7 +65,7 @@ static void add_row(Suite *suite, const Findings *findings, const Row *row)
     if (findings_has_interval(change))
         g_string_append_printf(message, ", 90%% interval %+.1f%% to %+.1f%%", change.low_pct,
                                change.high_pct);
-    bool ambiguous = findings->comparison->criteria.metric_count > 1;
+    bool ambiguous = findings->comparison->criteria.metric_count > 1 || row->kind;
     g_autofree char *title = g_strconcat(name, ambiguous ? ": " : NULL, label, NULL);
     add_case(suite, title, grade_outcomes[grade], message->str);
 }

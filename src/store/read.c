@@ -199,6 +199,20 @@ GPtrArray *store_labelled(Store *store, const char *label, GError **error)
     return load_where(store, "label = ?1", label, STORE_HEADS, error);
 }
 
+GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreDepth depth, GError **error)
+{
+    g_autofree char *nights =
+        g_strdup_printf("FROM runs WHERE label = ?1 AND origin != 'facts' AND id <= %" PRId64
+                        " AND started_us <= %" PRId64 " AND (complete OR id = %" PRId64 ")"
+                        " ORDER BY started_us DESC, id DESC LIMIT %u",
+                        run->id, run->started_us, run->id, count + 1);
+    g_autofree char *condition =
+        g_strdup_printf("id != %" PRId64 " AND (id IN (SELECT id %s) OR origin = 'control'"
+                        " AND interleaved IN (SELECT interleaved %s))",
+                        run->id, nights, nights);
+    return load_where(store, condition, run->label, depth, error);
+}
+
 GPtrArray *store_unrestored(Store *store, GError **error)
 {
     return load_where(store, "local LIKE '%\"undo\":%' OR local LIKE '%\"original_pool%'", NULL,
@@ -287,7 +301,8 @@ GPtrArray *store_select(Store *store, const char *selector, bool incomplete, Sto
         runs = load_where(store, "id = ?1", selector, depth, error);
     else if (g_str_equal(selector, "latest"))
         runs = load_where(store,
-                          "id = (SELECT id FROM runs ORDER BY origin = 'facts', id DESC LIMIT 1)",
+                          "id = (SELECT id FROM runs ORDER BY origin IN ('facts', 'control'),"
+                          " id DESC LIMIT 1)",
                           NULL, depth, error);
     else
         runs = select_many(store, selector, incomplete, depth, error);

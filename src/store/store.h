@@ -59,6 +59,11 @@ GPtrArray *store_select(Store *store, const char *selector, bool incomplete, Sto
  * includes the runs of origin "facts", which hold only what an import told of the label's host. */
 GPtrArray *store_labelled(Store *store, const char *label, GError **error);
 
+/* The last `count` complete runs of the run's label before it, oldest first, with their controls
+ * and its own. */
+GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreDepth depth,
+                        GError **error);
+
 /* The runs, oldest first and without cells, that may have left a server's settings changed. */
 GPtrArray *store_unrestored(Store *store, GError **error);
 

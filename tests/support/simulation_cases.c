@@ -29,7 +29,7 @@ const SimulationCase simulation_cases[] = {
      {.max_fail_pct = 3}},
     {"boots: 1 against 1", "none", {BOOTS(1, 1)}, {.min_pass_pct = 75, .max_fail_pct = 2}},
     {"boots: 1 against 1", "none, single cells shift by 2%",
-     {BOOTS(1, 1), .cell_boot_noise = 0.02}, {0}},
+     {BOOTS(1, 1), .cell_boot_noise = 0.02}, {.max_fail_pct = 5}},
     {"boots: 1 against 1", "none, rough noise", {BOOTS(1, 1), .rough = true}, {.max_fail_pct = 3}},
     {"boots: 1 against 1", "one cell -10%", {BOOTS(1, 1), ONE(0.10)}, {.max_pass_pct = 1}},
     {"boots: 1 against 1", "all cells -14%", {BOOTS(1, 1), ALL(0.14)}, {.min_fail_pct = 99}},

@@ -528,7 +528,7 @@ static void a_budget_that_ran_out_says_what_it_ruled_out(void **state)
      * that (2.56 + 0.84) errors fit within the tolerance: 15/4 of the 59.5 seconds that were used.
      */
     assert_true(mentions(json, "reasons", "a loss of more than 11.4% is ruled out in every cell"));
-    assert_true(mentions(json, "reasons", "A decision would take about 3m44s."));
+    assert_true(mentions(json, "reasons", "A decision would take about 3m44s: raise --budget."));
 }
 
 int main(void)

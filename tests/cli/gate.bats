@@ -1,0 +1,181 @@
+#!/usr/bin/env bats
+# Telling the patch from the host: the earlier nights, a control and a busy host.
+# shellcheck disable=SC2154 # bats sets output, lines and stderr
+
+load common
+
+# night LABEL KERNEL TPS[~SPREAD]...: a run with a cell for each TPS, at 1, 2... threads. Its three
+# repeats lie SPREAD [2] apart. A KERNEL of - is unknown.
+night() {
+    local label=$1 kernel=$2 threads=0 cell spread flags=()
+    shift 2
+    [[ $kernel == - ]] || flags=(--kernel "$kernel")
+    echo workload,threads,tps >table.csv
+    for cell; do
+        threads=$((threads + 1)) spread=2
+        [[ $cell != *~* ]] || spread=${cell#*~} cell=${cell%~*}
+        printf "get,$threads,%s\n" $((cell - spread)) "$cell" $((cell + spread)) >>table.csv
+    done
+    loadline import table.csv --label "$label" "${flags[@]}" >/dev/null 2>&1
+}
+
+# nights KERNEL TPS...: a night of one cell for each TPS.
+nights() {
+    local kernel=$1 tps
+    shift
+    for tps; do night nightly "$kernel" "$tps"; done
+}
+
+# verdict STATUS RUN CONDITION [FLAG...]
+verdict() {
+    run "-$1" --separate-stderr loadline check reference "$2" --format json "${@:4}"
+    assert_json ".comparisons[0] | $3"
+}
+
+sql() { sqlite3 loadline.db "$1"; }
+
+@test "a loss without a change fails while it is new, and is then the host's drift" {
+    night reference 6.1 1000
+    nights 6.1 1001 999 1002 900
+    verdict 1 latest '.basis == "history" and .since == 5'
+    assert_output 'The loss is new tonight'
+    first=$output
+    nights 6.1 901 899 902
+    verdict 4 latest '.since == 5 and .rows[0].verdict == "unclear"'
+    assert_output 'INCONCLUSIVE: the host has moved: tps -9.8%'
+    assert_output 'since run 5'
+    assert_output 'Renew the reference'
+
+    # A bad kernel on top of the drift, on its first night and on its fourth.
+    nights 6.2 810
+    verdict 1 latest '.since == 9'
+    nights 6.2 811 809 812
+    verdict 1 latest '.since == 9'
+    assert_output 'when kernel went from 6.1 to 6.2'
+
+    night reference 6.1 890
+    verdict 1 5 '.since == 5'
+    assert_equal "$output" "$first"
+}
+
+@test "a loss keeps failing if the facts are unknown, if it is large, or if kernels crept in" {
+    night reference - 1000
+    nights - 900 901 899 902
+    verdict 1 latest '.since == 2'
+    rm loadline.db
+    night reference 6.1 1000
+    nights 6.1 1000 700 701 699 702
+    verdict 1 latest '.since == 3'
+    rm loadline.db
+    night reference 6.0 1000
+    for minor in 1 2 3 4 5; do nights "6.$minor" $((1000 - 20 * minor)); done
+    verdict 1 latest '.basis == "history"'
+    verdict 0 2 '.basis == "reference" and .since == null'
+}
+
+@test "nights that passed sharpen a thin reference, but cannot lower it" {
+    night reference 6.1 1000~15
+    night nightly 6.1 972
+    verdict 4 latest '.basis == "reference"'
+    nights 6.1 1000 1001 999 1002 973
+    verdict 0 latest '.rows[0].reference == 1000 and (.notes | any(test("nights that passed \\(4\\)")))'
+    rm loadline.db
+    night reference 6.1 1000
+    nights 6.1 958 957 959 960 945
+    run loadline check reference latest
+    [[ $status == [14] ]] || fail_run 'a loss of 5.5% passed'
+}
+
+@test "one low night of a cell that often moves as far does not fail" {
+    night reference 6.1 1000
+    nights 6.1 1000 1001 999 1002 1060 1010 1070 1005 1061 1003 1004
+    nights 6.2 930
+    verdict 4 latest '.since == null and (.reasons[0] | test("differed from each other as much"))'
+    nights 6.3 780
+    verdict 1 latest '.basis == "history"'
+}
+
+@test "--ignore leaves a cell out, is suggested for one that blocks, and refuses bad input" {
+    night reference 6.1 1000 2000~300
+    night nightly 6.1 1001 2001~300
+    run -4 loadline check reference latest
+    refute_output '--ignore'
+    night nightly 6.1 1002 2002~300
+    night nightly 6.1 999 1500~300
+    run -4 loadline check reference latest
+    assert_output "3 of the last 3 nights from a verdict. If it is too noisy to gate, add --ignore 'workload=get,threads=2'"
+    verdict 0 latest '[.rows[].verdict] == ["ok", "ignored"] and .rows[1].candidate == 1500' \
+        --ignore workload=get,threads=2
+    assert_output 'The verdict leaves out get, 2 threads (--ignore)'
+    verdict 0 latest '.requirements | length == 1' --ignore threads=2 --require 'tps<1200'
+
+    run -2 loadline check reference latest --ignore threads=3
+    assert_output "no cell matches 'threads=3'"
+    run -2 loadline check reference latest --ignore threads=1 --ignore threads=2
+    assert_output 'leaves out every cell'
+    run -2 loadline check reference latest --ignore get
+    assert_output 'NAME=VALUE'
+}
+
+@test "an incomplete run never passes" {
+    night reference 6.1 1000
+    nights 6.1 1001
+    sql 'UPDATE runs SET complete = 0 WHERE id = 2'
+    run -3 loadline check reference latest
+    assert_equal "${lines[0]}" 'INVALID: Run 2 is incomplete.'
+}
+
+# busy RUN SHARE
+busy() {
+    sql "UPDATE repeats SET busy_share = $2, warnings = 'busy' WHERE cell_id IN (SELECT id FROM cells WHERE run_id = $1);
+        INSERT OR REPLACE INTO details (cell_id, number, detail)
+        SELECT cell_id, number, '{\"busy_with\": \"cc1\"}' FROM repeats WHERE warnings = 'busy'"
+}
+
+@test "a busy host is named where it could explain the loss, or hide one" {
+    night reference 6.1 1000
+    nights 6.2 800 400 1001
+    busy 2 0.2
+    busy 3 0.2
+    busy 4 0.2
+    run -4 loadline check reference 2
+    assert_equal "${lines[0]}" 'INCONCLUSIVE: the host was busy with cc1: tps -20.0% in get, 1 thread.'
+    assert_output 'cc1 took 20% of'
+    verdict 1 3 '.rows[0].verdict == "slower"'
+    verdict 0 4 '.rows[0].verdict == "ok"'
+    night nightly 6.2 802
+    run -4 loadline check 2 5
+    assert_output "the reference's host was busy"
+
+    # Sides that took turns shared it.
+    sql "UPDATE runs SET interleaved = 'turns' WHERE id < 3"
+    verdict 1 2 '.paired'
+}
+
+@test "a control decides only if it has the reference's facts" {
+    night reference 6.1 1000
+    night nightly-control 6.1 800
+    night nightly 6.2 801
+    night nightly 6.2 700
+    night nightly-control 6.1 802
+    sql "UPDATE runs SET origin = 'control' WHERE id IN (2, 5); UPDATE runs SET interleaved = id / 2 WHERE id > 1"
+    verdict 0 3 '.basis == "control" and .sides[0].runs == [2] and (.drift.change_pct | round) == -20'
+    verdict 1 latest '.basis == "control" and .since == 4 and .rows[0].reference == 802'
+    sql "UPDATE runs SET hosts = replace(hosts, '6.1', '6.2') WHERE id = 2"
+    verdict 1 3 '.basis == "reference" and .drift == null'
+    assert_output 'The control differs from the reference in kernel'
+}
+
+# The rare transaction answers at once while the list has an item, and otherwise after a tenth of a second.
+@test "under a rate, a rare kind of transaction that got slower fails" {
+    printf '%s\n' '\transaction common weight 97' 'ECHO up' \
+        '\transaction rare weight 3' 'BRPOPLPUSH gate gate 0.1' >mix.redis
+    start_server redis
+    redis redis RPUSH gate open
+    loadline run mix.redis "$REDIS_URL" --label reference --threads 32 --rate 3000 --time 500ms --warmup 0 --repeat 4
+    redis redis DEL gate
+    loadline run --like reference "$REDIS_URL" --label nightly
+    verdict 1 latest '[.rows[] | [.kind, .metric]] == [[null, "p95"], ["common", "p50"], ["rare", "p50"]]
+        and .rows[2].verdict == "slower"' --tolerance 99%
+    assert_output "p50 ms of 'rare'"
+}
