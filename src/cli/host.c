@@ -54,33 +54,21 @@ static const Option options[] = {
     {0},
 };
 
-static json_t *describe_server(Target *target, GError **error)
-{
-    if (target->sandbox ? !target_start_sandbox(target, NULL, error)
-                        : !endpoint_resolve(target->endpoint, error))
-        return NULL;
-    g_autoptr(Client) client =
-        client_open(target_endpoint(target), 1, CLIENT_DEFAULT_TIMEOUT_NS, error);
-    g_autoptr(json_t) server = json_object();
-    if (!client || !target->driver->admin->describe(client, server, error))
-        return NULL;
-    return g_steal_pointer(&server);
-}
-
 static json_t *gather(const char *url, const char *shell, GError **error)
 {
     if (!url)
         return host_facts(shell, error);
     g_autoptr(Target) target = target_new(url, error);
-    g_autoptr(json_t) server = target ? describe_server(target, error) : NULL;
-    if (!server)
+    g_autoptr(json_t) server = json_object();
+    if (!target || !target->ops->start(target, error) || !target_connect(target, 0, error) ||
+        !target->driver->admin->describe(target->client, server, error))
         return NULL;
     if (!target->shell)
-        target->shell = g_strdup(shell);
+        target_set_hook(target, HOOK_SHELL, shell);
     bool is_known = target_reaches_host(target);
     if (!is_known)
         notice_say("the server's host is unknown: give --server-shell, such as 'ssh db1'");
-    json_t *facts = is_known ? target_host_facts(target, error) : host_facts_unknown();
+    json_t *facts = is_known ? target_host_facts(target, NULL, error) : host_facts_unknown();
     if (!facts)
         return NULL;
     json_object_del(facts, KERNEL_CONFIG);

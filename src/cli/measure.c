@@ -65,8 +65,10 @@ static bool give_plan(const Measure *measure, json_t *flags, SweepInput *input, 
                       GError **error)
 {
     for (guint i = 0; i < input->plans->len; i++)
-        if ((target->plan = input->plans->pdata[i])->driver == target->driver)
+        if (((const Plan *)input->plans->pdata[i])->driver == target->driver) {
+            plan_assign(input->plans->pdata[i], target);
             return true;
+        }
     const Run *like =
         measure->resumed ? measure->resumed->pdata[input->targets->len - 1] : measure->like;
     g_autoptr(GPtrArray) scenarios = open_scenarios(measure, like, target->driver, error);
@@ -74,7 +76,7 @@ static bool give_plan(const Measure *measure, json_t *flags, SweepInput *input, 
     if (!plan)
         return false;
     g_ptr_array_add(input->plans, plan);
-    target->plan = plan;
+    plan_assign(plan, target);
     json_object_update(flags, plan->flags);
     if (!plan->options.rules.time_ns && !plan->options.rules.events)
         return error_usage(error, "--time must be above 0, unless --events ends the repeat");
@@ -113,24 +115,16 @@ static bool add_target(const Measure *measure, SweepInput *input, const char *wo
     return true;
 }
 
-static char **hook_of(Target *target, const char *name)
-{
-    if (g_str_has_suffix(name, "-repeat"))
-        return g_str_equal(name, "before-repeat") ? &target->before_repeat : &target->after_repeat;
-    if (g_str_equal(name, "boot"))
-        return &target->boot_hook;
-    return g_str_equal(name, "restart") ? &target->restart : &target->shell;
-}
-
 static const char *host_of(const Target *target)
 {
-    return target->sandbox ? "" : target->endpoint->hosts[0].name;
+    return target->ops->is_disposable ? "" : target->endpoint->hosts[0].name;
 }
 
 /* A hook without a label is used for every target. That is refused unless they share a host, as
  * one host's facts would be recorded as another's. */
-static bool give_hook(const GPtrArray *targets, const char *name, const char *text, GError **error)
+static bool give_hook(const GPtrArray *targets, Hook hook, const char *text, GError **error)
 {
+    const char *name = hook_flags[hook];
     size_t length = strcspn(text, "=");
     const Target *named = text[length] ? find_labelled(targets, text, length) : NULL;
     const char *command = named ? text + length + 1 : text;
@@ -143,28 +137,21 @@ static bool give_hook(const GPtrArray *targets, const char *name, const char *te
         if (!named && !g_str_equal(host_of(target), host_of(targets->pdata[0])))
             return error_usage(
                 error, "--%s: the URLs name different hosts: write LABEL=CMD for each", name);
-        g_free(*hook_of(target, name));
-        *hook_of(target, name) = g_strdup(command);
-        if (target->restart && target->sandbox)
-            return error_usage(error, "--restart: a sandbox is restarted by loadline itself");
-        if (target->restart && !plan_sweeps_pool(target->plan) &&
-            !flags_has(target->plan->flags, "set"))
+        target_set_hook(target, hook, command);
+        if (target->hooks[HOOK_RESTART] && !target->ops->is_disposable &&
+            !plan_sweeps_pool(target->plan) && !flags_has(target->plan->flags, "set"))
             return error_usage(error, "--restart needs --buffer-pool or --set");
     }
     return true;
 }
 
-static const char *const hook_names[] = {"server-shell", "restart", "boot", "before-repeat",
-                                         "after-repeat"};
-
 void measure_reuse_hooks(Target *target, const Run *run)
 {
-    g_autofree char *address = target_address(target);
-    if (g_strcmp0(address, json_get_text(run->local, "address")) != 0)
+    if (g_strcmp0(target->address, json_get_text(run->local, "address")) != 0)
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(hook_names); i++)
-        if (!*hook_of(target, hook_names[i]) && !g_str_equal(hook_names[i], "boot"))
-            *hook_of(target, hook_names[i]) = g_strdup(json_get_text(run->local, hook_names[i]));
+    for (Hook hook = 0; hook < HOOKS; hook++)
+        if (!target->hooks[hook] && hook != HOOK_BOOT)
+            target_set_hook(target, hook, json_get_text(run->local, hook_flags[hook]));
 }
 
 bool measure_plan(const Measure *measure, SweepInput *input, GError **error)
@@ -185,17 +172,18 @@ bool measure_plan(const Measure *measure, SweepInput *input, GError **error)
         if (!add_target(measure, input, measure->urls[i], error))
             return false;
         /* A server that nothing boots can still be measured like a run that had several boots. */
-        if (i == 0 && !measure->resumed && !target_is_guest(input->targets->pdata[0]) &&
+        if (i == 0 && !measure->resumed && !target_can_reboot(input->targets->pdata[0]) &&
             !flags_has(measure->flags, "boot") && !flags_has(measure->flags, "boots"))
             json_object_del(flags, "boots");
         if (!give_plan(measure, flags, input, input->targets->pdata[i], error))
             return false;
     }
 
-    for (size_t i = 0, j; i < G_N_ELEMENTS(hook_names); i++) {
-        const json_t *hook;
-        json_array_foreach (json_object_get(measure->flags, hook_names[i]), j, hook)
-            if (!give_hook(input->targets, hook_names[i], json_string_value(hook), error))
+    for (Hook hook = 0; hook < HOOKS; hook++) {
+        size_t j;
+        const json_t *text;
+        json_array_foreach (json_object_get(measure->flags, hook_flags[hook]), j, text)
+            if (!give_hook(input->targets, hook, json_string_value(text), error))
                 return false;
     }
     for (guint i = 0; measure->like && i < input->targets->len; i++)
@@ -228,7 +216,7 @@ static void tell_of_failure(Store *store, const char *path, const GPtrArray *tar
         has_undo |= undo_is_pending(((const Target *)targets->pdata[i])->run);
     }
     if (stored == 0 && !has_undo && !plan_sweeps_pool(first->plan) &&
-        (!first->shell || target_is_guest(first))) {
+        (!first->shell || first->ops->has_own_host)) {
         for (guint i = 0; i < targets->len; i++)
             store_delete_run(store, ((const Target *)targets->pdata[i])->run->id, NULL);
         return;

@@ -34,7 +34,7 @@ static bool find_server(const Arguments *arguments, SweepInput *input, GError **
     if (!measure_plan(&measure, input, error))
         return false;
     Target *target = input->targets->pdata[0];
-    if (target->sandbox)
+    if (target->ops->is_disposable)
         return error_usage(error,
                            "a sandbox lasts for one command, and `run` loads its data itself");
     return endpoint_resolve(target->endpoint, error);

@@ -61,7 +61,7 @@ static bool is_same_plan(const Plan *stored, const Plan *asked)
 
 static bool check_same(const Run *run, const Target *target, GError **error)
 {
-    g_autofree char *address = target_address(target);
+    const char *address = target->address;
     const char *was = json_get_text(run->local, "address");
     if (!g_str_equal(address, was))
         return error_usage(error, "cannot resume: run %" PRId64 " measured %s, not %s", run->id,
@@ -121,8 +121,8 @@ bool resume_plan(const Measure *measure, const char *selector, SweepInput *input
         target->run = g_ptr_array_steal_index(group, 0);
         measure_reuse_hooks(target, target->run);
         /* Only here, as --like must not boot a host into an earlier run's kernel. */
-        if (!target->boot_hook)
-            target->boot_hook = g_strdup(json_get_text(target->run->local, "boot"));
+        if (!target->hooks[HOOK_BOOT])
+            target->hooks[HOOK_BOOT] = g_strdup(json_get_text(target->run->local, "boot"));
         if (!check_same(target->run, target, error))
             return false;
     }

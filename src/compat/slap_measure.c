@@ -65,14 +65,16 @@ Repeat *slap_measure(const json_t *options, const SlapLoad *load, const Cell *ce
     g_ptr_array_add(scenarios, scenario);
     g_autoptr(json_t) flags = plan_flags(load, cell);
     g_autoptr(Plan) plan = plan_new(flags, scenarios, target->driver, error);
-    target->plan = plan;
+    if (!plan)
+        return NULL;
+    plan_assign(plan, target);
     target->label = g_strdup(flags_text(options, "label"));
 
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_ptr_array_add(targets, target);
     g_autoptr(Repeat) repeat = NULL;
     const SweepObserver observer = {.on_repeat = keep_repeat, .data = &repeat};
-    if (!plan || !sweep_run(&(Sweep){targets, .observer = &observer}, error) ||
+    if (!sweep_run(&(Sweep){targets, .observer = &observer}, error) ||
         !check_none_failed(repeat, error))
         return NULL;
     if (!*run) {

@@ -222,7 +222,7 @@ static bool run_verb(json_t *options, const SysbenchStyle *style, const char *te
         g_hash_table_insert(target->endpoint->options, g_strdup("sslmode"),
                             g_strdup(sysbench_server_loose_tls(options)));
 
-    target->plan = plan;
+    plan_assign(plan, target);
     Session session = {.options = options,
                        .style = style,
                        .is_bulk = g_str_equal(test, "bulk_insert"),

@@ -1,8 +1,8 @@
 #include "study/boots.h"
 
 #include "base/notice.h"
+#include "host/kernel_build.h"
 #include "probe/probe.h"
-#include "target/reboot.h"
 #include "work/preflight.h"
 
 static uint32_t count_boots(const GPtrArray *targets)
@@ -13,7 +13,7 @@ static uint32_t count_boots(const GPtrArray *targets)
 static bool has_hooks(const GPtrArray *targets)
 {
     for (guint i = 0; i < targets->len; i++)
-        if (((const Target *)targets->pdata[i])->boot_hook)
+        if (((const Target *)targets->pdata[i])->hooks[HOOK_BOOT])
             return true;
     return false;
 }
@@ -23,14 +23,9 @@ bool boots_check(const GPtrArray *targets, GError **error)
     bool is_hooked = has_hooks(targets);
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = targets->pdata[i];
-        if (target_is_guest(target) && target->shell)
-            return error_usage(error, "--server-shell: loadline reaches a guest by itself");
-        if (target->boot_hook && target->sandbox)
-            return error_usage(error, "--boot is for a real host: give a sandbox kernel=PATH");
-        if (target->boot_hook && !target->shell)
-            return error_usage(error, "--boot needs --server-shell, to see the host come back");
-        if ((is_hooked || count_boots(targets) > 1) && !target->boot_hook &&
-            !target_is_guest(target))
+        if (!target->ops->check_hooks(target, error))
+            return false;
+        if ((is_hooked || count_boots(targets) > 1) && !target_can_reboot(target))
             return error_usage(error,
                                "nothing boots %s: give it --boot LABEL=CMD, or use a sandbox with "
                                "kernel=PATH",
@@ -71,6 +66,37 @@ static bool is_over(const GPtrArray *targets, uint32_t boot)
     return true;
 }
 
+static bool is_same_boot(const json_t *ours, const json_t *theirs)
+{
+    static const char *const keys[] = {"hostname", "kernel", "cmdline", KERNEL_BUILD,
+                                       KERNEL_CONFIG_DIGEST};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (g_strcmp0(json_get_text(ours, keys[i]), json_get_text(theirs, keys[i])) != 0)
+            return false;
+    return true;
+}
+
+/* Fails if its hook has brought up what another side's different hook brought up on that host. */
+static bool check_distinct(const Target *target, const GPtrArray *sides, GError **error)
+{
+    if (!target->hooks[HOOK_BOOT] || sides->len == 1)
+        return true;
+    g_autoptr(json_t) facts = target_host_facts(target, NULL, error);
+    if (!facts)
+        return false;
+    for (guint i = 0; i < sides->len; i++) {
+        const Target *other = sides->pdata[i];
+        if (other->hooks[HOOK_BOOT] &&
+            !g_str_equal(other->hooks[HOOK_BOOT], target->hooks[HOOK_BOOT]) &&
+            is_same_boot(facts, json_object_get(other->run->hosts, "server")))
+            return error_failed(error,
+                                "--boot for %s brought up the same kernel and boot flags as --boot "
+                                "for %s (%s), so there is nothing to compare: check both hooks",
+                                target->label, other->label, json_get_text(facts, "kernel"));
+    }
+    return true;
+}
+
 /* `up` are those of the sweep's targets that are measured in this boot. */
 static bool run_boot(const Sweep *sweep, GPtrArray *up, uint32_t boot, GError **error)
 {
@@ -81,7 +107,7 @@ static bool run_boot(const Sweep *sweep, GPtrArray *up, uint32_t boot, GError **
         Target *target = up->pdata[i];
         notice_say("%s: boot %u of %u", target->label ? target->label : target->url, boot + 1,
                    boots);
-        if (!reboot_target(target, error) || !reboot_check_distinct(target, sweep->targets, error))
+        if (!target_reboot(target, error) || !check_distinct(target, sweep->targets, error))
             return false;
     }
     Sweep part = *sweep;

@@ -82,10 +82,10 @@ static bool measure_probes(const Sweep *sweep, GError **error)
     g_autoptr(GPtrArray) works = g_ptr_array_new_with_free_func((GDestroyNotify)attach_free);
     for (guint i = 0; i < sweep->targets->len; i++) {
         const Target *target = nth_target(sweep, i);
-        unsigned tax = target->sandbox ? sandbox_syscall_tax(target->sandbox) : 0;
         if (target->plan->options.probes)
-            g_ptr_array_add(works, attach_new(target->run, target->shell,
-                                              target->plan->options.rules.time_ns, tax));
+            g_ptr_array_add(works,
+                            attach_new(target->run, target->shell,
+                                       target->plan->options.rules.time_ns, target->syscall_tax));
     }
     Schedule schedule = schedule_of(sweep, works);
     return schedule_run(&schedule, error);

@@ -1,6 +1,5 @@
 #include "target/change.h"
 
-#include "base/process.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -48,52 +47,29 @@ char *change_text(const json_t *change, const char *value)
     return g_strdup(*value ? value : "''");
 }
 
-static bool run_hook(Target *target, json_t *settings, const char *pool, GError **error)
-{
-    g_autoptr(GPtrArray) environment = g_ptr_array_new_with_free_func(g_free);
-    GString *all = g_string_new("LOADLINE_SETTINGS=");
-    const char *name;
-    const json_t *value;
-    json_object_foreach (settings, name, value) {
-        g_autofree char *upper = g_strdelimit(g_ascii_strup(name, -1), "-.", '_');
-        g_ptr_array_add(environment,
-                        g_strdup_printf("LOADLINE_SET_%s=%s", upper, json_string_value(value)));
-        g_string_append_printf(all, "%s=%s\n", name, json_string_value(value));
-    }
-    g_ptr_array_add(environment, g_string_free(all, FALSE));
-    if (pool)
-        g_ptr_array_add(environment, g_strconcat("LOADLINE_BUFFER_POOL_BYTES=", pool, NULL));
-    g_ptr_array_add(environment, NULL);
-    Process hook = {
-        .argv = (const char *const[]){"/bin/sh", "-c", target->restart, NULL},
-        .environment = (const char *const *)environment->pdata,
-        .timeout_ns = target->plan->options.hook_timeout_ns,
-        .name = "--restart",
-    };
-    target_disconnect(target);
-    /* A hook may return while the server is still recovering. */
-    return process_run(&hook, NULL, error) &&
-           target_connect(target, target->plan->options.rules.outage_limit_ns, error);
-}
-
 bool change_restart(Target *target, json_t *changes, json_t *values, GError **error)
 {
-    g_autoptr(json_t) settings = json_object();
-    const char *name, *pool = NULL;
+    g_auto(Launch) launch = {json_object()};
+    g_autoptr(GString) all = g_string_new(NULL);
+    const char *name;
     const json_t *change;
     json_object_foreach (changes, name, change) {
-        if (change_is_pool(change))
-            pool = json_get_text(values, name);
-        else if (change_scope(change) == SETTING_STATIC)
-            json_object_set(settings, name, json_object_get(values, name));
+        const char *value = json_get_text(values, name);
+        if (change_is_pool(change)) {
+            flags_set(launch.settings, name, "%sB", value);
+            launch.variables =
+                g_environ_setenv(launch.variables, "LOADLINE_BUFFER_POOL_BYTES", value, TRUE);
+        } else if (change_scope(change) == SETTING_STATIC) {
+            g_autofree char *upper = g_strdelimit(g_ascii_strup(name, -1), "-.", '_');
+            g_autofree char *variable = g_strconcat("LOADLINE_SET_", upper, NULL);
+            flags_set(launch.settings, name, "%s", value);
+            launch.variables = g_environ_setenv(launch.variables, variable, value, TRUE);
+            g_string_append_printf(all, "%s=%s\n", name, value);
+        }
     }
-    target->is_cold = true;
+    launch.variables = g_environ_setenv(launch.variables, "LOADLINE_SETTINGS", all->str, TRUE);
     g_ptr_array_set_size(target->locks, 0);
-    if (!target->sandbox)
-        return run_hook(target, settings, pool, error) && change_lock(target, error);
-    if (pool)
-        flags_set(settings, target->driver->admin->pool_setting, "%sB", pool);
-    return target_start_sandbox(target, settings, error) && target_connect(target, 0, error);
+    return target_restart(target, &launch, error) && change_lock(target, error);
 }
 
 bool change_lock(Target *target, GError **error)
@@ -103,7 +79,8 @@ bool change_lock(Target *target, GError **error)
         owner = g_random_int();
     const DriverSettings *driver = target->driver->admin->settings;
     g_ptr_array_set_size(target->locks, 0);
-    for (size_t host = 0; !target->sandbox && host < target->endpoint->host_count; host++) {
+    for (size_t host = 0; !target->ops->is_disposable && host < target->endpoint->host_count;
+         host++) {
         for (int tries = 1;; tries++) {
             g_autoptr(Client) client = target_open_host(target, host, 0, error);
             if (!client)

@@ -8,6 +8,7 @@
 
 #include "settings.h"
 #include "target/target.h"
+#include "work/plan.h"
 
 static inline SettingScope change_scope(const json_t *change)
 {

@@ -23,7 +23,7 @@ static GPtrArray *read_hosts(Target *target, uint64_t timeout_ns, GError **error
 {
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     uint64_t deadline_ns = clock_now_ns() + timeout_ns;
-    for (size_t host = 0; host < target_endpoint(target)->host_count; host++) {
+    for (size_t host = 0; host < target->endpoint->host_count; host++) {
         uint64_t left_ns = deadline_ns - MIN(clock_now_ns(), deadline_ns - 1);
         g_autoptr(Client) client = client_open(target_host(target, host), 1, left_ns, error);
         GPtrArray *settings = client ? change_read(client, target->changes, error) : NULL;
@@ -107,8 +107,8 @@ static bool write_stale(Target *target, const GPtrArray *hosts, json_t *stale, c
 {
     const DriverSettings *driver = target->driver->admin->settings;
     /* A server that keeps its data in memory may have evicted some under the last values. */
-    target->is_cold |=
-        json_object_size(stale) && target->sandbox && target->driver->dialect == DIALECT_COMMANDS;
+    target->is_cold |= json_object_size(stale) && target->ops->is_disposable &&
+                       target->driver->dialect == DIALECT_COMMANDS;
     for (size_t host = 0; json_object_size(stale) && host < hosts->len; host++) {
         g_autoptr(Client) client = target_open_host(target, host, 0, error);
         const char *name;
@@ -175,7 +175,7 @@ static bool read_back(Target *target, const GPtrArray *hosts, const char *name, 
     remember(hosts, name, change, value);
     for (size_t host = 0; host < hosts->len; host++) {
         const Setting *setting = on_host(hosts, host, name);
-        bool is_hooked = target->restart && change_scope(change) == SETTING_STATIC;
+        bool is_hooked = target->hooks[HOOK_RESTART] && change_scope(change) == SETTING_STATIC;
         if (change_holds(change, setting, value) ||
             (change_scope(change) == SETTING_GLOBAL && isnan(setting->number) &&
              !target->driver->admin->settings->url_option))
@@ -194,7 +194,7 @@ static bool read_back(Target *target, const GPtrArray *hosts, const char *name, 
 
 static bool set_values(Target *target, json_t *values, bool restart, GError **error)
 {
-    uint64_t timeout_ns = target->plan->options.rules.connect_timeout_ns;
+    uint64_t timeout_ns = target->connect_timeout_ns;
     if (json_object_size(values) == 0)
         return !restart || change_restart(target, target->changes, values, error);
     g_autoptr(GPtrArray) hosts = read_hosts(target, timeout_ns, error);
@@ -310,7 +310,7 @@ bool setup_apply(Target *target, const Cell *cell, bool restart, GError **error)
             json_object_set(values, name,
                             json_object_get(cell->settings, json_get_text(change, "asked")));
     }
-    if (!set_values(target, values, restart && target->sandbox, error))
+    if (!set_values(target, values, restart && target->ops->is_disposable, error))
         return false;
     uint64_t bytes = cell->pool_bytes ? (uint64_t)pool_size(target) : 0;
     if (bytes != cell->pool_bytes)
@@ -319,7 +319,7 @@ bool setup_apply(Target *target, const Cell *cell, bool restart, GError **error)
 
     /* A server that keeps its data in memory may have come back without it. */
     if (target->is_cold &&
-        !data_set_recheck(target, plan->options.prepare || target->sandbox, error))
+        !data_set_recheck(target, plan->options.prepare || target->ops->is_disposable, error))
         return false;
     bool prewarms = target->is_cold ? !flags_has(plan->flags, "no-prewarm")
                                     : plan->options.prewarm && target->has_new_pool;

@@ -11,14 +11,14 @@
 
 static SettingScope pool_scope(const Target *target)
 {
-    return target->restart || !target->driver->admin->resizes_online ? SETTING_STATIC
-                                                                     : SETTING_GLOBAL;
+    return target->hooks[HOOK_RESTART] || !target->driver->admin->resizes_online ? SETTING_STATIC
+                                                                                 : SETTING_GLOBAL;
 }
 
 bool setup_check_means(const Target *target, GError **error)
 {
     if (!plan_sweeps_pool(target->plan) || pool_scope(target) == SETTING_GLOBAL ||
-        target->restart || target->sandbox)
+        target->hooks[HOOK_RESTART] || target->ops->is_disposable)
         return true;
     return error_usage(error,
                        "--buffer-pool: %s changes only with a restart: give --restart CMD, a "
@@ -80,10 +80,10 @@ static bool add_setting(Target *target, const GPtrArray *settings, const char *a
         return explain_unknown(settings, asked, error);
     if (json_object_get(target->changes, setting->name))
         return error_usage(error, "--buffer-pool sets it too: give one of them");
-    if ((!target->sandbox && !check_safe(target, setting->name, values, error)) ||
+    if ((!target->ops->is_disposable && !check_safe(target, setting->name, values, error)) ||
         !target->driver->admin->settings->find_scope(target->client, setting, &scope, error))
         return false;
-    if (scope == SETTING_STATIC && !target->sandbox && !target->restart)
+    if (scope == SETTING_STATIC && !target->ops->is_disposable && !target->hooks[HOOK_RESTART])
         return error_usage(error, "it changes only with a restart: give --restart CMD, a command "
                                   "that restarts the server with $LOADLINE_SETTINGS");
     json_object_set_new(target->changes, setting->name,

@@ -1,11 +1,23 @@
 #include "target/target.h"
 
-#include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/process.h"
 #include "host/host.h"
 #include "host/kernel_build.h"
 #include "settings.h"
 #include "store/store.h"
+
+/* The first that takes a URL is its kind. The last takes any. */
+static const TargetOps *const kinds[] = {&target_sandbox_ops, &target_address_ops};
+
+const char *const hook_flags[HOOKS] = {"server-shell", "restart", "boot", "before-repeat",
+                                       "after-repeat"};
+
+void launch_clear(Launch *launch)
+{
+    json_decref(launch->settings);
+    g_strfreev(launch->variables);
+}
 
 /* A label ends at an equals sign that a scheme follows. */
 static const char *skip_label(const char *word)
@@ -26,29 +38,20 @@ bool target_is_url(const char *word)
 
 Target *target_new(const char *word, GError **error)
 {
+    const char *url = target_is_url(word) ? skip_label(word) : word;
     g_autoptr(Target) target = g_new0(Target, 1);
+    for (size_t i = 0; !target->ops; i++)
+        if (!kinds[i]->takes || kinds[i]->takes(url))
+            target->ops = kinds[i];
+    target->connect_timeout_ns = CLIENT_DEFAULT_TIMEOUT_NS;
     target->changes = json_object();
     target->locks = g_ptr_array_new_with_free_func((GDestroyNotify)client_free);
     target->has_new_pool = true;
-    const char *url = skip_label(word);
-    if (!url)
-        url = word;
-    if (url != word) {
+    if (url != word)
         target->label = g_strndup(word, (gsize)(url - word - 1));
-        if (!store_check_label(target->label, error))
-            return NULL;
-    }
-    if (sandbox_is_url(url)) {
-        if (!(target->sandbox = sandbox_new(url, error)))
-            return NULL;
-        target->driver = sandbox_driver(target->sandbox);
-        target->url = g_strdup(url);
-    } else {
-        if (!(target->endpoint = endpoint_parse(url, error)))
-            return NULL;
-        target->driver = target->endpoint->driver;
-        target->url = endpoint_url(target->endpoint, false);
-    }
+    if ((target->label && !store_check_label(target->label, error)) ||
+        !target->ops->parse(target, url, error))
+        return NULL;
     return g_steal_pointer(&target);
 }
 
@@ -57,84 +60,45 @@ void target_free(Target *target)
     g_clear_pointer(&target->client, client_free);
     g_ptr_array_unref(target->locks);
     json_decref(target->changes);
+    target->ops->free(target);
+    g_clear_pointer(&target->run, run_free);
+    for (Hook hook = 0; hook < HOOKS; hook++)
+        g_free(target->hooks[hook]);
     g_free(target->boot);
     g_free(target->hosts);
     g_free(target->url_text);
-    g_clear_pointer(&target->sandbox, sandbox_free);
-    g_clear_pointer(&target->endpoint, endpoint_free);
-    g_clear_pointer(&target->run, run_free);
     g_free(target->label);
-    g_free(target->shell);
-    g_free(target->restart);
-    g_free(target->boot_hook);
-    g_free(target->before_repeat);
-    g_free(target->after_repeat);
+    g_free(target->address);
     g_free(target->url);
     g_free(target);
 }
 
-const Endpoint *target_endpoint(const Target *target)
+void target_set_hook(Target *target, Hook hook, const char *command)
 {
-    return target->sandbox ? sandbox_endpoint(target->sandbox) : target->endpoint;
+    g_free(target->hooks[hook]);
+    target->hooks[hook] = g_strdup(command);
+    if (hook == HOOK_SHELL)
+        target->shell = target->hooks[hook];
 }
 
-char *target_address(const Target *target)
+bool target_run_hook(const Target *target, Hook hook, GStrv variables, GError **error)
 {
-    return target->sandbox ? g_strdup(target->url) : endpoint_name(target->endpoint);
-}
-
-bool target_reaches_host(const Target *target)
-{
-    return target->shell || target->sandbox || target->endpoint->socket;
-}
-
-bool target_is_guest(const Target *target)
-{
-    return target->sandbox && sandbox_has_kernel(target->sandbox);
-}
-
-void target_explain(Target *target, GError **error)
-{
-    if (target->sandbox && sandbox_guest(target->sandbox))
-        guest_explain(sandbox_guest(target->sandbox), error);
-}
-
-json_t *target_host_facts(const Target *target, GError **error)
-{
-    g_autoptr(json_t) facts = host_facts(target->shell, error);
-    if (!facts || ((target->boot_hook || target_is_guest(target)) &&
-                   !kernel_build_read(target->shell, facts, error)))
-        return NULL;
-    if (target->sandbox)
-        sandbox_add_facts(target->sandbox, facts);
-    return g_steal_pointer(&facts);
-}
-
-bool target_is_local(const Target *target)
-{
-    const char *own = json_get_text(json_object_get(target->run->hosts, "client"), "boot_id");
-    return target->shell ? own && g_strcmp0(own, target->boot) == 0 : target_reaches_host(target);
-}
-
-bool target_start_sandbox(Target *target, json_t *settings, GError **error)
-{
-    SandboxNeeds needs = {.settings = settings};
-    if (target->plan) {
-        plan_needs(target->plan, &needs.connections, &needs.prepared);
-        needs.has_probes = target->plan->options.probes;
-    }
-    g_clear_pointer(&target->client, client_free);
-    if (!sandbox_start(target->sandbox, &needs, error))
-        return false;
-    if (target_is_guest(target) && !target->shell)
-        target->shell = g_strdup(guest_shell(sandbox_guest(target->sandbox)));
-    return true;
+    /* ssh exits with 255 when the reboot that it asked for cuts its connection. */
+    static const char allow_255[] =
+        "/bin/sh -c \"$1\"; status=$?; [ $status = 255 ] || exit $status";
+    const char *command = target->hooks[hook];
+    const char *const plain[] = {"/bin/sh", "-c", command, NULL};
+    const char *const rebooting[] = {"/bin/sh", "-c", allow_255, "sh", command, NULL};
+    g_autofree char *name = g_strconcat("--", hook_flags[hook], NULL);
+    Process process = {hook == HOOK_BOOT ? rebooting : plain, (const char *const *)variables,
+                       target->hook_timeout_ns, name};
+    return !command || process_run(&process, NULL, error);
 }
 
 static Client *open_client(const Target *target, const Endpoint *endpoint, uint64_t wait_ns,
                            GError **error)
 {
-    uint64_t timeout_ns = target->plan->options.rules.connect_timeout_ns;
+    uint64_t timeout_ns = target->connect_timeout_ns;
     uint64_t deadline_ns = clock_now_ns() + wait_ns;
     for (;;) {
         uint64_t now_ns = clock_now_ns();
@@ -157,7 +121,7 @@ static Client *open_client(const Target *target, const Endpoint *endpoint, uint6
 bool target_connect(Target *target, uint64_t wait_ns, GError **error)
 {
     g_clear_pointer(&target->client, client_free);
-    target->client = open_client(target, target_endpoint(target), wait_ns, error);
+    target->client = open_client(target, target->endpoint, wait_ns, error);
     return target->client != NULL;
 }
 
@@ -167,6 +131,34 @@ void target_disconnect(Target *target)
     target->is_suspect = true;
 }
 
+bool target_restart(Target *target, const Launch *launch, GError **error)
+{
+    g_clear_pointer(&target->client, client_free);
+    target->is_cold = true;
+    /* A hook may return while the server is still recovering. */
+    return target->ops->restart(target, launch, error) &&
+           target_connect(target, target->hooks[HOOK_RESTART] ? target->outage_limit_ns : 0, error);
+}
+
+bool target_can_reboot(const Target *target)
+{
+    return target->ops->has_own_host || target->hooks[HOOK_BOOT];
+}
+
+bool target_reboot(Target *target, GError **error)
+{
+    g_clear_pointer(&target->client, client_free);
+    target->is_cold = target->was_booted = true;
+    /* These are learnt again from the server as it comes up. */
+    target->is_suspect = target->has_changed = false;
+    json_object_clear(target->changes);
+    if (target->ops->reboot(target, error))
+        return true;
+    if (target->label && !interrupt_pending())
+        g_prefix_error(error, "%s: ", target->label);
+    return false;
+}
+
 bool target_is_suspect(const Target *target)
 {
     return target->is_suspect || (target->client && client_was_lost(target->client));
@@ -174,7 +166,7 @@ bool target_is_suspect(const Target *target)
 
 const Endpoint *target_host(Target *target, size_t host)
 {
-    const Endpoint *whole = target_endpoint(target);
+    const Endpoint *whole = target->endpoint;
     g_assert(host < whole->host_count);
     if (!target->hosts)
         target->hosts = g_new(Endpoint, whole->host_count);
@@ -192,7 +184,7 @@ Client *target_open_host(Target *target, size_t host, uint64_t wait_ns, GError *
 void target_set_for_connections(Target *target, json_t *values)
 {
     const DriverSettings *driver = target->driver->admin->settings;
-    GHashTable *options = target_endpoint(target)->options;
+    GHashTable *options = target->endpoint->options;
     if (!values && !target->has_url_text)
         return;
     if (!target->has_url_text)
@@ -202,20 +194,72 @@ void target_set_for_connections(Target *target, json_t *values)
                         driver->url_text(target->url_text, values));
 }
 
+bool target_describe(Target *target, json_t *server, GError **error)
+{
+    if (!target->driver->admin->describe(target->client, server, error))
+        return false;
+    const char *name;
+    const json_t *value;
+    json_object_foreach (json_object_get(server, "settings"), name, value)
+        if (target->ops->fits && target->ops->fits(target, name))
+            target_note_overridden(server, name);
+    return true;
+}
+
 void target_note_overridden(json_t *server, const char *name)
 {
     static const char key[] = "overridden_settings";
+    if (!json_object_get(server, key))
+        json_object_set_new(server, key, json_array());
     size_t i;
     const json_t *listed;
     json_array_foreach (json_object_get(server, key), i, listed)
         if (g_str_equal(json_string_value(listed), name))
             return;
-    flags_add(server, key, "%s", name);
+    json_array_append_new(json_object_get(server, key), json_string(name));
 }
 
-bool target_open(Target *target, GError **error)
+bool target_reaches_host(const Target *target)
 {
-    return (target->sandbox ? target_start_sandbox(target, NULL, error)
-                            : endpoint_resolve(target->endpoint, error)) &&
-           target_connect(target, 0, error);
+    return target->shell || target->ops->is_disposable || target->endpoint->socket;
+}
+
+bool target_is_local(const Target *target)
+{
+    const char *own = json_get_text(json_object_get(target->run->hosts, "client"), "boot_id");
+    return target->shell ? own && g_strcmp0(own, target->boot) == 0 : target_reaches_host(target);
+}
+
+json_t *target_host_facts(const Target *target, const json_t *own, GError **error)
+{
+    if (!target_reaches_host(target))
+        return json_null();
+    g_autoptr(json_t) facts =
+        own && !target->shell ? json_deep_copy(own) : host_facts(target->shell, error);
+    if (!facts || (target_can_reboot(target) && !kernel_build_read(target->shell, facts, error)))
+        return NULL;
+    if (target->ops->add_facts)
+        target->ops->add_facts(target, facts);
+    return g_steal_pointer(&facts);
+}
+
+bool target_check(Target *target, GError **error)
+{
+    return !target->ops->check || target->ops->check(target, error);
+}
+
+bool target_is_gone(Target *target)
+{
+    return target->ops->is_gone && target->ops->is_gone(target);
+}
+
+void target_explain(Target *target, GError **error)
+{
+    if (target->ops->explain)
+        target->ops->explain(target, error);
+}
+
+uint64_t target_network_ns(const Target *target)
+{
+    return target->ops->network_ns ? target->ops->network_ns(target) : 0;
 }

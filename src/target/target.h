@@ -1,10 +1,11 @@
-/* One server of a sweep, real or a sandbox, with the ways to reach its host. */
+/* One server that is measured, with the ways to reach and restart it. What differs between a server
+ * at an address, a sandbox and a guest is in their TargetOps, in target_*.c. */
 #pragma once
 
 #include "base/clock.h"
 #include "client.h"
+#include "model/run.h"
 #include "sandbox/sandbox.h"
-#include "work/plan.h"
 
 /* A run must end on time, so a check that gets no reply within this long gives "unknown". */
 #define TARGET_CHECK_NS NS_PER_S
@@ -15,21 +16,79 @@ static inline uint64_t target_check_ns(bool is_silent)
     return is_silent ? TARGET_CHECK_NS / 4 : TARGET_CHECK_NS;
 }
 
-typedef struct {
-    char *label;         /* NULL to be named after the server's kernel */
-    char *shell;         /* --server-shell, a started guest's own, or NULL */
-    char *restart;       /* --restart, or NULL */
-    char *boot_hook;     /* --boot, or NULL */
-    char *before_repeat; /* this and the next: those hooks, or NULL */
-    char *after_repeat;
-    const Driver *driver;
-    const Plan *plan; /* borrowed */
-    Run *run;         /* made by the sweep, unless it is given one to resume */
+/* The user's own commands. */
+typedef enum {
+    HOOK_SHELL,
+    HOOK_RESTART,
+    HOOK_BOOT,
+    HOOK_BEFORE_REPEAT,
+    HOOK_AFTER_REPEAT,
+    HOOKS,
+} Hook;
 
-    char *url;        /* without secrets */
-    Sandbox *sandbox; /* one of these two is set */
-    Endpoint *endpoint;
-    Client *client; /* NULL until connected, and while the server is silent */
+/* The flag of each, without its dashes. */
+extern const char *const hook_flags[HOOKS];
+
+/* What a server is to be started with. */
+typedef struct {
+    json_t *settings; /* for a sandbox's configuration: an object of texts */
+    GStrv variables;  /* for the hook that starts any other server: each NAME=VALUE */
+} Launch;
+
+void launch_clear(Launch *launch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
+
+typedef struct Target Target;
+
+typedef struct {
+    bool is_disposable; /* loadline starts and restarts it, and nothing on it is the user's */
+    bool has_own_host;  /* loadline boots a machine that runs nothing else, and is slow to ask */
+
+    bool (*takes)(const char *url);
+    bool (*parse)(Target *target, const char *url, GError **error);
+    void (*free)(Target *target);
+
+    /* Fails if it has a hook that makes no sense for its kind. */
+    bool (*check_hooks)(const Target *target, GError **error);
+
+    /* Each leaves `endpoint` resolved, and none connects. `reboot` may leave the target down until
+     * it is started again, and is NULL where there is nothing to boot. */
+    bool (*start)(Target *target, GError **error);
+    bool (*restart)(Target *target, const Launch *launch, GError **error);
+    bool (*reboot)(Target *target, GError **error);
+
+    /* The rest may be NULL. The functions of the same names below say what they do. */
+    void (*add_facts)(const Target *target, json_t *facts);
+    bool (*fits)(const Target *target, const char *setting);
+    bool (*check)(Target *target, GError **error);
+    bool (*is_gone)(Target *target);
+    void (*explain)(Target *target, GError **error);
+    uint64_t (*network_ns)(const Target *target);
+} TargetOps;
+
+extern const TargetOps target_address_ops, target_sandbox_ops;
+
+struct Target {
+    const TargetOps *ops;
+    const Driver *driver;
+    char *label;        /* NULL to be named after the server's kernel */
+    char *url;          /* without secrets */
+    char *address;      /* what tells it from other servers, from one night to the next */
+    char *hooks[HOOKS]; /* each NULL where none was given */
+    unsigned syscall_tax;
+
+    uint64_t connect_timeout_ns;
+    uint64_t outage_limit_ns;
+    uint64_t hook_timeout_ns;
+    SandboxNeeds needs;
+    const struct Plan *plan; /* borrowed */
+    Run *run;                /* made when it is first opened, unless it is given one to resume */
+
+    Sandbox *sandbox;   /* for src/target alone */
+    Endpoint *endpoint; /* of a disposable target, NULL until it is started */
+    const char *shell;  /* runs a script on its host: the hook, or a guest's own; may be NULL */
+    GPid pid;           /* of the server, where loadline started it on this machine; else 0 */
+    Client *client;     /* NULL until connected, and while the server is silent */
 
     char *boot;       /* the id of its host's present boot; NULL where unknown */
     bool was_booted;  /* this process has begun that boot, for --boots or --boot */
@@ -44,7 +103,7 @@ typedef struct {
     char *url_text;    /* what its URL had for DriverSettings.url_option, or NULL */
     bool has_url_text;
     Endpoint *hosts; /* each of the endpoint's hosts alone, borrowing all else from it */
-} Target;
+};
 
 /* From [LABEL=]URL. Touches no network. */
 Target *target_new(const char *word, GError **error);
@@ -54,22 +113,27 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* Whether a word is [LABEL=]URL, and not a RUN or a scenario. */
 bool target_is_url(const char *word);
 
-/* Starts or restarts its sandbox, with room for its plan. `settings` may be NULL. */
-bool target_start_sandbox(Target *target, json_t *settings, GError **error);
+void target_set_hook(Target *target, Hook hook, const char *command);
 
-/* Starts its sandbox or looks its name up, and connects. */
-bool target_open(Target *target, GError **error);
+/* Does nothing for a hook that it lacks. `variables` are each NAME=VALUE, and may be NULL. */
+bool target_run_hook(const Target *target, Hook hook, GStrv variables, GError **error);
 
 /* Connects afresh, trying again until `wait_ns` has passed. */
 bool target_connect(Target *target, uint64_t wait_ns, GError **error);
 
 void target_disconnect(Target *target);
 
+/* Restarts the server, and connects. */
+bool target_restart(Target *target, const Launch *launch, GError **error);
+
+/* Whether its host can be given a new boot, and doing that. It must be started again afterwards. */
+bool target_can_reboot(const Target *target);
+bool target_reboot(Target *target, GError **error);
+
 /* Whether `is_suspect` is set, or its client's connection has been lost. */
 bool target_is_suspect(const Target *target);
 
-/* Once it is open: the whole endpoint, and one host of it. */
-const Endpoint *target_endpoint(const Target *target);
+/* Once it has been started: one host of its endpoint. */
 const Endpoint *target_host(Target *target, size_t host);
 
 /* As target_connect(), but a client of the caller's own, to that host alone. */
@@ -79,24 +143,30 @@ Client *target_open_host(Target *target, size_t host, uint64_t wait_ns, GError *
  * it none. */
 void target_set_for_connections(Target *target, json_t *values);
 
+/* What a connected server says of itself, as Run.server keeps it. */
+bool target_describe(Target *target, json_t *server, GError **error);
+
 /* Notes in a run's `server` that loadline chose a setting, so it is not shown as a difference. */
 void target_note_overridden(json_t *server, const char *name);
-
-/* What tells it from other servers, from one night to the next: host and port, or a sandbox's URL.
- */
-char *target_address(const Target *target);
 
 /* Whether the server's host can be asked: through `shell` or, where that is NULL, as this host. */
 bool target_reaches_host(const Target *target);
 
-/* Whether it is a sandbox with kernel=. */
-bool target_is_guest(const Target *target);
-
-/* If its guest has gone down, makes that the cause of an error that is set. */
-void target_explain(Target *target, GError **error);
-
-/* As host_facts(), with all that is known of a sandbox, or of a host that --boot brings up. */
-json_t *target_host_facts(const Target *target, GError **error);
-
 /* Whether that host is known to be this one. Its run must be made. */
 bool target_is_local(const Target *target);
+
+/* As host_facts(), with all that loadline knows besides, or null for a host that it cannot reach.
+ * `own` are this host's facts if the caller has them, and else NULL. */
+json_t *target_host_facts(const Target *target, const json_t *own, GError **error);
+
+/* After a repeat: fails if it was not run as its URL asks, as when it was moved off its CPUs. */
+bool target_check(Target *target, GError **error);
+
+/* Whether it has gone down in a way that it cannot come back from. */
+bool target_is_gone(Target *target);
+
+/* Adds the cause to an error that is set, if the target knows one. */
+void target_explain(Target *target, GError **error);
+
+/* The CPU time so far of whatever emulates its network, or 0. */
+uint64_t target_network_ns(const Target *target);

@@ -39,7 +39,7 @@ bool undo_note(Target *target, GError **error)
         if (change_scope(change) == SETTING_SESSION)
             json_object_del(undo, name);
     }
-    if (target->sandbox || json_object_size(undo) == 0)
+    if (target->ops->is_disposable || json_object_size(undo) == 0)
         return true;
     if (!change_lock(target, error))
         return false;
@@ -73,7 +73,8 @@ static json_t *undo_of(const Target *target, const Run *run)
     const DriverAdmin *admin = target->driver->admin;
     if (flags_has(run->local, UNDO))
         return json_deep_copy(json_object_get(run->local, UNDO));
-    bool is_online = admin->resizes_online && !flags_has(run->local, "restart") && !target->restart;
+    bool is_online =
+        admin->resizes_online && !flags_has(run->local, "restart") && !target->hooks[HOOK_RESTART];
     g_autofree char *bytes = json_value_text(json_object_get(run->local, RELEASED_UNDO));
     return json_pack("{s{si sb s[s]}}", admin->pool_setting, "scope",
                      is_online ? SETTING_GLOBAL : SETTING_STATIC, "is_pool", true, "was", bytes);
@@ -122,7 +123,7 @@ static bool needs_restart(Target *target, json_t *undo)
 
 static bool restart(Target *target, json_t *undo, GError **error)
 {
-    if (!target->restart)
+    if (!target->hooks[HOOK_RESTART])
         return error_failed(error, "that needs a restart: give --restart again");
     g_autoptr(json_t) values = json_object();
     const char *name;
@@ -253,7 +254,7 @@ static bool recover_run(Target *target, Run *run, Store *store, GError **error)
     void *next;
     json_object_foreach_safe (undo, next, name, change) {
         const Setting *setting = settings ? settings_find(settings, name) : NULL;
-        bool lacks_hook = change_scope(change) == SETTING_STATIC && !target->restart;
+        bool lacks_hook = change_scope(change) == SETTING_STATIC && !target->hooks[HOOK_RESTART];
         if (setting && is_left_by_run(change, setting) &&
             (!lacks_hook || is_original(change, setting, 0)))
             continue;
@@ -278,9 +279,9 @@ static bool recover_run(Target *target, Run *run, Store *store, GError **error)
 
 bool undo_recover(Target *target, Store *store, GError **error)
 {
-    if (!store || target->sandbox)
+    if (!store || target->ops->is_disposable)
         return true;
-    g_autofree char *address = target_address(target);
+    const char *address = target->address;
     g_autoptr(GPtrArray) runs = store_unrestored(store, error);
     bool ok = runs != NULL;
     /* The newest run first, so that the oldest run's original values are written last. */

@@ -30,8 +30,7 @@ static bool has_data(const Target *target, const Program *program)
 
 bool data_set_load(Target *target, DataSetMode mode, GError **error)
 {
-    g_autoptr(Coordinator) coordinator =
-        coordinator_new(target->plan, target_endpoint(target), error);
+    g_autoptr(Coordinator) coordinator = coordinator_new(target->plan, target->endpoint, error);
     for (guint i = 0; coordinator && i < target->plan->cells->len; i++) {
         const PlanCell *planned = plan_cell(target->plan, i);
         if (planned->data != i || (mode == DATA_SET_MISSING && has_data(target, planned->program)))
@@ -44,8 +43,7 @@ bool data_set_load(Target *target, DataSetMode mode, GError **error)
 
 bool data_set_reload(Target *target, guint cell, GError **error)
 {
-    g_autoptr(Coordinator) coordinator =
-        coordinator_new(target->plan, target_endpoint(target), error);
+    g_autoptr(Coordinator) coordinator = coordinator_new(target->plan, target->endpoint, error);
     return coordinator &&
            coordinator_prepare(coordinator, plan_cell(target->plan, cell)->data, true, error);
 }
@@ -128,8 +126,8 @@ bool data_set_prewarm(Target *target, GError **error)
 {
     g_autoptr(GPtrArray) programs = data_programs(target->plan);
     bool is_each = json_object_size(target->changes) > 0;
-    for (size_t host = 0; host < (is_each ? target_endpoint(target)->host_count : 1); host++)
-        if (!data_prewarm(is_each ? target_host(target, host) : target_endpoint(target),
+    for (size_t host = 0; host < (is_each ? target->endpoint->host_count : 1); host++)
+        if (!data_prewarm(is_each ? target_host(target, host) : target->endpoint,
                           (const Program *const *)programs->pdata, programs->len, error))
             return false;
     return true;
@@ -140,7 +138,7 @@ bool data_set_drop(Target *target, GError **error)
     g_autoptr(GPtrArray) programs = data_programs(target->plan);
     DataJob job = {.seed = target->plan->options.seed, .parts = 1};
     for (guint i = 0; i < programs->len; i++)
-        if (!data_cleanup(target_endpoint(target), programs->pdata[i], &job, error))
+        if (!data_cleanup(target->endpoint, programs->pdata[i], &job, error))
             return false;
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/target.h"
+#include "work/plan.h"
 
 typedef enum {
     DATA_SET_MISSING, /* load what does not pass the check */

@@ -5,7 +5,6 @@
 #include "engine/merge.h"
 #include "target/setup.h"
 #include "work/data_set.h"
-#include "work/hooks.h"
 #include "work/preflight.h"
 #include "work/profile.h"
 #include "work/progress.h"
@@ -44,7 +43,7 @@ static uint64_t wait_ns(const Task *task, const Target *target)
     const EngineRules *rules = &plan->options.rules;
     uint64_t limit_ns = MAX(rules->outage_limit_ns, rules->connect_timeout_ns);
     /* An emulated guest may take longer over one login than a short sweep lasts. */
-    if (target_is_guest(target))
+    if (target->ops->has_own_host)
         return rules->connect_timeout_ns;
     double left_ns = (double)task->repeats_left * (double)plan_repeat_ns(plan);
     return left_ns > 0 && left_ns < (double)limit_ns ? (uint64_t)left_ns : limit_ns;
@@ -91,10 +90,33 @@ static bool open_connections(Load *load, const Task *task, double rate, uint64_t
     if (load->steps)
         repeat.seed = random_derive(repeat.seed, load->steps);
     const Program *program = plan_cell(plan, repeat.cell)->program;
-    return (load->coordinator = coordinator_new(plan, target_endpoint(target), error)) &&
+    return (load->coordinator = coordinator_new(plan, target->endpoint, error)) &&
            (!program_info(program)->uses_next_id ||
             data_check(target->client, program, NULL, &repeat.largest_id, error)) &&
            coordinator_open(load->coordinator, &repeat, error);
+}
+
+static void set_variable(GStrv *variables, const char *name, json_t *owned)
+{
+    g_autoptr(json_t) value = owned;
+    g_autofree char *text = json_value_text(value);
+    *variables = g_environ_setenv(*variables, name, text, TRUE);
+}
+
+/* `repeat` is NULL before the window, and if measuring it failed. */
+static bool run_hook(const Load *load, Hook hook, const Task *task, const Repeat *repeat,
+                     GError **error)
+{
+    const Cell *cell = load->work.cells->pdata[task->cell];
+    g_auto(GStrv) variables = NULL;
+    set_variable(&variables, "LOADLINE_RUN", json_integer(load->work.run->id));
+    set_variable(&variables, "LOADLINE_LABEL", json_text(load->work.run->label));
+    set_variable(&variables, "LOADLINE_WORKLOAD", json_text(cell->workload));
+    set_variable(&variables, "LOADLINE_THREADS", json_integer(cell->threads));
+    set_variable(&variables, "LOADLINE_CELL", cell_json(cell));
+    set_variable(&variables, "LOADLINE_REPEAT", json_integer((json_int_t)task->round + 1));
+    set_variable(&variables, "LOADLINE_VALUE", repeat ? json_figure(repeat->value) : NULL);
+    return target_run_hook(load->target, hook, variables, error);
 }
 
 static bool begin(Work *work, const Task *task, GError **error)
@@ -113,7 +135,7 @@ static bool begin(Work *work, const Task *task, GError **error)
         !open_connections(load, task, cell->rate, time_ns, error) ||
         !warmup_run(&load->warmup, target, load->coordinator, &warming, error))
         return false;
-    if (!hooks_before_repeat(target, work->cells->pdata[task->cell], task->round, error))
+    if (!run_hook(load, HOOK_BEFORE_REPEAT, task, NULL, error))
         return false;
     bool is_silent = load->warmup.may_be_silent;
     target->is_suspect |= load->warmup.had_outage;
@@ -122,8 +144,7 @@ static bool begin(Work *work, const Task *task, GError **error)
         return false;
     load->is_over = false;
     load->turns = load->overrun_ns = 0;
-    load->network_ns =
-        target_is_guest(target) ? guest_network_ns(sandbox_guest(target->sandbox)) : 0;
+    load->network_ns = target_network_ns(target);
     usage_begin(&load->usage, target, task->takes_turns, target_check_ns(is_silent));
     return true;
 }
@@ -132,8 +153,8 @@ static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
 {
     Load *load = (Load *)work;
     if (!load->is_over) {
-        /* A guest does no other side's work, and is too slow to ask at every turn. */
-        bool asks_once = target_is_guest(load->target);
+        /* A guest runs only its own side, so its counters need not be read at each turn. */
+        bool asks_once = load->target->ops->has_own_host;
         if ((!asks_once || load->turns == 0) &&
             !usage_start_host(&load->usage, load->target, error))
             return false;
@@ -154,9 +175,7 @@ static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
 static unsigned guest_warnings(const Load *load, const Repeat *repeat)
 {
     const Target *target = load->target;
-    if (!target_is_guest(target))
-        return 0;
-    uint64_t now_ns = MAX(load->network_ns, guest_network_ns(sandbox_guest(target->sandbox)));
+    uint64_t now_ns = MAX(load->network_ns, target_network_ns(target));
     bool is_bound = clock_seconds(now_ns - load->network_ns) > BUSY_NETWORK_SHARE * repeat->seconds;
     return (unsigned)run_is_emulated(target->run) << WARNING_EMULATED |
            (unsigned)is_bound << WARNING_NETWORK_BOUND;
@@ -188,7 +207,7 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
     usage_finish(&load->usage, target, target_check_ns(is_silent), repeat);
     target->is_suspect |= repeat->counts[COUNT_RECONNECTS] > 0;
     /* A guest's idle time would hold the other side's turns. */
-    if (load->turns && target_is_guest(target))
+    if (load->turns && target->ops->has_own_host)
         repeat_set_counter(repeat, "cpu_idle_s", NAN);
     repeat->boot = g_strdup(target->boot);
     repeat_set_counter(repeat, "warmup_s", clock_seconds(load->warmup.elapsed_ns));
@@ -223,7 +242,7 @@ static bool check_claims(const Load *load, const Task *task, Repeat *repeat, Out
                          GError **error)
 {
     Target *target = load->target;
-    if (target->sandbox && !sandbox_check_pinned(target->sandbox, error))
+    if (!target_check(target, error))
         return false;
     g_autofree char *change = NULL;
     SettingsState state =
@@ -273,8 +292,7 @@ static Repeat *finish(Work *work, const Task *task, Outcome *outcome, GError **e
     if (repeat && ((const Cell *)work->cells->pdata[task->cell])->require)
         repeat =
             search_run(load->target->plan, g_steal_pointer(&repeat), measure_step, load, error);
-    hooks_after_repeat(load->target, work->cells->pdata[task->cell], task->round, repeat,
-                       &load->late_error);
+    run_hook(load, HOOK_AFTER_REPEAT, task, repeat, &load->late_error);
     if (!repeat || !check_claims(load, task, repeat, outcome, error))
         return NULL;
     if (load->target->plan->options.profile && task->round == 0 && *outcome == OUTCOME_VALID &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "target/target.h"
+#include "work/plan.h"
 #include "work/work.h"
 
 /* For a caller that prints for itself. Each may be NULL. */

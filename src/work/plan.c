@@ -225,3 +225,13 @@ void plan_needs(const Plan *plan, uint64_t *connections, uint64_t *prepared)
         *prepared = MAX(*prepared, threads * program_info(planned->program)->handles);
     }
 }
+
+void plan_assign(const Plan *plan, Target *target)
+{
+    target->plan = plan;
+    target->connect_timeout_ns = plan->options.rules.connect_timeout_ns;
+    target->outage_limit_ns = plan->options.rules.outage_limit_ns;
+    target->hook_timeout_ns = plan->options.hook_timeout_ns;
+    target->needs.has_probes = plan->options.probes;
+    plan_needs(plan, &target->needs.connections, &target->needs.prepared);
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/bounds.h"
+#include "target/target.h"
 #include "work/options.h"
 
 enum { PLAN_MAX_CELLS = 100000, PLAN_MAX_CONNECTIONS = 100000, PLAN_MIN_AUTO_WARMUP_S = 5 };
@@ -20,7 +21,7 @@ typedef struct {
     guint data; /* cells that can share tables use the largest one's; this is its index */
 } PlanCell;
 
-typedef struct {
+typedef struct Plan {
     json_t *flags; /* as they were given, and always with a seed */
     GPtrArray *scenarios;
     const Driver *driver;
@@ -79,6 +80,9 @@ uint64_t plan_repeat_ns(const Plan *plan);
 /* For --rate max: how long a step lasts that only narrows the range, and each step's warm-up. */
 uint64_t plan_step_ns(const Plan *plan);
 uint64_t plan_step_warmup_ns(const Plan *plan);
+
+/* Has the target measured by this plan, which must outlive it. */
+void plan_assign(const Plan *plan, Target *target);
 
 /* The most that any cell needs of a server. */
 void plan_needs(const Plan *plan, uint64_t *connections, uint64_t *prepared);

@@ -23,19 +23,14 @@ static void note_boot(Target *target, const json_t *facts)
 
 static bool learn_hosts(Target *target, json_t *hosts, GError **error)
 {
-    g_autoptr(Coordinator) coordinator =
-        coordinator_new(target->plan, target_endpoint(target), error);
+    g_autoptr(Coordinator) coordinator = coordinator_new(target->plan, target->endpoint, error);
     g_autoptr(json_t) clients = coordinator ? coordinator_inspect(coordinator, error) : NULL;
     if (!clients)
         return false;
     json_t *client = json_array_get(clients, 0);
-    json_t *server = target->shell                 ? target_host_facts(target, error)
-                     : target_reaches_host(target) ? json_deep_copy(client)
-                                                   : json_null();
+    json_t *server = target_host_facts(target, client, error);
     if (!server)
         return false;
-    if (target->sandbox)
-        sandbox_add_facts(target->sandbox, server);
     note_boot(target, server);
     json_object_set(hosts, "client", client);
     json_object_set_new(hosts, "server", server);
@@ -46,13 +41,11 @@ static bool learn_hosts(Target *target, json_t *hosts, GError **error)
 
 static char *choose_label(const Target *target, const Run *run)
 {
-    const char *patch = target->sandbox ? sandbox_emulated_patch(target->sandbox) : NULL;
-    if (run_is_emulated(run))
-        patch = "emulated";
+    const char *patch = run_is_emulated(run) ? "emulated" : run_emulated_patch(run);
     if (target->label)
         return g_strdup(target->label);
     if (!run_kernel(run))
-        return target_address(target);
+        return g_strdup(target->address);
     return g_strconcat(run_kernel(run), patch ? "+" : NULL, patch, NULL);
 }
 
@@ -76,29 +69,19 @@ Run *preflight_new_run(const Target *target)
     json_object_set_new(run->server, "url", json_text(target->url));
     json_object_set_new(run->versions, "library", json_text(target->driver->library()));
 
-    g_autofree char *address = target_address(target);
-    json_object_set_new(run->local, "address", json_text(address));
-    keep_hook(target, run, "server-shell", target_is_guest(target) ? NULL : target->shell);
-    keep_hook(target, run, "restart", target->restart);
-    keep_hook(target, run, "boot", target->boot_hook);
-    keep_hook(target, run, "before-repeat", target->before_repeat);
-    keep_hook(target, run, "after-repeat", target->after_repeat);
+    json_object_set_new(run->local, "address", json_text(target->address));
+    for (Hook hook = 0; hook < HOOKS; hook++)
+        keep_hook(target, run, hook_flags[hook], target->hooks[hook]);
     return run;
 }
 
 static Run *describe(Target *target, GError **error)
 {
     g_autoptr(Run) run = preflight_new_run(target);
-    if (!learn_hosts(target, run->hosts, error) ||
-        !target->driver->admin->describe(target->client, run->server, error))
+    if (!learn_hosts(target, run->hosts, error) || !target_describe(target, run->server, error))
         return NULL;
     g_free(run->label);
     run->label = choose_label(target, run);
-    const char *name;
-    const json_t *value;
-    json_object_foreach (json_object_get(run->server, "settings"), name, value)
-        if (target->sandbox && sandbox_fits(target->sandbox, name))
-            target_note_overridden(run->server, name);
     return g_steal_pointer(&run);
 }
 
@@ -213,16 +196,16 @@ static bool check_probes(const Target *target, GError **error)
     if (!target_reaches_host(target))
         return error_usage(error, "--probes needs --server-shell to reach the server's host");
     /* A guest is not up yet, and is given this very program. */
-    return target_is_guest(target) || attach_check(target->shell, error);
+    return target->ops->has_own_host || attach_check(target->shell, error);
 }
 
 static bool reach(Target *target, Store *store, GError **error)
 {
     const Plan *plan = target->plan;
-    if (target->sandbox)
-        return target_open(target, error);
+    if (target->ops->is_disposable)
+        return target->ops->start(target, error) && target_connect(target, 0, error);
     /* A kill may have left settings changed, or even the server down between two sizes. */
-    if (!endpoint_resolve(target->endpoint, error) || !undo_restore(target, store, error))
+    if (!target->ops->start(target, error) || !undo_restore(target, store, error))
         return false;
     /* Loading may have to create the database. */
     if (plan->options.prepare && !target_connect(target, 0, NULL) &&
@@ -240,18 +223,18 @@ bool preflight(Target *target, Store *store, GError **error)
     g_autoptr(json_t) facts = now ? json_incref(json_object_get(now->hosts, "server")) : NULL;
     if (!now || !take_description(target, &now, error))
         return false;
-    if (target->was_booted || target_is_guest(target))
+    if (target->was_booted || target->ops->has_own_host)
         record_boot(target->run, facts);
     if (run_is_emulated(target->run))
         run_note(target->run, "%s", RUN_EMULATION_NOTE);
 
     /* With several hosts, each gets its share of the connections. */
-    uint64_t connections, prepared, hosts = target_endpoint(target)->host_count;
+    uint64_t connections, prepared, hosts = target->endpoint->host_count;
     plan_needs(plan, &connections, &prepared);
     return profile_check(target, error) &&
            target->driver->admin->check_limits(target->client, (connections + hosts - 1) / hosts,
                                                (prepared + hosts - 1) / hosts, error) &&
-           (!(plan->options.prepare || target->sandbox) ||
+           (!(plan->options.prepare || target->ops->is_disposable) ||
             data_set_load(target, DATA_SET_MISSING, error)) &&
            check_data(target, error) && setup_begin(target, error);
 }
@@ -278,7 +261,7 @@ static void note_changed_server(Target *target)
 
 void preflight_at_end(Target *target)
 {
-    if (!target->client || target->sandbox)
+    if (!target->client || target->ops->is_disposable)
         return;
     client_set_timeout(target->client, TARGET_CHECK_NS);
     note_changed_server(target);
@@ -318,8 +301,7 @@ static bool check_again(Target *target, uint64_t timeout_ns, GError **error)
 
 bool preflight_again(Target *target, uint64_t timeout_ns, GError **error)
 {
-    /* A guest never comes back by itself. */
-    if (target_is_guest(target) && !guest_is_up(sandbox_guest(target->sandbox)))
+    if (target_is_gone(target))
         return error_failed(error, "the guest went down");
     if (!target_is_suspect(target))
         return true;

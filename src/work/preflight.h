@@ -4,6 +4,7 @@
 
 #include "store/store.h"
 #include "target/target.h"
+#include "work/plan.h"
 
 /* A run with all that is known before the server is reached. */
 Run *preflight_new_run(const Target *target);

@@ -18,8 +18,8 @@ static const char *boot_id(const Target *target, const char *side)
 
 static const char *machine_of(const Target *target)
 {
-    const char *address = target_endpoint(target)->hosts[0].address;
-    if (boot_id(target, "server") && !target_is_guest(target))
+    const char *address = target->endpoint->hosts[0].address;
+    if (boot_id(target, "server") && !target->ops->has_own_host)
         return boot_id(target, "server");
     bool is_local = !address || g_str_has_prefix(address, "127.") || g_str_equal(address, "::1");
     return is_local ? boot_id(target, "client") : address;
@@ -29,7 +29,7 @@ static const char *machine_of(const Target *target)
 static unsigned port_of(const Target *target)
 {
     unsigned port = usage_own_port(target);
-    return port ? port : target_endpoint(target)->hosts[0].port;
+    return port ? port : target->endpoint->hosts[0].port;
 }
 
 static bool share_machine(const Target *a, const Target *b)
@@ -52,7 +52,7 @@ static const char *find_obstacle(const GPtrArray *targets)
         return "they do not work with several ranks";
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = targets->pdata[i];
-        if (target->restart)
+        if (target->hooks[HOOK_RESTART])
             return "--restart could end the other side's connections";
         for (guint j = 0; j < i; j++)
             if (share_machine(target, targets->pdata[j]) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/target.h"
+#include "work/plan.h"
 
 /* For targets that have passed preflight(): the length of the first turn, or 0 for long turns.
  * Writes the choice into the options of each run. */

@@ -48,7 +48,7 @@ bool usage_read_pool(Target *target, uint64_t timeout_ns, PoolCounters *counters
 /* One host's counters are not those of all the transactions. */
 static json_t *read_status(Target *target, uint64_t timeout_ns)
 {
-    if (!target->client || target_endpoint(target)->host_count > 1)
+    if (!target->client || target->endpoint->host_count > 1)
         return NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) status = json_object();
@@ -61,9 +61,9 @@ void usage_begin(Usage *usage, Target *target, bool takes_turns, uint64_t timeou
 {
     usage_clear(usage);
     usage->spent = json_object();
-    usage->wait_ns = MIN(HOST_WAIT_NS, target->plan->options.hook_timeout_ns);
+    usage->wait_ns = MIN(HOST_WAIT_NS, target->hook_timeout_ns);
     /* Another host's totals cannot be read at every turn, and would hold the other side's work. */
-    usage->lacks_host = takes_turns && !target_is_local(target) && !target_is_guest(target);
+    usage->lacks_host = takes_turns && !target_is_local(target) && !target->ops->has_own_host;
     usage->status = read_status(target, timeout_ns);
     usage->has_pool = usage_read_pool(target, timeout_ns, &usage->pool);
 }
@@ -81,7 +81,7 @@ unsigned usage_own_port(const Target *target)
 
 Processes *usage_find_processes(const Target *target, GError **error)
 {
-    const Endpoint *endpoint = target_endpoint(target);
+    const Endpoint *endpoint = target->endpoint;
     if (endpoint->host_count > 1 ||
         json_object_get(json_object_get(target->run->server, "settings"), "cluster-masters")) {
         error_failed(error, "the load goes to several servers");
@@ -89,14 +89,14 @@ Processes *usage_find_processes(const Target *target, GError **error)
     }
     unsigned port = usage_own_port(target);
     ProcessQuery query = {
-        .pid = target->sandbox && target_is_local(target) ? sandbox_pid(target->sandbox) : 0,
+        .pid = target->pid,
         .names = target->driver->admin->process_names,
         .port = endpoint->socket ? 0
                 : port           ? port
                                  : endpoint->hosts[0].port,
         .socket = endpoint->socket,
     };
-    uint64_t wait_ns = MIN(HOST_WAIT_NS, target->plan->options.hook_timeout_ns);
+    uint64_t wait_ns = MIN(HOST_WAIT_NS, target->hook_timeout_ns);
     Processes *processes = processes_read(target->shell, &query, wait_ns, error);
     /* A socket may be reached through a link, or be a pooler's. */
     if (processes || !endpoint->socket || !port || query.pid)
@@ -222,7 +222,7 @@ void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *rep
         repeat_set_counter(repeat, "pool_requests", (double)(now.requests - before->requests));
         repeat_set_counter(repeat, "pool_misses", (double)(now.misses - before->misses));
         /* One host's reads are not those of all the transactions. */
-        if (target_endpoint(target)->host_count == 1)
+        if (target->endpoint->host_count == 1)
             repeat_set_counter(repeat, "disk_reads", (double)(now.disk_reads - before->disk_reads));
     }
     g_autoptr(json_t) status =

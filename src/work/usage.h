@@ -4,6 +4,7 @@
 
 #include "host/processes.h"
 #include "target/target.h"
+#include "work/plan.h"
 
 /* Starts out zeroed. */
 typedef struct {
