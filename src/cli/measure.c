@@ -2,6 +2,7 @@
 
 #include "base/notice.h"
 #include "study/boots.h"
+#include "target/axis.h"
 #include "target/undo.h"
 
 #include <inttypes.h>
@@ -139,7 +140,7 @@ static bool give_hook(const GPtrArray *targets, Hook hook, const char *text, GEr
                 error, "--%s: the URLs name different hosts: write LABEL=CMD for each", name);
         target_set_hook(target, hook, command);
         if (target->hooks[HOOK_RESTART] && !target->ops->is_disposable &&
-            !plan_sweeps_pool(target->plan) && !flags_has(target->plan->flags, "set"))
+            target->plan->axes->len == 0)
             return error_usage(error, "--restart needs --buffer-pool or --set");
     }
     return true;
@@ -215,7 +216,7 @@ static void tell_of_failure(Store *store, const char *path, const GPtrArray *tar
         stored += repeats;
         has_undo |= undo_is_pending(((const Target *)targets->pdata[i])->run);
     }
-    if (stored == 0 && !has_undo && !plan_sweeps_pool(first->plan) &&
+    if (stored == 0 && !has_undo && !axes_have(first->plan->axes, &axis_pool) &&
         (!first->shell || first->ops->has_own_host)) {
         for (guint i = 0; i < targets->len; i++)
             store_delete_run(store, ((const Target *)targets->pdata[i])->run->id, NULL);

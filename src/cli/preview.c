@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "report/identity_table.h"
-#include "target/setup.h"
+#include "target/axis.h"
 #include "work/attach.h"
 
 #include <inttypes.h>
@@ -51,10 +51,10 @@ bool preview_plan(const GPtrArray *targets, Format format, GError **error)
     uint64_t repeats = 0;
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = targets->pdata[i];
-        if (!setup_check_means(target, error))
+        if (!axes_check(plan->axes, target, error))
             return false;
-        repeats += plan_repeats(plan) * target->plan->cells->len * plan->pools->len *
-                   (uint64_t)plan_setting_groups(plan);
+        repeats += plan_repeats(plan) * target->plan->cells->len *
+                   (uint64_t)axes_count(plan->axes, COST_REFILL);
         for (guint j = 0; target->run && j < target->run->cells->len; j++)
             repeats -= MIN(repeats, ((const Cell *)target->run->cells->pdata[j])->repeats->len);
     }

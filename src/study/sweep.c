@@ -4,7 +4,7 @@
 #include "base/interrupt.h"
 #include "base/notice.h"
 #include "study/schedule.h"
-#include "target/setup.h"
+#include "target/change.h"
 #include "target/undo.h"
 #include "work/attach.h"
 #include "work/preflight.h"
@@ -43,7 +43,7 @@ static bool begin(const Sweep *sweep, uint64_t *turn_ns, GError **error)
 {
     guint count = sweep->targets->len;
     for (guint i = 0; i < count; i++)
-        if (!setup_check_means(nth_target(sweep, i), error))
+        if (!axes_check(nth_target(sweep, i)->plan->axes, nth_target(sweep, i), error))
             return false;
     for (guint i = 0; i < count; i++)
         if (!preflight(nth_target(sweep, i), sweep->store, error))
@@ -59,7 +59,7 @@ static bool begin(const Sweep *sweep, uint64_t *turn_ns, GError **error)
     /* Only now that every original is stored may one change, as two URLs may name one server. */
     for (guint i = 0; i < count; i++) {
         Target *target = nth_target(sweep, i);
-        if ((sweep->boot == 0 && !setup_try(target, error)) ||
+        if ((sweep->boot == 0 && !changes_try(target, error)) ||
             (sweep->store && !store_update_run(sweep->store, target->run, error)))
             return false;
     }
@@ -142,8 +142,9 @@ static bool measure(const Sweep *sweep, GError **error)
                                         turns_restart_sandboxes(sweep->targets)));
     const Plan *plan = nth_target(sweep, 0)->plan;
     Schedule schedule = schedule_of(sweep, works);
-    schedule.blocks = plan->pools->len;
-    schedule.groups = (uint32_t)plan_setting_groups(plan);
+    schedule.blocks =
+        (uint32_t)(axes_count(plan->axes, COST_REFILL) / axes_count(plan->axes, COST_SETTING));
+    schedule.groups = (uint32_t)axes_count(plan->axes, COST_SETTING);
     schedule.turn_ns = turn_ns;
     schedule.repeat_ns = plan_repeat_ns(plan);
     if (!schedule_run(&schedule, error) || !measure_probes(sweep, error) || !complete(sweep, error))

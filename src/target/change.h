@@ -1,37 +1,49 @@
-/* Reading and changing some settings on one host of a target. The buffer pool is one of them: it
- * has the name of the server's own setting, and a value in bytes.
- *
- * A change is a JSON object, so that it can be stored: "scope" is a SettingScope, "is_pool" is true
- * for --buffer-pool, and "values" has each value that the plan gives it. A set of changes is an
- * object from the server's names to these. */
+/* Giving a target the values that a cell asks for, on each of its hosts, and making sure that they
+ * held. Target.changes has a Change for each axis. target/undo.h puts them back. */
 #pragma once
 
-#include "settings.h"
-#include "target/target.h"
-#include "work/plan.h"
+#include "target/axis.h"
 
-static inline SettingScope change_scope(const json_t *change)
-{
-    return (SettingScope)json_get_integer(change, "scope");
-}
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name that it declares. */
+#define FOR_EACH_CHANGE(change, changes)                                                           \
+    for (guint change##_index = 0; change##_index < (changes)->len; change##_index++)              \
+        for (Change *change = (changes)->pdata[change##_index]; change; change = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-static inline bool change_is_pool(const json_t *change)
-{
-    return json_is_true(json_object_get(change, "is_pool"));
-}
-
-/* Returns the settings of the set, or all of them. A pool's `unit` is the server's rounding. */
-GPtrArray *change_read(Client *client, json_t *changes, GError **error);
-
-/* Whether the setting has this value, as far as the server's rounding of a pool allows. */
-bool change_holds(const json_t *change, const Setting *setting, const char *value);
+Change *change_new(const Target *target, const AxisOps *ops, const char *name);
+void change_free(void *data);
 
 /* A value as messages show it. */
-char *change_text(const json_t *change, const char *value);
+char *change_text(const Change *change, const char *value);
 
-/* Restarts the server, in its sandbox or through --restart, and connects. `values` is an object of
- * texts, of which it takes the pool and the settings that need a restart. */
-bool change_restart(Target *target, json_t *changes, json_t *values, GError **error);
+/* NULL if there is none of that name. */
+Change *changes_find(const GPtrArray *changes, const char *name);
+
+/* Sets HostValue.now of each change, for the host that the client is connected to. */
+bool changes_read(Target *target, GPtrArray *changes, Client *client, size_t host, GError **error);
+
+/* Restarts the server with the wanted values, and connects. */
+bool changes_restart(Target *target, GPtrArray *changes, GError **error);
 
 /* Makes sure that no other loadline is changing the target's settings, until target_free(). */
-bool change_lock(Target *target, GError **error);
+bool changes_lock(Target *target, GError **error);
+
+/* Makes the changes of a connected target whose run is made, and refuses what could not be set.
+ * Nothing on the server changes yet. */
+bool changes_begin(Target *target, const GPtrArray *axes, GError **error);
+
+/* Tries the values, so that one which the server refuses fails now and not hours later. */
+bool changes_try(Target *target, GError **error);
+
+/* Changes whatever is not as that combination of the axes asks. With `restart`, the server is
+ * restarted in any case. The target is connected before and after. */
+bool changes_apply(Target *target, const GPtrArray *axes, guint combination, bool restart,
+                   GError **error);
+
+typedef enum { SETTINGS_HELD, SETTINGS_CHANGED, SETTINGS_UNKNOWN } SettingsState;
+
+/* Reads them again, waiting `timeout_ns` at most. After a change, `*what` says what it was. */
+SettingsState changes_verify(Target *target, uint64_t timeout_ns, char **what);
+
+/* For a repeat in which they held. */
+void changes_record(const Target *target, Repeat *repeat);

@@ -13,6 +13,11 @@ static const TargetOps *const kinds[] = {&target_sandbox_ops, &target_address_op
 const char *const hook_flags[HOOKS] = {"server-shell", "restart", "boot", "before-repeat",
                                        "after-repeat"};
 
+void launch_set_variable(Launch *launch, const char *name, const char *value)
+{
+    launch->variables = g_environ_setenv(launch->variables, name, value, TRUE);
+}
+
 void launch_clear(Launch *launch)
 {
     json_decref(launch->settings);
@@ -44,7 +49,7 @@ Target *target_new(const char *word, GError **error)
         if (!kinds[i]->takes || kinds[i]->takes(url))
             target->ops = kinds[i];
     target->connect_timeout_ns = CLIENT_DEFAULT_TIMEOUT_NS;
-    target->changes = json_object();
+    target->changes = g_ptr_array_new();
     target->locks = g_ptr_array_new_with_free_func((GDestroyNotify)client_free);
     target->has_new_pool = true;
     if (url != word)
@@ -59,7 +64,7 @@ void target_free(Target *target)
 {
     g_clear_pointer(&target->client, client_free);
     g_ptr_array_unref(target->locks);
-    json_decref(target->changes);
+    g_ptr_array_unref(target->changes);
     target->ops->free(target);
     g_clear_pointer(&target->run, run_free);
     for (Hook hook = 0; hook < HOOKS; hook++)
@@ -131,6 +136,11 @@ void target_disconnect(Target *target)
     target->is_suspect = true;
 }
 
+bool target_can_restart(const Target *target)
+{
+    return target->ops->is_disposable || target->hooks[HOOK_RESTART];
+}
+
 bool target_restart(Target *target, const Launch *launch, GError **error)
 {
     g_clear_pointer(&target->client, client_free);
@@ -151,7 +161,7 @@ bool target_reboot(Target *target, GError **error)
     target->is_cold = target->was_booted = true;
     /* These are learnt again from the server as it comes up. */
     target->is_suspect = target->has_changed = false;
-    json_object_clear(target->changes);
+    g_ptr_array_set_size(target->changes, 0);
     if (target->ops->reboot(target, error))
         return true;
     if (target->label && !interrupt_pending())

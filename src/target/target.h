@@ -35,6 +35,7 @@ typedef struct {
     GStrv variables;  /* for the hook that starts any other server: each NAME=VALUE */
 } Launch;
 
+void launch_set_variable(Launch *launch, const char *name, const char *value);
 void launch_clear(Launch *launch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
@@ -95,12 +96,12 @@ struct Target {
     bool is_suspect;  /* it may have restarted since it was last checked */
     bool has_written; /* it has accepted a write of the load */
 
-    json_t *changes;   /* its pool size and settings, as target/change.h describes */
-    GPtrArray *locks;  /* of Client, one for each host, while they are changed */
-    bool has_changed;  /* this process has begun to change them */
-    bool is_cold;      /* we have restarted it, and not yet prewarmed it */
-    bool has_new_pool; /* likewise for a pool that is new to the run, or resized */
-    char *url_text;    /* what its URL had for DriverSettings.url_option, or NULL */
+    GPtrArray *changes; /* of Change, one for each axis of its plan */
+    GPtrArray *locks;   /* of Client, one for each host, while they are changed */
+    bool has_changed;   /* this process has begun to change them */
+    bool is_cold;       /* we have restarted it, and not yet prewarmed it */
+    bool has_new_pool;  /* likewise for a pool that is new to the run, or resized */
+    char *url_text;     /* what its URL had for DriverSettings.url_option, or NULL */
     bool has_url_text;
     Endpoint *hosts; /* each of the endpoint's hosts alone, borrowing all else from it */
 };
@@ -123,7 +124,8 @@ bool target_connect(Target *target, uint64_t wait_ns, GError **error);
 
 void target_disconnect(Target *target);
 
-/* Restarts the server, and connects. */
+/* Whether its server can be restarted, and doing that. It is connected afterwards. */
+bool target_can_restart(const Target *target);
 bool target_restart(Target *target, const Launch *launch, GError **error);
 
 /* Whether its host can be given a new boot, and doing that. It must be started again afterwards. */

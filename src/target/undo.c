@@ -1,5 +1,5 @@
-/* A run's local "undo" is a set of changes, as target/change.h describes. Each also has "was", the
- * original value on each host, and "is_reset", the same for Setting.is_reset. */
+/* A run's local "undo" is an object from the name of each change to what the two functions below
+ * write and read. */
 #include "target/undo.h"
 
 #include "base/interrupt.h"
@@ -9,183 +9,178 @@
 #include <inttypes.h>
 
 #define UNDO "undo"
-#define RELEASED_UNDO "original_pool_bytes" /* all that version 0.1 kept */
 
-/* A setting that the server changes along with one of ours is put back after it. */
-static void add_linked(const Target *target, json_t *undo)
+static json_t *undo_to_json(const GPtrArray *undo)
 {
-    const DriverSettings *driver = target->driver->admin->settings;
-    const char *name;
-    const json_t *change;
-    json_object_foreach (target->changes, name, change) {
-        const char *linked = driver->find_linked ? driver->find_linked(name) : NULL;
-        if (!linked)
-            continue;
-        json_t *own = json_incref(json_object_get(undo, linked));
-        json_object_del(undo, linked);
-        json_object_set_new(undo, linked, own ? own : json_pack("{si}", "scope", SETTING_GLOBAL));
+    json_t *all = json_object();
+    FOR_EACH_CHANGE (change, undo) {
+        json_t *values = json_array(), *was = json_array(), *is_reset = json_array();
+        for (char **value = change->values; value && *value; value++)
+            json_array_append_new(values, json_text(*value));
+        for (size_t host = 0; host < change->host_count; host++) {
+            json_array_append_new(was, json_text(change->hosts[host].now.value));
+            json_array_append_new(is_reset, json_boolean(change->hosts[host].now.is_reset));
+        }
+        json_object_set_new(all, change->name,
+                            json_pack("{sb si so so so}", "is_pool", change->ops == &axis_pool,
+                                      "scope", change->scope, "values", values, "was", was,
+                                      "is_reset", is_reset));
     }
+    return all;
+}
+
+static GPtrArray *undo_from_json(const Target *target, json_t *all)
+{
+    GPtrArray *undo = g_ptr_array_new_with_free_func(change_free);
+    const char *name;
+    const json_t *json, *value;
+    json_object_foreach (all, name, json) {
+        bool is_pool = json_is_true(json_object_get(json, "is_pool"));
+        Change *change = change_new(target, is_pool ? &axis_pool : &axis_setting, name);
+        change->scope = (SettingScope)json_get_integer(json, "scope");
+        size_t i;
+        change->values = g_new0(char *, json_array_size(json_object_get(json, "values")) + 1);
+        json_array_foreach (json_object_get(json, "values"), i, value)
+            change->values[i] = g_strdup(json_string_value(value));
+        for (i = 0; i < change->host_count; i++) {
+            value = json_array_get(json_object_get(json, "was"), i);
+            change->hosts[i].original = g_strdup(json_string_value(value));
+            change->hosts[i].is_reset =
+                json_is_true(json_array_get(json_object_get(json, "is_reset"), i));
+        }
+        change->wanted = change->hosts[0].original;
+        g_ptr_array_add(undo, change);
+    }
+    return undo;
 }
 
 bool undo_note(Target *target, GError **error)
 {
-    g_autoptr(json_t) undo = json_deep_copy(target->changes);
-    add_linked(target, undo);
-    const char *name;
-    json_t *change;
-    void *next;
-    json_object_foreach_safe (undo, next, name, change) {
-        json_object_update_new(change, json_pack("{s[] s[]}", "was", "is_reset"));
-        if (change_scope(change) == SETTING_SESSION)
-            json_object_del(undo, name);
-    }
-    if (target->ops->is_disposable || json_object_size(undo) == 0)
+    g_autoptr(GPtrArray) undo = g_ptr_array_new();
+    g_autoptr(GPtrArray) linked = g_ptr_array_new_with_free_func(change_free);
+    FOR_EACH_CHANGE (change, target->changes)
+        if (change->scope != SETTING_SESSION && !target->ops->is_disposable)
+            g_ptr_array_add(undo, change);
+    if (undo->len == 0)
         return true;
-    if (!change_lock(target, error))
+    /* A setting that the server changes along with one of ours is put back after it. */
+    FOR_EACH_CHANGE (change, target->changes) {
+        Change *other = change->linked ? changes_find(undo, change->linked) : NULL;
+        if (change->linked && !g_ptr_array_remove(undo, other))
+            g_ptr_array_add(linked, other = change_new(target, change->ops, change->linked));
+        if (other)
+            g_ptr_array_add(undo, other);
+    }
+    if (!changes_lock(target, error))
         return false;
     for (guint host = 0; host < target->locks->len; host++) {
-        g_autoptr(GPtrArray) settings = change_read(target->locks->pdata[host], undo, error);
-        if (!settings)
+        if (!changes_read(target, undo, target->locks->pdata[host], host, error))
             return false;
-        json_object_foreach (undo, name, change) {
-            const Setting *setting = settings_find(settings, name);
-            if (setting_may_be_secret(name, setting->value))
+        FOR_EACH_CHANGE (change, undo)
+            if (setting_may_be_secret(change->name, change->hosts[host].now.value))
                 return error_failed(error,
-                                    "--set %s: its present value may hold a secret, which "
-                                    "would have to be stored to put it back",
-                                    name);
-            json_array_append_new(json_object_get(change, "was"), json_text(setting->value));
-            json_array_append_new(json_object_get(change, "is_reset"),
-                                  json_boolean(setting->is_reset));
-        }
+                                    "--%s %s: its present value may hold a secret, which would "
+                                    "have to be stored to put it back",
+                                    change->ops->flag, change->name);
     }
-    json_object_set(target->run->local, UNDO, undo);
+    json_object_set_new(target->run->local, UNDO, undo_to_json(undo));
     return true;
 }
 
 bool undo_is_pending(const Run *run)
 {
-    return run && (flags_has(run->local, UNDO) || flags_has(run->local, RELEASED_UNDO));
+    return run && json_object_get(run->local, UNDO);
 }
 
-static json_t *undo_of(const Target *target, const Run *run)
+/* As it was last read. */
+static bool is_original(const Change *change, size_t host)
 {
-    const DriverAdmin *admin = target->driver->admin;
-    if (flags_has(run->local, UNDO))
-        return json_deep_copy(json_object_get(run->local, UNDO));
-    bool is_online =
-        admin->resizes_online && !flags_has(run->local, "restart") && !target->hooks[HOOK_RESTART];
-    g_autofree char *bytes = json_value_text(json_object_get(run->local, RELEASED_UNDO));
-    return json_pack("{s{si sb s[s]}}", admin->pool_setting, "scope",
-                     is_online ? SETTING_GLOBAL : SETTING_STATIC, "is_pool", true, "was", bytes);
-}
-
-/* NULL for a host that was not changed. */
-static const char *original(const json_t *change, size_t host)
-{
-    return json_string_value(json_array_get(json_object_get(change, "was"), host));
-}
-
-static bool is_original(const json_t *change, const Setting *setting, size_t host)
-{
-    return !original(change, host) || g_str_equal(setting->value, original(change, host));
+    const HostValue *value = &change->hosts[host];
+    return !value->original || g_str_equal(value->now.value, value->original);
 }
 
 /* Such as "innodb_buffer_pool_size back to 512M", for each change. */
-static char *describe(json_t *undo)
+static char *describe(const GPtrArray *undo)
 {
     GString *text = g_string_new(NULL);
-    const char *name;
-    const json_t *change;
-    json_object_foreach (undo, name, change) {
-        g_autofree char *value = change_text(change, original(change, 0));
-        g_string_append_printf(text, "%s%s back to %s", text->len ? ", " : "", name, value);
+    FOR_EACH_CHANGE (change, undo) {
+        g_autofree char *value = change_text(change, change->wanted);
+        g_string_append_printf(text, "%s%s back to %s", text->len ? ", " : "", change->name, value);
     }
     return g_string_free(text, FALSE);
 }
 
 /* A server that is down may have been left so by a hook that was cut short. */
-static bool needs_restart(Target *target, json_t *undo)
+static bool needs_restart(Target *target, GPtrArray *undo)
 {
-    const char *name;
-    const json_t *change;
-    json_object_foreach (undo, name, change) {
-        for (size_t host = 0; change_scope(change) == SETTING_STATIC && original(change, host);
+    FOR_EACH_CHANGE (change, undo) {
+        for (size_t host = 0; change->scope == SETTING_STATIC && host < change->host_count;
              host++) {
             g_autoptr(Client) client = target_open_host(target, host, 0, NULL);
-            g_autoptr(GPtrArray) settings = client ? change_read(client, undo, NULL) : NULL;
-            if (!settings || !is_original(change, settings_find(settings, name), host))
+            if (!client || !changes_read(target, undo, client, host, NULL) ||
+                !is_original(change, host))
                 return true;
         }
     }
     return false;
 }
 
-static bool restart(Target *target, json_t *undo, GError **error)
+static bool read_one(Target *target, Change *change, Client *client, size_t host, GError **error)
 {
-    if (!target->hooks[HOOK_RESTART])
-        return error_failed(error, "that needs a restart: give --restart again");
-    g_autoptr(json_t) values = json_object();
-    const char *name;
-    const json_t *change;
-    json_object_foreach (undo, name, change)
-        flags_set(values, name, "%s", original(change, 0));
-    return change_restart(target, undo, values, error);
+    g_autoptr(GPtrArray) one = g_ptr_array_new();
+    g_ptr_array_add(one, change);
+    return changes_read(target, one, client, host, error);
 }
 
 /* It is written even if it looks right, as a change that was cut short may still be on its way. */
-static bool restore_one(Client *client, json_t *undo, const char *name, size_t host, GError **error)
+static bool restore_one(Target *target, Change *change, Client *client, size_t host, GError **error)
 {
-    const DriverSettings *driver = client_endpoint(client)->driver->admin->settings;
-    const json_t *change = json_object_get(undo, name);
-    bool resets = json_is_true(json_array_get(json_object_get(change, "is_reset"), host));
-    for (;; resets = false) {
+    const HostValue *value = &change->hosts[host];
+    for (bool resets = value->is_reset;; resets = false) {
         g_autoptr(GError) problem = NULL;
-        if (change_scope(change) == SETTING_GLOBAL)
-            driver->write(client, name, resets ? NULL : original(change, host), &problem);
-        bool has_answered = !problem || client_link(client)->fd >= 0;
-        g_autoptr(GPtrArray) settings =
-            has_answered ? change_read(client, undo, problem ? NULL : &problem) : NULL;
-        const Setting *setting = settings ? settings_find(settings, name) : NULL;
-        if (setting && is_original(change, setting, host))
+        g_auto(Node) node = {target, client};
+        if (change->scope == SETTING_GLOBAL)
+            change->ops->write(change, &node, resets ? NULL : value->original, &problem);
+        bool is_read = (!problem || client_link(client)->fd >= 0) &&
+                       read_one(target, change, client, host, problem ? NULL : &problem);
+        if (is_read && is_original(change, host))
             return true;
-        if (setting && resets)
+        if (is_read && resets)
             continue;
         if (problem) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return false;
         }
-        g_autofree char *now = change_text(change, setting ? setting->value : "unknown");
+        g_autofree char *now = change_text(change, value->now.value);
         return error_failed(error, "%s still has %s", client_name(client), now);
     }
 }
 
 /* A setting such as a connection limit can shut out every new connection. The one that holds the
  * lock was opened before the change. */
-static bool restore_through_lock(Target *target, json_t *undo, const char *name, size_t host)
+static bool restore_through_lock(Target *target, Change *change, size_t host)
 {
     if (host >= target->locks->len)
         return false;
     Client *client = target->locks->pdata[host];
     client_set_timeout(client, TARGET_CHECK_NS);
-    g_autoptr(GPtrArray) answer = change_read(client, undo, NULL);
+    bool answers = read_one(target, change, client, host, NULL);
     client_set_timeout(client, CLIENT_DEFAULT_TIMEOUT_NS);
-    return answer && restore_one(client, undo, name, host, NULL);
+    return answers && restore_one(target, change, client, host, NULL);
 }
 
 /* The server may stall or restart at any moment of this, so a lost connection is tried again. */
-static bool restore_host(Target *target, json_t *undo, const char *name, size_t host,
-                         GError **error)
+static bool restore_host(Target *target, Change *change, size_t host, GError **error)
 {
-    if (restore_through_lock(target, undo, name, host))
+    if (restore_through_lock(target, change, host))
         return true;
-    const EngineRules *rules = &target->plan->options.rules;
-    uint64_t deadline_ns = clock_now_ns() + MAX(rules->outage_limit_ns, rules->connect_timeout_ns);
+    uint64_t deadline_ns =
+        clock_now_ns() + MAX(target->outage_limit_ns, target->connect_timeout_ns);
     for (;;) {
         uint64_t left_ns = deadline_ns - MIN(clock_now_ns(), deadline_ns - 1);
         g_autoptr(Client) client = target_open_host(target, host, left_ns, error);
         g_autoptr(GError) problem = NULL;
-        if (!client || restore_one(client, undo, name, host, &problem))
+        if (!client || restore_one(target, change, client, host, &problem))
             return client != NULL;
         if (client_link(client)->fd >= 0 || interrupt_pending() || clock_now_ns() > deadline_ns) {
             g_propagate_error(error, g_steal_pointer(&problem));
@@ -195,17 +190,18 @@ static bool restore_host(Target *target, json_t *undo, const char *name, size_t 
 }
 
 /* If one setting cannot be put back, the others are still tried. */
-static bool restore(Target *target, json_t *undo, GError **error)
+static bool restore(Target *target, GPtrArray *undo, GError **error)
 {
     g_autoptr(GError) first = NULL;
-    if (needs_restart(target, undo))
-        restart(target, undo, &first);
-    const char *name;
-    const json_t *change;
-    json_object_foreach (undo, name, change)
-        for (size_t host = 0; original(change, host) && host < target->endpoint->host_count; host++)
-            if (!first || change_scope(change) == SETTING_GLOBAL)
-                restore_host(target, undo, name, host, first ? NULL : &first);
+    bool restarts = needs_restart(target, undo);
+    if (restarts && !target_can_restart(target))
+        (void)error_failed(&first, "that needs a restart: give --restart again");
+    else if (restarts)
+        changes_restart(target, undo, &first);
+    FOR_EACH_CHANGE (change, undo)
+        for (size_t host = 0; host < change->host_count && change->hosts[host].original; host++)
+            if (!first || change->scope == SETTING_GLOBAL)
+                restore_host(target, change, host, first ? NULL : &first);
     if (!first)
         return true;
     g_autofree char *what = describe(undo);
@@ -216,7 +212,6 @@ static bool restore(Target *target, json_t *undo, GError **error)
 static bool forget(Run *run, Store *store, GError **error)
 {
     json_object_del(run->local, UNDO);
-    json_object_del(run->local, RELEASED_UNDO);
     return !store || !run->id || store_update_run(store, run, error);
 }
 
@@ -225,46 +220,41 @@ bool undo_restore(Target *target, Store *store, GError **error)
     if (!undo_is_pending(target->run))
         return true;
     /* A run that is being resumed may still be going. A server that is down has no lock to take. */
-    if (!target->has_changed && target_connect(target, 0, NULL) && !change_lock(target, error))
+    if (!target->has_changed && target_connect(target, 0, NULL) && !changes_lock(target, error))
         return false;
-    g_autoptr(json_t) undo = undo_of(target, target->run);
+    g_autoptr(GPtrArray) undo = undo_from_json(target, json_object_get(target->run->local, UNDO));
     g_autofree char *what = describe(undo);
     notice_say("%s: setting %s", target->run->label, what);
     target_set_for_connections(target, NULL);
     return restore(target, undo, error) && forget(target->run, store, error);
 }
 
-static bool is_left_by_run(const json_t *change, const Setting *setting)
+static bool is_left_by_run(const Change *change)
 {
-    size_t i;
-    const json_t *value;
-    json_array_foreach (json_object_get(change, "values"), i, value)
-        if (change_holds(change, setting, json_string_value(value)))
+    for (char **value = change->values; *value; value++)
+        if (change->ops->holds(&change->hosts[0].now, *value))
             return true;
-    return is_original(change, setting, 0);
+    return is_original(change, 0);
 }
 
 static bool recover_run(Target *target, Run *run, Store *store, GError **error)
 {
-    g_autoptr(json_t) undo = undo_of(target, run);
-    g_autoptr(GPtrArray) settings = change_read(target->client, undo, NULL);
+    g_autoptr(GPtrArray) all = undo_from_json(target, json_object_get(run->local, UNDO));
+    g_autoptr(GPtrArray) undo = g_ptr_array_new();
     bool is_resumable = false;
-    const char *name;
-    json_t *change;
-    void *next;
-    json_object_foreach_safe (undo, next, name, change) {
-        const Setting *setting = settings ? settings_find(settings, name) : NULL;
-        bool lacks_hook = change_scope(change) == SETTING_STATIC && !target->hooks[HOOK_RESTART];
-        if (setting && is_left_by_run(change, setting) &&
-            (!lacks_hook || is_original(change, setting, 0)))
+    FOR_EACH_CHANGE (change, all) {
+        bool is_read = read_one(target, change, target->client, 0, NULL);
+        bool lacks_hook = change->scope == SETTING_STATIC && !target_can_restart(target);
+        if (is_read && is_left_by_run(change) && (!lacks_hook || is_original(change, 0))) {
+            g_ptr_array_add(undo, change);
             continue;
-        g_autofree char *was = change_text(change, original(change, 0));
-        g_autofree char *now = change_text(change, setting ? setting->value : "unknown");
+        }
+        g_autofree char *was = change_text(change, change->wanted);
+        g_autofree char *now = is_read ? change_text(change, change->hosts[0].now.value) : NULL;
         notice_warn("run %" PRId64 " was killed before it could set %s back to %s. It is %s now, "
                     "and is left unchanged.",
-                    run->id, name, was, now);
+                    run->id, change->name, was, now ? now : "unknown");
         is_resumable |= lacks_hook;
-        json_object_del(undo, name);
     }
     g_autofree char *what = describe(undo);
     if (*what)
@@ -281,15 +271,15 @@ bool undo_recover(Target *target, Store *store, GError **error)
 {
     if (!store || target->ops->is_disposable)
         return true;
-    const char *address = target->address;
     g_autoptr(GPtrArray) runs = store_unrestored(store, error);
     bool ok = runs != NULL;
     /* The newest run first, so that the oldest run's original values are written last. */
     for (guint i = ok ? runs->len : 0; ok && i-- > 0;) {
         Run *run = runs->pdata[i];
         /* While its lock is taken, that run is still going. */
-        if (undo_is_pending(run) && g_strcmp0(json_get_text(run->local, "address"), address) == 0 &&
-            change_lock(target, NULL))
+        if (undo_is_pending(run) &&
+            g_strcmp0(json_get_text(run->local, "address"), target->address) == 0 &&
+            changes_lock(target, NULL))
             ok = recover_run(target, run, store, error);
     }
     g_ptr_array_set_size(target->locks, 0);

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "data/section.h"
 #include "ranks/ranks.h"
+#include "target/axis.h"
 
 #define HIGHEST_RATE 1e9
 #define RATE_MAX (-1.0) /* among the rates: the search for the highest */
@@ -182,24 +183,24 @@ static bool add_cells(Axes *axes, const Scenario *scenario, const json_t *parame
     return true;
 }
 
-double axes_count(json_t *lists, const Scenario *scenario)
+static double count_combinations(json_t *lists, const Scenario *scenario)
 {
     double count = 1;
     const char *name;
     const json_t *values;
     json_object_foreach (lists, name, values)
-        count *= !scenario || scenario_takes(scenario, name) ? (double)json_array_size(values) : 1;
+        count *= scenario_takes(scenario, name) ? (double)json_array_size(values) : 1;
     return count;
 }
 
-json_t *axes_combination(json_t *lists, const Scenario *scenario, size_t n)
+static json_t *nth_combination(json_t *lists, const Scenario *scenario, size_t n)
 {
-    size_t count = (size_t)axes_count(lists, scenario);
+    size_t count = (size_t)count_combinations(lists, scenario);
     json_t *combination = json_object();
     const char *name;
     const json_t *values;
     json_object_foreach (lists, name, values) {
-        if (scenario && !scenario_takes(scenario, name))
+        if (!scenario_takes(scenario, name))
             continue;
         count /= json_array_size(values);
         json_object_set(combination, name, json_array_get(values, n / count));
@@ -268,9 +269,9 @@ static bool share_data(Plan *plan, const Scenario *scenario, guint first, guint 
 static bool add_scenario(Axes *axes, const Scenario *scenario, GError **error)
 {
     guint first = axes->plan->cells->len;
-    size_t count = (size_t)axes_count(axes->parameters, scenario);
+    size_t count = (size_t)count_combinations(axes->parameters, scenario);
     for (size_t n = 0; n < count; n++) {
-        g_autoptr(json_t) parameters = axes_combination(axes->parameters, scenario, n);
+        g_autoptr(json_t) parameters = nth_combination(axes->parameters, scenario, n);
         for (guint i = 0; i < axes->threads->len; i++)
             if (!add_cells(axes, scenario, parameters,
                            (uint32_t)g_array_index(axes->threads, double, i), error))
@@ -312,8 +313,8 @@ bool axes_make_cells(Plan *plan, GError **error)
 
     double cells = 0;
     for (guint i = 0; i < plan->scenarios->len; i++)
-        cells += axes_count(axes.parameters, plan->scenarios->pdata[i]) * axes.threads->len *
-                 axes.rates->len * plan->pools->len * plan_setting_groups(plan);
+        cells += count_combinations(axes.parameters, plan->scenarios->pdata[i]) *
+                 axes.threads->len * axes.rates->len * axes_count(plan->axes, COST_REFILL);
     if (cells > PLAN_MAX_CELLS)
         return error_usage(error, "the lists make %.0f cells, past the limit of %d a run", cells,
                            PLAN_MAX_CELLS);
@@ -327,7 +328,7 @@ bool axes_make_cells(Plan *plan, GError **error)
         if (!check_parameter(plan, name, error))
             return false;
         if (json_array_size(values) > 1)
-            json_array_append_new(plan->axes, json_string(name));
+            json_array_append_new(plan->swept, json_string(name));
     }
     return true;
 }

@@ -93,7 +93,7 @@ static bool load_data(const Coordinator *coordinator, const Order *order, GError
         .replace = order->replace,
         .part = ranks_own(),
         .parts = ranks_size(),
-        .may_evict = plan_sweeps_pool(plan) || json_object_size(plan->settings) > 0,
+        .may_evict = plan->axes->len > 0,
     };
     return data_prepare(coordinator->endpoint, plan_cell(plan, order->repeat.cell)->program, &job,
                         error);

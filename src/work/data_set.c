@@ -103,7 +103,7 @@ bool data_set_size(Target *target, uint64_t *bytes, GError **error)
 static bool is_evicting(Target *target)
 {
     PoolState pool;
-    return target->driver->dialect == DIALECT_COMMANDS && json_object_size(target->changes) > 0 &&
+    return target->driver->dialect == DIALECT_COMMANDS && target->changes->len > 0 &&
            target->driver->admin->read_pool(target->client, &pool, NULL) && pool.is_full;
 }
 
@@ -125,7 +125,7 @@ bool data_set_recheck(Target *target, bool may_load, GError **error)
 bool data_set_prewarm(Target *target, GError **error)
 {
     g_autoptr(GPtrArray) programs = data_programs(target->plan);
-    bool is_each = json_object_size(target->changes) > 0;
+    bool is_each = target->changes->len > 0;
     for (size_t host = 0; host < (is_each ? target->endpoint->host_count : 1); host++)
         if (!data_prewarm(is_each ? target_host(target, host) : target->endpoint,
                           (const Program *const *)programs->pdata, programs->len, error))

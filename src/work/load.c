@@ -3,7 +3,7 @@
 #include "base/notice.h"
 #include "data/data.h"
 #include "engine/merge.h"
-#include "target/setup.h"
+#include "target/change.h"
 #include "work/data_set.h"
 #include "work/preflight.h"
 #include "work/profile.h"
@@ -49,6 +49,20 @@ static uint64_t wait_ns(const Task *task, const Target *target)
     return left_ns > 0 && left_ns < (double)limit_ns ? (uint64_t)left_ns : limit_ns;
 }
 
+/* After a restart, or a new pool size. */
+static bool refill(Target *target, GError **error)
+{
+    const PlanOptions *options = &target->plan->options;
+    /* A server that keeps its data in memory may have come back without it. */
+    if (target->is_cold &&
+        !data_set_recheck(target, options->prepare || target->ops->is_disposable, error))
+        return false;
+    bool prewarms =
+        target->is_cold ? !options->no_prewarm : options->prewarm && target->has_new_pool;
+    target->is_cold = target->has_new_pool = false;
+    return !prewarms || data_set_prewarm(target, error);
+}
+
 static bool set_up_server(Load *load, const Task *task, GError **error)
 {
     Target *target = load->target;
@@ -60,8 +74,9 @@ static bool set_up_server(Load *load, const Task *task, GError **error)
     target->is_suspect = target_is_suspect(target);
     if (!target_connect(target, wait_ns(task, target), error) ||
         !preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) ||
-        !setup_apply(target, load->work.cells->pdata[task->cell], load->restarts && is_new_round,
-                     error))
+        !changes_apply(target, plan->axes, task->cell / plan->cells->len,
+                       load->restarts && is_new_round && target->ops->is_disposable, error) ||
+        !refill(target, error))
         return false;
     guint index = task->cell % plan->cells->len;
     if (!plan->options.reload ||
@@ -246,10 +261,10 @@ static bool check_claims(const Load *load, const Task *task, Repeat *repeat, Out
         return false;
     g_autofree char *change = NULL;
     SettingsState state =
-        target->client ? setup_verify(target, TARGET_CHECK_NS, &change) : SETTINGS_UNKNOWN;
+        target->client ? changes_verify(target, TARGET_CHECK_NS, &change) : SETTINGS_UNKNOWN;
     bool had_outage = repeat->outages->len > 0;
     if (state == SETTINGS_HELD && !had_outage)
-        setup_note_pool(target, repeat);
+        changes_record(target, repeat);
     repeat->warnings |= (unsigned)(state == SETTINGS_CHANGED) << WARNING_SETTINGS_LOST;
 
     bool may_repeat = !task->is_last_try && !load->observer;

@@ -58,7 +58,7 @@ const Option plan_load_options[] = {
     {"prewarm", NULL, "read the data into the buffer pool first [on with --buffer-pool]",
      .role = OPTION_MEASUREMENT, .hides = "no-prewarm", FIELD(SWITCH, prewarm, 0), .group = "Data"},
     {"no-prewarm", NULL, "do not read the data into the buffer pool first", .role = OPTION_KEPT,
-     .hides = "prewarm"},
+     .hides = "prewarm", FIELD(SWITCH, no_prewarm, 0)},
     {"prepare", NULL, "load whatever data is missing", .role = OPTION_KEPT,
      FIELD(SWITCH, prepare, 0)},
     {"reload", NULL,

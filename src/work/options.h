@@ -27,6 +27,7 @@ typedef struct {
     uint64_t turn_ns; /* or PLAN_AUTO or PLAN_OFF */
     uint64_t hook_timeout_ns;
     bool prewarm;
+    bool no_prewarm;
     bool prepare;
     bool reload;
     bool replace;

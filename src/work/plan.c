@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "base/units.h"
+#include "target/axis.h"
 #include "work/axes.h"
-#include "work/set_flag.h"
 
-enum { SMALLEST_POOL_BYTES = 1 << 20, TYPICAL_SHORT_STEPS = 8 };
+enum { TYPICAL_SHORT_STEPS = 8 };
 
 static bool check_options(const Plan *plan, GError **error)
 {
@@ -34,34 +33,15 @@ static bool choose_protocol(Plan *plan, GError **error)
                        driver->name, obstacle);
 }
 
-static bool read_pool(const char *text, PlanPool *pool, GError **error)
+static bool read_axes(Plan *plan, const json_t *flags, GError **error)
 {
-    if (g_str_has_suffix(text, "%"))
-        return units_parse_percent(text, &pool->share, error) &&
-               (pool->share > 0 || error_usage(error, "'%s' leaves no pool", text));
-    return units_parse_size(text, &pool->bytes, error) &&
-           (pool->bytes >= SMALLEST_POOL_BYTES ||
-            error_usage(error, "'%s' is below 1M: give a unit, as in 128M or 100G", text));
-}
-
-static bool read_pools(Plan *plan, GError **error)
-{
-    const char *list = flags_text(plan->flags, "buffer-pool");
-    g_auto(GStrv) items = list ? flags_split("buffer-pool", list, error) : NULL;
-    if (list && !items)
-        return false;
-    g_array_set_size(plan->pools, items ? g_strv_length(items) : 1);
-    PlanPool *pools = &g_array_index(plan->pools, PlanPool, 0);
-    for (guint i = 0; items && items[i]; i++) {
-        if (!read_pool(items[i], &pools[i], error))
-            return flags_blame("buffer-pool", error);
-        /* Cells are named and matched by the rounded size. */
-        for (guint j = 0; j < i; j++)
-            if (pools[i].share == pools[j].share &&
-                g_str_equal(units_size(pools[i].bytes).text, units_size(pools[j].bytes).text))
-                return error_usage(
-                    error, "--buffer-pool: %s and %s are the same, or within 1%%: leave one out",
-                    items[j], items[i]);
+    for (const AxisOps *const *ops = axis_kinds; *ops; ops++) {
+        const json_t *given = json_object_get(flags, (*ops)->flag);
+        for (size_t i = 0; i < (json_is_string(given) ? 1 : json_array_size(given)); i++) {
+            const json_t *text = json_is_string(given) ? given : json_array_get(given, i);
+            if (!axes_add(plan->axes, *ops, json_string_value(text), error))
+                return false;
+        }
     }
     return true;
 }
@@ -78,11 +58,10 @@ Plan *plan_new(const json_t *flags, GPtrArray *scenarios, const Driver *driver, 
         .flags = options_kept(plan_options, flags),
         .scenarios = g_ptr_array_ref(scenarios),
         .driver = driver,
-        .pools = g_array_new(FALSE, TRUE, sizeof(PlanPool)),
+        .axes = axes_new(),
         .cells = g_array_new(FALSE, FALSE, sizeof(PlanCell)),
         .programs = g_ptr_array_new_with_free_func((GDestroyNotify)program_free),
-        .axes = json_array(),
-        .settings = json_object(),
+        .swept = json_array(),
     };
     g_array_set_clear_func(plan->cells, clear_cell);
     if (flags_has(flags, "only-data"))
@@ -94,8 +73,8 @@ Plan *plan_new(const json_t *flags, GPtrArray *scenarios, const Driver *driver, 
         flags_set(seeded, "seed", "%u", g_random_int());
     json_object_set(plan->flags, "seed", json_object_get(seeded, "seed"));
     if (!plan_options_resolve(&plan->options, seeded, g_get_num_processors(), error) ||
-        !check_options(plan, error) || !choose_protocol(plan, error) || !read_pools(plan, error) ||
-        !set_flag_read(plan->settings, flags, error) || !axes_make_cells(plan, error))
+        !check_options(plan, error) || !choose_protocol(plan, error) ||
+        !read_axes(plan, flags, error) || !axes_make_cells(plan, error))
         return NULL;
     return g_steal_pointer(&plan);
 }
@@ -103,10 +82,9 @@ Plan *plan_new(const json_t *flags, GPtrArray *scenarios, const Driver *driver, 
 void plan_free(Plan *plan)
 {
     json_decref(plan->flags);
-    json_decref(plan->axes);
-    json_decref(plan->settings);
+    json_decref(plan->swept);
     plan_options_clear(&plan->options);
-    g_array_unref(plan->pools);
+    g_ptr_array_unref(plan->axes);
     g_array_unref(plan->cells);
     g_ptr_array_unref(plan->programs);
     g_ptr_array_unref(plan->scenarios);
@@ -124,7 +102,7 @@ json_t *plan_to_json(const Plan *plan)
     for (guint i = 0; i < plan->scenarios->len; i++)
         json_array_append_new(scenarios, scenario_to_json(plan->scenarios->pdata[i]));
     return json_pack("{sO sO sO ss so}", "flags", plan->flags, "options", plan->options.in_force,
-                     "axes", plan->axes, "dialect", dialect_name(plan->driver), "scenarios",
+                     "axes", plan->swept, "dialect", dialect_name(plan->driver), "scenarios",
                      scenarios);
 }
 
@@ -148,36 +126,16 @@ GPtrArray *plan_stored_scenarios(const json_t *stored, const Driver *driver, GEr
     return g_steal_pointer(&scenarios);
 }
 
-bool plan_sweeps_pool(const Plan *plan)
-{
-    return flags_has(plan->flags, "buffer-pool");
-}
-
-uint64_t plan_pool_size(const PlanPool *pool, double data_bytes)
-{
-    if (pool->share == 0 || isnan(data_bytes))
-        return pool->bytes;
-    double mebibytes = round(pool->share * data_bytes / SMALLEST_POOL_BYTES);
-    return (uint64_t)fmin(fmax(1, mebibytes), 0x1p42) * SMALLEST_POOL_BYTES;
-}
-
-double plan_setting_groups(const Plan *plan)
-{
-    return axes_count(plan->settings, NULL);
-}
-
 GPtrArray *plan_all_cells(const Plan *plan, double data_bytes)
 {
     GPtrArray *cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
-    guint groups = (guint)plan_setting_groups(plan);
-    for (guint i = 0; i < plan->pools->len * groups * plan->cells->len; i++) {
-        guint group = i / plan->cells->len;
-        const PlanPool *pool = &g_array_index(plan->pools, PlanPool, group / groups);
+    for (guint i = 0; i < axes_count(plan->axes, COST_REFILL) * plan->cells->len; i++) {
         Cell *cell = cell_copy(plan_cell(plan, i % plan->cells->len)->cell);
-        cell->pool_bytes = plan_pool_size(pool, data_bytes);
-        cell->pool_share = pool->share;
-        json_decref(cell->settings);
-        cell->settings = axes_combination(plan->settings, NULL, group % groups);
+        for (guint nth = 0; nth < plan->axes->len; nth++) {
+            const Axis *axis = plan->axes->pdata[nth];
+            guint value = axes_value(plan->axes, nth, i / plan->cells->len);
+            axis->ops->place(axis, axis->values[value], data_bytes, cell);
+        }
         g_ptr_array_add(cells, cell);
     }
     return cells;

@@ -8,12 +8,6 @@
 
 enum { PLAN_MAX_CELLS = 100000, PLAN_MAX_CONNECTIONS = 100000, PLAN_MIN_AUTO_WARMUP_S = 5 };
 
-/* Both are 0 to leave the pool as it is. */
-typedef struct {
-    uint64_t bytes;
-    double share;
-} PlanPool;
-
 /* A cell, at any pool size and settings. */
 typedef struct {
     Cell *cell;
@@ -29,12 +23,11 @@ typedef struct Plan {
     PlanOptions options;
     bool reshapes; /* some cells of one scenario cannot share their data */
 
-    GArray *pools;    /* of PlanPool, at least one */
-    json_t *settings; /* of the server: from a name to an array of its values */
-    GArray *cells;    /* of PlanCell */
+    GPtrArray *axes; /* of Axis: what is varied on the server */
+    GArray *cells;   /* of PlanCell */
     GPtrArray *programs;
     Bounds bounds; /* that --rate max must meet; none without it */
-    json_t *axes;  /* the names of the parameters swept */
+    json_t *swept; /* the names of the parameters swept */
 } Plan;
 
 /* Takes a reference to `scenarios`, an array of Scenario. Compiles every cell's program, so any
@@ -55,19 +48,12 @@ static inline uint64_t plan_repeats(const Plan *plan)
     return (uint64_t)plan->options.repeats * plan->options.boots;
 }
 
-bool plan_sweeps_pool(const Plan *plan);
-
 static inline const PlanCell *plan_cell(const Plan *plan, guint index)
 {
     return &g_array_index(plan->cells, PlanCell, index);
 }
 
-uint64_t plan_pool_size(const PlanPool *pool, double data_bytes);
-
-/* How many combinations the settings' values make. */
-double plan_setting_groups(const Plan *plan);
-
-/* Each cell, for each combination of settings, for each pool size. `data_bytes` gives a share its
+/* Each cell, for each combination of the axes. `data_bytes` gives a share its
  * size, and is NAN where that is not known yet. */
 GPtrArray *plan_all_cells(const Plan *plan, double data_bytes);
 

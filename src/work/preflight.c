@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "host/host.h"
 #include "host/kernel_build.h"
-#include "target/setup.h"
+#include "target/change.h"
 #include "target/undo.h"
 #include "work/attach.h"
 #include "work/coordinator.h"
@@ -177,15 +177,11 @@ static bool check_data(Target *target, GError **error)
 
     /* A resumed run keeps its first figure, so that a share means the same size throughout. */
     uint64_t bytes;
-    if (!plan_sweeps_pool(plan) || json_object_get(target->run->server, "data_bytes"))
+    if (!axes_have(plan->axes, &axis_pool) || json_object_get(target->run->server, "data_bytes"))
         return true;
     if (!data_set_size(target, &bytes, error))
         return false;
     json_object_set_new(target->run->server, "data_bytes", json_integer((json_int_t)bytes));
-    for (i = 0; i < plan->pools->len; i++)
-        if (bytes == 0 && g_array_index(plan->pools, PlanPool, i).share > 0)
-            return error_usage(error, "--buffer-pool: a share needs a scenario that loads its own "
-                                      "tables, to know their size: give sizes such as 128M");
     return true;
 }
 
@@ -236,7 +232,8 @@ bool preflight(Target *target, Store *store, GError **error)
                                                (prepared + hosts - 1) / hosts, error) &&
            (!(plan->options.prepare || target->ops->is_disposable) ||
             data_set_load(target, DATA_SET_MISSING, error)) &&
-           check_data(target, error) && setup_begin(target, error);
+           check_data(target, error) && changes_begin(target, plan->axes, error) &&
+           undo_note(target, error);
 }
 
 /* A failover may lead to a server that is set up otherwise. That is told, and the run goes on. */
@@ -253,7 +250,7 @@ static void note_changed_server(Target *target)
     const json_t *value;
     json_object_foreach (recorded, name, value) {
         const char *was = json_string_value(value), *is = json_get_text(settings, name);
-        if (was && is && !g_str_equal(was, is) && !json_object_get(target->changes, name))
+        if (was && is && !g_str_equal(was, is) && !changes_find(target->changes, name))
             run_note(target->run, "The server's %s changed from '%s' to '%s' during the run.", name,
                      was, is);
     }

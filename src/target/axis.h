@@ -1,0 +1,124 @@
+/* An axis is something about a server or its host that a study varies, such as a setting. Each kind
+ * of axis is a file axis_*.c and a row of `axis_kinds`. A Change is one axis on one target. */
+#pragma once
+
+#include "settings.h"
+#include "target/target.h"
+
+/* The dearer an axis is to change, the further out it stands in the schedule. */
+typedef enum {
+    COST_SETTING, /* its values alternate within each round, so drift is not taken for them */
+    COST_REFILL,  /* the pool must fill again, so all rounds of one value come before the next */
+} AxisCost;
+
+typedef struct AxisOps AxisOps;
+
+typedef struct {
+    const AxisOps *ops;
+    char *name;   /* as it was typed; NULL where the flag takes only a list */
+    GStrv values; /* likewise */
+} Axis;
+
+/* A change on one host of its target's URL. */
+typedef struct {
+    char *original; /* to be put back; NULL on a host that is not changed */
+    bool is_reset;  /* Setting.is_reset of the original */
+    char *initial;  /* before the first value was written */
+    char *seen;     /* what it showed after the last value was written */
+    Setting now;    /* as it was last read, without its name */
+} HostValue;
+
+typedef struct {
+    const AxisOps *ops;
+    const Axis *axis; /* NULL in a change that is only put back */
+
+    /* AxisOps.begin sets these. The name and the values begin as those of the axis. */
+    char *name;
+    GStrv values;
+    GStrv trials; /* the values to try before anything is measured */
+    SettingScope scope;
+    const char *linked; /* a setting that the server may change along with it, or NULL */
+    bool trusts_text;   /* a text that was written without an error is set, however it is shown */
+
+    const char *wanted; /* the value that it is to have next */
+    const char *given;  /* and the one that it was last given */
+    HostValue *hosts;   /* one for each host of the target's endpoint */
+    size_t host_count;
+} Change;
+
+/* One host of a target's URL, for as long as its settings are being read or written. */
+typedef struct {
+    Target *target;
+    Client *client;      /* borrowed */
+    GPtrArray *settings; /* the server's own, once an axis has needed them */
+    GPtrArray *made;     /* of node_make() */
+} Node;
+
+void node_clear(Node *node);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Node, node_clear)
+
+/* A Setting with this value, which lasts as long as the node. */
+Setting *node_make(Node *node, const char *value);
+
+struct AxisOps {
+    const char *flag; /* without its dashes */
+    AxisCost cost;
+    const char *variable; /* how a --restart hook learns its value */
+
+    /* Fills in the axis from one use of the flag. */
+    bool (*parse)(Axis *axis, const char *text, GError **error);
+
+    /* Writes a value into a cell's coordinates. `data_bytes` is NAN until it is known. */
+    void (*place)(const Axis *axis, const char *value, double data_bytes, Cell *cell);
+
+    /* Refuses what this target could never do. It touches no network, and may be NULL. */
+    bool (*check)(const Target *target, GError **error);
+
+    /* Looks the axis up on a target whose run is made, and refuses what could not be set. */
+    bool (*begin)(Change *change, Node *node, GError **error);
+
+    const Setting *(*read)(const Change *change, Node *node, GError **error);
+
+    /* For SETTING_GLOBAL. A NULL value removes ours. */
+    bool (*write)(const Change *change, Node *node, const char *value, GError **error);
+
+    /* Called for each restart, to add the wanted value if the server needs it to start with. */
+    void (*add_to_launch)(const Change *change, Launch *launch);
+
+    bool (*holds)(const Setting *setting, const char *value);
+
+    /* A value as messages show it. May be NULL. */
+    char *(*show)(const char *value);
+
+    /* Once every value has been tried: corrects the facts that the run recorded before. */
+    void (*record_run)(const Change *change, Run *run);
+
+    /* After a repeat in which the value held. May be NULL. */
+    void (*record_repeat)(const Change *change, Run *run, Repeat *repeat);
+};
+
+extern const AxisOps axis_pool, axis_setting;
+extern const AxisOps *const axis_kinds[]; /* NULL-terminated */
+
+/* For AxisOps.parse: reads NAME=LIST, where a value may be quoted. `name_pattern` is a regular
+ * expression, and `example` is shown if the name does not match it. */
+bool axis_parse_named(Axis *axis, const char *text, const char *name_pattern, const char *example,
+                      GError **error);
+
+/* An array of Axis, with the dearest first. */
+GPtrArray *axes_new(void);
+
+/* Adds one use of the kind's flag. It replaces an earlier axis with the same name. */
+bool axes_add(GPtrArray *axes, const AxisOps *ops, const char *text, GError **error);
+
+bool axes_have(const GPtrArray *axes, const AxisOps *ops);
+
+/* How many combinations the values of the axes make, of those that cost this much or less. It is a
+ * double, as it may be past all limits. */
+double axes_count(const GPtrArray *axes, AxisCost most);
+
+/* Which of its values the Nth axis has in a combination. The last axis changes fastest. */
+guint axes_value(const GPtrArray *axes, guint nth, guint combination);
+
+/* AxisOps.check of each. */
+bool axes_check(const GPtrArray *axes, const Target *target, GError **error);
