@@ -1,11 +1,11 @@
 #include "analysis/differences.h"
 
+#include "base/flags.h"
 #include "base/process.h"
 #include "base/units.h"
 #include "host/kernel_build.h"
 #include "host/vulnerability.h"
 #include "model/identity.h"
-#include "work/options.h"
 
 /* Kernels reserve different amounts, so one machine's total moves a little with each. */
 #define SAME_MEMORY_SHARE 0.03
@@ -210,8 +210,8 @@ GPtrArray *differences_of_servers(const Run *before, const Run *after)
 
 static void add_options(GPtrArray *list, const Run *before, const Run *after)
 {
-    g_autoptr(json_t) ours = plan_options_of_run(before);
-    g_autoptr(json_t) theirs = plan_options_of_run(after);
+    json_t *ours = json_object_get(before->plan, "options");
+    json_t *theirs = json_object_get(after->plan, "options");
     const char *name;
     const json_t *value;
     json_object_foreach (ours, name, value) {

@@ -1,10 +1,12 @@
 #include "base/notice.h"
-#include "cli/budget.h"
 #include "cli/compare.h"
 #include "cli/explain.h"
 #include "cli/sides.h"
 #include "report/comparison_json.h"
 #include "report/junit.h"
+#include "study/repeats.h"
+#include "study/study.h"
+#include "work/preflight.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -46,8 +48,8 @@ static Status finish(const Arguments *arguments, Store *store, const GPtrArray *
 /* A flag that would be ignored is refused, as its user expects it to do something. */
 static bool refuse_measuring_flags(const Arguments *arguments, GError **error)
 {
-    const Option *const tables[] = {measure_host_options, command_interval_options,
-                                    plan_load_options, budget_options, NULL};
+    const Option *const tables[] = {study_host_options, command_interval_options, plan_load_options,
+                                    study_budget_options, NULL};
     FOR_EACH_OPTION (option, tables)
         if (flags_has(arguments->flags, option->name))
             return error_usage(error, "--%s is for measuring a URL, and '%s' is a stored run",
@@ -78,12 +80,11 @@ static Status check_stored(const Arguments *arguments, Store *store, Criteria cr
 
 /* Compares the reference with itself. This finds its own faults before hours of measuring, such as
  * runs that cannot be pooled or a metric that it lacks. */
-static bool examine_reference(const Experiment *experiment, guint repeats, GError **error)
+static bool examine_reference(const Study *study, GError **error)
 {
-    Criteria criteria = experiment->criteria;
+    Criteria criteria = study->criteria;
     criteria.bounds.count = 0;
-    g_autoptr(Comparison) own =
-        comparison_new(experiment->reference, experiment->reference, criteria, error);
+    g_autoptr(Comparison) own = comparison_new(study->reference, study->reference, criteria, error);
     if (!own)
         return false;
     g_autoptr(Findings) findings = findings_new(own);
@@ -91,9 +92,9 @@ static bool examine_reference(const Experiment *experiment, guint repeats, GErro
         notice_warn("no candidate can pass %s this reference. %s",
                     own->flaws & FLAWS_UNDONE ? "if it behaves like" : "against",
                     (const char *)findings->reasons->pdata[i]);
-    own->rule.looks = experiment->budget_ns > 0;
+    own->rule.looks = study->budget_ns > 0;
     double chance = comparison_pass_chance(
-        own, experiment->budget_ns ? MANY_REPEATS : repeats + REPEATS_CHECK_MORE);
+        own, study->budget_ns ? MANY_REPEATS : study->repeats * study->boots + REPEATS_CHECK_MORE);
     if (isnan(chance))
         notice_warn("the reference has one repeat of a cell, so its spread is unknown and a pass "
                     "unlikely: measure it with --repeat 10");
@@ -125,34 +126,22 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
         sides_load_each(store, arguments->words, 1, compare_depth(&criteria), error);
     if (!sides)
         return STATUS_USAGE;
-    Experiment experiment = {&g_array_index(sides, Side, REFERENCE), criteria};
-    const Run *like = find_plan(experiment.reference, error);
-    if (!like || !budget_read(arguments->flags, &experiment.budget_ns, error) ||
-        !sides_refuse_mixed(arguments, sides, error))
+    const Side *reference = &g_array_index(sides, Side, REFERENCE);
+    StudyRequest request = {arguments->flags, arguments->words + CANDIDATE,
+                            .like = find_plan(reference, error), reference, criteria};
+    if (!request.like || !sides_refuse_mixed(arguments, sides, error))
         return STATUS_FAILED;
-
-    g_autoptr(json_t) flags = json_deep_copy(arguments->flags);
-    if (!experiment.budget_ns && !flags_has(flags, "repeat"))
-        flags_set(flags, "repeat", "%d", REPEATS_CHECK_FIRST);
-    Measure measure = {
-        .flags = flags,
-        .urls = arguments->words + CANDIDATE,
-        .like = like,
-        .sweep = {.store = store},
-    };
-    g_auto(SweepInput) input = {0};
-    if (!budget_plan(&measure, &experiment, &input, error))
-        return STATUS_USAGE;
-    const Plan *plan = input.plans->pdata[0];
-    if (!examine_reference(&experiment, (guint)plan_repeats(plan), error))
+    g_autoptr(Study) study = study_parse(&request, error);
+    if (!study || !examine_reference(study, error))
         return STATUS_FAILED;
-    if (!plan->options.prewarm && !flags_has(flags, "no-prewarm"))
+    const PlanOptions *options = &study_target(study, 0)->plan->options;
+    if (!options->prewarm && !flags_has(arguments->flags, "no-prewarm"))
         notice_warn("the reference was not prewarmed, so this run is not either, and a cold cache "
                     "may look like a slowdown: measure the next reference with --prewarm");
-    g_autoptr(GPtrArray) runs = budget_sweep(&measure, &experiment, &input, error);
+    g_autoptr(GPtrArray) runs = study_measure(study, store, error);
     if (!runs) {
         /* The kernel has booted, and what went wrong after that may be its own doing. */
-        if (((const Target *)input.targets->pdata[0])->run)
+        if (preflight_has_reached(study_target(study, 0)))
             kernel_take_blame(error);
         return STATUS_FAILED;
     }
@@ -249,9 +238,10 @@ const Command command_check = {
     .common = "tolerance budget label server-shell require format",
     .min_words = 1,
     .max_words = SIDES,
-    .options = {compare_criteria_options, compare_bound_options, budget_options, sides_gate_options,
-                bisect_options, compare_column_options, measure_host_options, plan_load_options,
-                explain_options, command_quiet_options, command_interval_options},
+    .options = {compare_criteria_options, compare_bound_options, study_budget_options,
+                sides_gate_options, bisect_options, compare_column_options, study_host_options,
+                plan_load_options, explain_options, command_quiet_options,
+                command_interval_options},
     .formats = COMMAND_FORMATS | 1U << FORMAT_JUNIT,
     .takes_sandboxes = true,
     .run = run_check,

@@ -2,6 +2,7 @@
 #include "cli/dispatch.h"
 #include "cli/secrets.h"
 #include "ranks/ranks.h"
+#include "study/study.h"
 #include "work/coordinator.h"
 
 int main(int argc, char **argv)
@@ -14,7 +15,7 @@ int main(int argc, char **argv)
         status = dispatch(argc, words);
         coordinator_dismiss();
     } else {
-        status = (int)coordinator_serve();
+        status = (int)coordinator_serve(study_parse_stored_plan);
     }
     ranks_end();
     return status;

@@ -1,6 +1,7 @@
 /* `prepare`, `verify` and `cleanup`, which differ only in their last step. */
-#include "cli/measure.h"
+#include "cli/command.h"
 #include "data/verify.h"
+#include "study/study.h"
 #include "work/data_set.h"
 
 static const Option replace_options[] = {
@@ -15,46 +16,37 @@ static const Option thread_options[] = {
     {0},
 };
 
-/* The server is the input's only target. */
-static bool find_server(const Arguments *arguments, SweepInput *input, GError **error)
+/* The server is the study's only target. */
+static Study *find_server(const Arguments *arguments, GError **error)
 {
     uint64_t threads = g_get_num_processors();
     if (!flags_count(arguments->flags, "threads", 1, PLAN_MAX_CONNECTIONS, &threads, error))
-        return false;
+        return NULL;
     g_autoptr(json_t) flags = json_deep_copy(arguments->flags);
     flags_set(flags, "threads", "%u", (unsigned)threads);
     flags_set(flags, "load-threads", "%u", (unsigned)MIN(threads, PLAN_MAX_LOADERS));
     /* Nothing is prepared here, so no limit on prepared statements should apply. */
     flags_set(flags, "protocol", "text");
-    /* No user types this flag. It tells the plan that no transaction will run. */
-    json_object_set_new(flags, "only-data", json_true());
-
-    Measure measure = {
-        .flags = flags, .scenarios = arguments->words[0], .urls = arguments->words + 1};
-    if (!measure_plan(&measure, input, error))
-        return false;
-    Target *target = input->targets->pdata[0];
-    if (target->ops->is_disposable)
-        return error_usage(error,
-                           "a sandbox lasts for one command, and `run` loads its data itself");
-    return endpoint_resolve(target->endpoint, error);
+    StudyRequest request = {flags, arguments->words + 1, arguments->words[0], .only_data = true};
+    g_autoptr(Study) study = study_parse(&request, error);
+    Target *target = study ? study_target(study, 0) : NULL;
+    if (target && target->ops->is_disposable)
+        (void)error_usage(error,
+                          "a sandbox lasts for one command, and `run` loads its data itself");
+    return *error || !target->ops->start(target, error) ? NULL : g_steal_pointer(&study);
 }
 
 static Status prepare(const Arguments *arguments, GError **error)
 {
-    g_auto(SweepInput) input = {0};
-    return find_server(arguments, &input, error) &&
-                   data_set_load(input.targets->pdata[0], DATA_SET_ALL, error)
-               ? STATUS_OK
-               : STATUS_FAILED;
+    g_autoptr(Study) study = find_server(arguments, error);
+    return study && data_set_load(study_target(study, 0), DATA_SET_ALL, error) ? STATUS_OK
+                                                                               : STATUS_FAILED;
 }
 
 static Status cleanup(const Arguments *arguments, GError **error)
 {
-    g_auto(SweepInput) input = {0};
-    return find_server(arguments, &input, error) && data_set_drop(input.targets->pdata[0], error)
-               ? STATUS_OK
-               : STATUS_FAILED;
+    g_autoptr(Study) study = find_server(arguments, error);
+    return study && data_set_drop(study_target(study, 0), error) ? STATUS_OK : STATUS_FAILED;
 }
 
 static bool run_checks(const Target *target, json_t *checks, GError **error)
@@ -99,10 +91,9 @@ static void print_checks(const json_t *checks, size_t failed, Format format)
 
 static Status verify(const Arguments *arguments, GError **error)
 {
-    g_auto(SweepInput) input = {0};
+    g_autoptr(Study) study = find_server(arguments, error);
     g_autoptr(json_t) checks = json_array();
-    if (!find_server(arguments, &input, error) ||
-        !run_checks(input.targets->pdata[0], checks, error))
+    if (!study || !run_checks(study_target(study, 0), checks, error))
         return STATUS_FAILED;
     size_t failed = 0;
     for (size_t i = 0; i < json_array_size(checks); i++)

@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "report/identity_table.h"
-#include "target/axis.h"
-#include "work/attach.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,30 +43,25 @@ static void print_document(const Plan *plan, GPtrArray *cells, uint64_t repeats,
     document_print(document, format);
 }
 
-bool preview_plan(const GPtrArray *targets, Format format, GError **error)
+void preview_study(const Study *study, Format format)
 {
-    const Plan *plan = ((const Target *)targets->pdata[0])->plan;
+    const Plan *plan = study->plans->pdata[0];
     uint64_t repeats = 0;
-    for (guint i = 0; i < targets->len; i++) {
-        const Target *target = targets->pdata[i];
-        if (!axes_check(plan->axes, target, error))
-            return false;
-        repeats += plan_repeats(plan) * target->plan->cells->len *
-                   (uint64_t)axes_count(plan->axes, COST_REFILL);
-        for (guint j = 0; target->run && j < target->run->cells->len; j++)
-            repeats -= MIN(repeats, ((const Cell *)target->run->cells->pdata[j])->repeats->len);
+    double seconds = plan_repeat_ns(plan) ? 0 : (double)NAN;
+    for (guint i = 0; i < study->works->len; i++) {
+        const Work *work = study->works->pdata[i];
+        uint64_t left = plan_repeats(plan) * work->cells->len;
+        bool is_load = i < study->targets->len;
+        for (guint j = 0; is_load && j < work->run->cells->len; j++)
+            left -= MIN(left, ((const Cell *)work->run->cells->pdata[j])->repeats->len);
+        repeats += is_load ? left : 0;
+        seconds += (double)left * clock_seconds(work->planned_ns);
     }
-    uint64_t probes_ns =
-        plan->options.probes ? attach_duration_ns((uint32_t)plan_repeats(plan)) : 0;
-    double seconds = plan_repeat_ns(plan) ? (double)repeats * clock_seconds(plan_repeat_ns(plan)) +
-                                                targets->len * clock_seconds(probes_ns)
-                                          : (double)NAN;
     g_autoptr(GPtrArray) cells = plan_all_cells(plan, NAN);
     if (format == FORMAT_JSON)
         print_json(plan, cells, repeats, seconds);
     else
         print_document(plan, cells, repeats, seconds, format);
-    return true;
 }
 
 static bool print_cell(const Plan *plan, guint index, const Cell *cell, uint64_t count,

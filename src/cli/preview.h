@@ -1,12 +1,13 @@
-/* What a sweep would do, told without touching a server. */
+/* What a study would do, told without touching a server. */
 #pragma once
 
-#include "cli/measure.h"
+#include "cli/command.h"
+#include "study/study.h"
 
 enum { PREVIEW_MAX_TRANSACTIONS = 1000000 };
 
 /* For --dry-run. */
-bool preview_plan(const GPtrArray *targets, Format format, GError **error);
+void preview_study(const Study *study, Format format);
 
 /* For --print: what the first connection sends in the first repeat of each scenario's first cell.
  */

@@ -1,8 +1,6 @@
-#include "cli/budget.h"
 #include "cli/compare.h"
 #include "cli/explain.h"
 #include "cli/preview.h"
-#include "cli/resume.h"
 #include "cli/show.h"
 
 static const Option run_options[] = {
@@ -17,28 +15,28 @@ static const Option run_options[] = {
     {0},
 };
 
-static bool read_words(const Arguments *arguments, Measure *measure, GError **error)
+static bool read_words(const Arguments *arguments, StudyRequest *request, GError **error)
 {
     const json_t *flags = arguments->flags;
     bool has_plan = flags_has(flags, "like") || flags_has(flags, "resume");
-    measure->urls = arguments->words;
-    measure->scenarios = flags_text(flags, "scenario");
-    if (*measure->urls && !target_is_url(*measure->urls) &&
+    request->urls = arguments->words;
+    request->scenarios = flags_text(flags, "scenario");
+    if (*request->urls && !target_is_url(*request->urls) &&
         (arguments->word_count > 1 || flags_has(flags, "print") ||
-         !(has_plan || measure->scenarios)))
-        measure->scenarios = *measure->urls++;
+         !(has_plan || request->scenarios)))
+        request->scenarios = *request->urls++;
 
     if (flags_has(flags, "like") && flags_has(flags, "resume"))
         return error_usage(error, "--like and --resume cannot go together");
-    if (flags_has(flags, "histogram") && *measure->urls && measure->urls[1])
+    if (flags_has(flags, "histogram") && *request->urls && request->urls[1])
         return error_usage(
             error, "--histogram draws one run: use `loadline show LABEL --histogram` afterwards");
-    if (!measure->scenarios && !has_plan)
+    if (!request->scenarios && !has_plan)
         return error_usage(error,
                            "name a scenario first, such as oltp_read_only: `loadline "
                            "scenarios` lists them\nusage: loadline run %s [FLAGS]",
                            command_run.words);
-    if (!*measure->urls && !flags_has(flags, "resume") && !flags_has(flags, "print"))
+    if (!*request->urls && !flags_has(flags, "resume") && !flags_has(flags, "print"))
         return error_usage(error,
                            "give the server's URL, such as mysql://bench@db1/sbtest or "
                            "sandbox:mysql\nusage: loadline run %s [FLAGS]",
@@ -46,45 +44,36 @@ static bool read_words(const Arguments *arguments, Measure *measure, GError **er
     return true;
 }
 
-static bool line_up(const Arguments *arguments, Measure measure, const Experiment *experiment,
-                    SweepInput *input, GError **error)
+static Study *read_study(const Arguments *arguments, GError **error)
 {
-    const char *like = flags_text(arguments->flags, "like");
-    const char *resume = flags_text(arguments->flags, "resume");
-    g_autoptr(Store) store =
-        like || resume ? command_open_store(arguments, STORE_READ, error) : NULL;
-    measure.sweep.store = store;
-    if (resume)
-        return store && resume_plan(&measure, resume, input, error);
-
-    g_autoptr(GPtrArray) runs = store ? store_select(store, like, true, STORE_HEADS, error) : NULL;
-    if (like && !runs)
-        return false;
-    measure.like = runs ? runs->pdata[runs->len - 1] : NULL;
-
-    /* Only --print comes without a URL, and needs just a dialect. */
+    const json_t *flags = arguments->flags;
+    StudyRequest request = {flags};
+    if (!criteria_read(flags, &request.criteria, error) || !read_words(arguments, &request, error))
+        return NULL;
+    /* --print may come without a URL, and then needs just a dialect. */
     g_autofree char *any_url = g_strconcat("sandbox:", (*driver_all())->name, NULL);
     char *any_urls[] = {any_url, NULL};
-    if (!*measure.urls)
-        measure.urls = any_urls;
-    return budget_plan(&measure, experiment, input, error);
+    if (!*request.urls && !flags_has(flags, "resume"))
+        request.urls = any_urls;
+    bool is_stored = flags_has(flags, "like") || flags_has(flags, "resume");
+    g_autoptr(Store) store = is_stored ? command_open_store(arguments, STORE_READ, error) : NULL;
+    request.store = store;
+    return *error ? NULL : study_parse(&request, error);
 }
 
 /* A flag that would be ignored is refused, as its user expects it to do something. */
-static bool check_verdict_flags(const Arguments *arguments, const SweepInput *input, GError **error)
+static bool check_verdict_flags(const Arguments *arguments, const Study *study, GError **error)
 {
-    const Option *const tables[] = {compare_criteria_options, compare_bound_options, budget_options,
-                                    explain_options, NULL};
-    bool searches = ((const Plan *)input->plans->pdata[0])->bounds.count > 0;
+    const Option *const tables[] = {compare_criteria_options, compare_bound_options,
+                                    study_budget_options, explain_options, NULL};
+    bool searches = ((const Plan *)study->plans->pdata[0])->bounds.count > 0;
     FOR_EACH_OPTION (option, tables)
-        if (input->targets->len == 1 && flags_has(arguments->flags, option->name) &&
+        if (study->targets->len == 1 && flags_has(arguments->flags, option->name) &&
             !(searches && option == compare_bound_options))
             return error_usage(error,
                                "--%s is for a verdict, and `run` gives one only with several URLs: "
                                "add one, or use `loadline check`",
                                option->name);
-    if (flags_has(arguments->flags, "budget") && flags_has(arguments->flags, "resume"))
-        return error_usage(error, "--budget and --resume cannot go together");
     return true;
 }
 
@@ -98,16 +87,10 @@ static bool found_no_rate(const Run *run)
     return false;
 }
 
-static Status sweep_and_print(const Arguments *arguments, Measure measure, Experiment *experiment,
-                              const SweepInput *input, GError **error)
+static Status measure(const Arguments *arguments, Study *study, GError **error)
 {
     g_autoptr(Store) store = command_open_store(arguments, STORE_WRITE, error);
-    measure.sweep.store = store;
-    if (!store)
-        return STATUS_FAILED;
-    g_autoptr(GPtrArray) runs = experiment->budget_ns
-                                    ? budget_sweep(&measure, experiment, input, error)
-                                    : measure_sweep(&measure, input, error);
+    g_autoptr(GPtrArray) runs = store ? study_measure(study, store, error) : NULL;
     if (!runs || !(runs->len > 1 ? compare_runs(arguments, store, runs, error)
                                  : show_runs(arguments, runs, error)))
         return STATUS_FAILED;
@@ -116,23 +99,18 @@ static Status sweep_and_print(const Arguments *arguments, Measure measure, Exper
 
 static Status run(const Arguments *arguments, GError **error)
 {
-    Measure measure = {.flags = arguments->flags};
-    g_auto(SweepInput) input = {0};
-    Experiment experiment = {0};
     uint64_t printed = 0;
-    if (!flags_count(arguments->flags, "print", 1, PREVIEW_MAX_TRANSACTIONS, &printed, error) ||
-        !criteria_read(arguments->flags, &experiment.criteria, error) ||
-        !budget_read(arguments->flags, &experiment.budget_ns, error) ||
-        !read_words(arguments, &measure, error) ||
-        !line_up(arguments, measure, &experiment, &input, error) ||
-        !check_verdict_flags(arguments, &input, error))
+    if (!flags_count(arguments->flags, "print", 1, PREVIEW_MAX_TRANSACTIONS, &printed, error))
+        return STATUS_USAGE;
+    g_autoptr(Study) study = read_study(arguments, error);
+    if (!study || !check_verdict_flags(arguments, study, error))
         return STATUS_USAGE;
     if (printed)
-        preview_statements(input.plans->pdata[0], printed, error);
+        preview_statements(study->plans->pdata[0], printed, error);
     else if (flags_has(arguments->flags, "dry-run"))
-        preview_plan(input.targets, command_format(arguments), error);
+        preview_study(study, command_format(arguments));
     else
-        return sweep_and_print(arguments, measure, &experiment, &input, error);
+        return measure(arguments, study, error);
     return STATUS_OK;
 }
 
@@ -147,8 +125,8 @@ const Command command_run = {
                "point_select old=sandbox:redis new=redis://db2 --prepare --budget 5m",
     .common = "threads time repeat label prepare tables table-size like dry-run",
     .max_words = COMMAND_MANY,
-    .options = {plan_load_options, plan_data_options, measure_host_options, run_options,
-                show_options, compare_criteria_options, compare_bound_options, budget_options,
+    .options = {plan_load_options, plan_data_options, study_host_options, run_options, show_options,
+                compare_criteria_options, compare_bound_options, study_budget_options,
                 explain_options, command_quiet_options, command_interval_options},
     .formats = COMMAND_FORMATS,
     .takes_sandboxes = true,

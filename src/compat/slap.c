@@ -183,11 +183,13 @@ static bool run_iterations(Slap *slap, uint64_t clients, GError **error)
     uint32_t done = (uint32_t)json_get_integer(slap->stored, key);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
     g_ptr_array_add(cells, cell);
-    slap->work = (Work){&ops, slap->work.run, cells, &done};
+    slap->work = (Work){&ops, NULL, slap->work.run, cells, .done = &done};
     slap->sum_s = slap->max_s = 0;
     slap->min_s = INFINITY;
-    Schedule schedule = {slap->store, (Work *[]){&slap->work}, 1,
-                         .rounds = done + (uint32_t)slap->iterations, .style = PROGRESS_NONE};
+    g_autoptr(GPtrArray) works = g_ptr_array_new();
+    g_ptr_array_add(works, &slap->work);
+    Schedule schedule = {slap->store, works, .rounds = done + (uint32_t)slap->iterations,
+                         .style = PROGRESS_NONE};
     json_object_set_new(slap->stored, key, json_integer(schedule.rounds));
     bool ok = schedule_run(&schedule, error);
     slap->work = (Work){.run = slap->work.run};

@@ -2,7 +2,7 @@
 
 #include "compat/slap_options.h"
 #include "import/mysqlslap.h"
-#include "study/sweep.h"
+#include "study/study.h"
 
 #include <inttypes.h>
 
@@ -19,16 +19,10 @@ Cell *slap_cell(const SlapLoad *load, const char *engine, uint64_t clients, uint
     return cell;
 }
 
-static void keep_repeat(void *data, const Cell *cell, const Repeat *repeat,
-                        const EngineFairness *fairness)
+static void keep_connect_time(void *data, G_GNUC_UNUSED const Cell *cell,
+                              G_GNUC_UNUSED const Repeat *repeat, const EngineFairness *fairness)
 {
-    (void)cell;
-    Repeat **kept = data;
-    g_autoptr(GBytes) packed = repeat_pack(repeat);
-    *kept = repeat_unpack(packed, NULL);
-
-    /* mysqlslap's clock starts before its clients connect. */
-    (*kept)->value = fairness->connect_s + repeat->seconds;
+    *(double *)data = fairness->connect_s;
 }
 
 static json_t *plan_flags(const SlapLoad *load, const Cell *cell)
@@ -57,30 +51,30 @@ Repeat *slap_measure(const json_t *options, const SlapLoad *load, const Cell *ce
                      const GPtrArray *keys, Run **run, GError **error)
 {
     g_autofree char *url = slap_options_url(options, flags_text(options, "create-schema"));
-    g_autoptr(Target) target = target_new(url, error);
-    Scenario *scenario = target ? slap_load_scenario(load, cell->threads, keys, error) : NULL;
-    if (!scenario)
-        return NULL;
-    g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func((GDestroyNotify)scenario_free);
-    g_ptr_array_add(scenarios, scenario);
     g_autoptr(json_t) flags = plan_flags(load, cell);
-    g_autoptr(Plan) plan = plan_new(flags, scenarios, target->driver, error);
-    if (!plan)
+    json_object_set(flags, "label", json_object_get(options, "label"));
+    StudyRequest request = {flags, (char *[]){url, NULL},
+                            .made = slap_load_scenario(load, cell->threads, keys, error)};
+    g_autoptr(Study) study = request.made ? study_parse(&request, error) : NULL;
+    if (!study)
         return NULL;
-    plan_assign(plan, target);
-    target->label = g_strdup(flags_text(options, "label"));
 
-    g_autoptr(GPtrArray) targets = g_ptr_array_new();
-    g_ptr_array_add(targets, target);
-    g_autoptr(Repeat) repeat = NULL;
-    const SweepObserver observer = {.on_repeat = keep_repeat, .data = &repeat};
-    if (!sweep_run(&(Sweep){targets, .observer = &observer}, error) ||
-        !check_none_failed(repeat, error))
+    /* The scenario depends on the keys that this iteration has loaded, so its load is a new one. */
+    Work *work = study->works->pdata[0];
+    double connect_s = 0;
+    const LoadObserver observer = {.on_repeat = keep_connect_time, .data = &connect_s};
+    load_observe(work, &observer);
+    const Task task = {.repeats_left = 1, .is_last_try = true};
+    if (!work->ops->open(work, NULL, error) || !work->ops->begin(work, &task, error))
         return NULL;
+    g_autoptr(Repeat) repeat = work->ops->finish(work, &task, &(Outcome){OUTCOME_VALID}, error);
+    if (!repeat || !check_none_failed(repeat, error))
+        return NULL;
+    /* mysqlslap's clock starts before its clients connect. */
+    repeat->value = connect_s + repeat->seconds;
     if (!*run) {
         /* Its plan names a scenario that needs a loaded schema, so it is left out. */
-        *run = g_steal_pointer(&target->run);
-        (*run)->complete = false;
+        *run = g_steal_pointer(&work->target->run);
         json_object_clear((*run)->plan);
     }
     return g_steal_pointer(&repeat);

@@ -6,6 +6,7 @@
 #include "compat/sysbench_server.h"
 #include "config.h"
 #include "data/data.h"
+#include "study/study.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@ typedef struct {
     const json_t *options;
     const SysbenchStyle *style;
     bool is_bulk;
-    const Plan *plan;
+    Study *study;
     const Program *program;
     Target *target;
     const DataTable *kept; /* a table that `prepare` found already there */
@@ -53,7 +54,7 @@ static DataJob data_job(Session *session)
     /* For bulk_insert the threads only count the tables, which are made in order. */
     uint64_t threads = session->is_bulk ? 1 : MIN(session->style->threads, PLAN_MAX_LOADERS);
     return (DataJob){.threads = (uint32_t)threads,
-                     .seed = session->plan->options.seed,
+                     .seed = session->target->plan->options.seed,
                      .parts = 1,
                      .omits_marks = true,
                      .on_stage = print_stage,
@@ -112,6 +113,7 @@ static bool pin_tls(Target *target, GError **error)
                         g_strdup(json_get_text(facts, "cipher") ? "require" : "disable"));
     g_free(target->url);
     target->url = endpoint_url(target->endpoint, false);
+    json_object_set_new(target->run->server, "url", json_text(target->url));
     return true;
 }
 
@@ -121,13 +123,11 @@ static bool run(Session *session, GError **error)
     if (!tool_open_store(session->options, &store, error) ||
         (store && sysbench_server_loose_tls(session->options) && !pin_tls(session->target, error)))
         return false;
-    session->target->label = g_strdup(flags_text(session->options, "label"));
-    g_autoptr(GPtrArray) targets = g_ptr_array_new();
-    g_ptr_array_add(targets, session->target);
     g_autoptr(SysbenchReport) report = sysbench_report_new(session->style);
-    const SweepObserver observer = sysbench_report_observer(report);
-    const Sweep sweep = {.targets = targets, .store = store, .observer = &observer};
-    return sweep_run(&sweep, error);
+    const LoadObserver observer = sysbench_report_observer(report);
+    load_observe(session->study->works->pdata[0], &observer);
+    session->study->style = PROGRESS_NONE;
+    return study_run(session->study, store, error);
 }
 
 static const struct {
@@ -207,26 +207,27 @@ static bool run_verb(json_t *options, const SysbenchStyle *style, const char *te
                      GError **error)
 {
     g_autofree char *url = sysbench_server_url(options, error);
-    g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func((GDestroyNotify)scenario_free);
-    Scenario *scenario = url ? open_scenario(options, test, error) : NULL;
-    if (!scenario)
+    g_autoptr(Scenario) scenario = url ? open_scenario(options, test, error) : NULL;
+    g_autoptr(json_t) flags =
+        scenario ? sysbench_options_flags(options, style, scenario, error) : NULL;
+    if (!flags)
         return false;
-    g_ptr_array_add(scenarios, scenario);
-    g_autoptr(json_t) flags = sysbench_options_flags(options, style, scenario, error);
-    g_autoptr(Target) target = flags ? target_new(url, error) : NULL;
-    g_autoptr(Plan) plan = target ? plan_new(flags, scenarios, target->driver, error) : NULL;
-    if (!plan || !endpoint_resolve(target->endpoint, error))
+    json_object_set(flags, "label", json_object_get(options, "label"));
+    StudyRequest request = {flags, (char *[]){url, NULL}, .made = g_steal_pointer(&scenario)};
+    g_autoptr(Study) study = study_parse(&request, error);
+    Target *target = study ? study_target(study, 0) : NULL;
+    if (!target || !target->ops->start(target, error))
         return false;
+    Plan *plan = study->plans->pdata[0];
     plan->options.rules.count_failed_tries = true;
     if (sysbench_server_loose_tls(options))
         g_hash_table_insert(target->endpoint->options, g_strdup("sslmode"),
                             g_strdup(sysbench_server_loose_tls(options)));
 
-    plan_assign(plan, target);
     Session session = {.options = options,
                        .style = style,
                        .is_bulk = g_str_equal(test, "bulk_insert"),
-                       .plan = plan,
+                       .study = study,
                        .program = plan_cell(plan, 0)->program,
                        .target = target};
     return verbs[verb].run(&session, error);

@@ -279,8 +279,8 @@ void sysbench_report_free(SysbenchReport *report)
     g_free(report);
 }
 
-SweepObserver sysbench_report_observer(SysbenchReport *report)
+LoadObserver sysbench_report_observer(SysbenchReport *report)
 {
-    return (SweepObserver){
+    return (LoadObserver){
         .on_start = on_start, .on_second = on_second, .on_repeat = on_repeat, .data = report};
 }

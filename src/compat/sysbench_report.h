@@ -1,7 +1,7 @@
 /* A run's progress and results on stdout, in the words and columns of sysbench 1.0.20. */
 #pragma once
 
-#include "study/sweep.h"
+#include "work/load.h"
 
 typedef struct {
     uint64_t threads;
@@ -26,4 +26,4 @@ void sysbench_report_free(SysbenchReport *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SysbenchReport, sysbench_report_free)
 
 /* Prints the rest as a sweep of one repeat goes on. */
-SweepObserver sysbench_report_observer(SysbenchReport *report);
+LoadObserver sysbench_report_observer(SysbenchReport *report);

@@ -20,42 +20,46 @@ void experiment_fit(uint64_t budget_ns, uint64_t measurements, uint64_t *time_ns
     *warmup_ns = MIN(*time_ns / 2, MAX_WARMUP_NS);
 }
 
-static double seconds_left(const Experiment *experiment, const SweepStep *step)
+typedef struct {
+    const Study *study;
+    Store *store;
+    RepeatsPolicy policy;
+    double spent_s;  /* this and the next: at the present look */
+    double repeat_s; /* the mean time that one repeat of one cell has taken on all targets */
+} Experiment;
+
+static double seconds_left(const Experiment *experiment)
 {
-    return clock_seconds(experiment->budget_ns) - clock_seconds(step->spent_ns);
+    return clock_seconds(experiment->study->budget_ns) - experiment->spent_s;
 }
 
 /* The level of every test depends on the number of looks. It is stored before the first of them, so
  * that these runs get the same verdict whenever they are judged again. */
-static bool store_budget(Experiment *experiment, const SweepStep *step, GError **error)
+static bool store_budget(Experiment *experiment, GError **error)
 {
-    const GPtrArray *targets = experiment->sweep->targets;
+    const Study *study = experiment->study;
     if (experiment->policy.looks == 0) {
-        RepeatsCell cell = {(uint32_t)plan_repeats(((const Target *)targets->pdata[0])->plan),
-                            clock_seconds(MAX(step->repeat_ns, 1))};
-        experiment->policy.looks = repeats_count_looks(&cell, 1, seconds_left(experiment, step));
+        RepeatsCell cell = {study->repeats * study->boots, experiment->repeat_s};
+        experiment->policy.looks = repeats_count_looks(&cell, 1, seconds_left(experiment));
     }
     g_autoptr(json_t) budget =
-        json_pack("{sf sI sf}", "seconds", clock_seconds(experiment->budget_ns), "looks",
-                  (json_int_t)experiment->policy.looks, "used_s", clock_seconds(step->spent_ns));
-    Store *store = experiment->sweep->store;
-    if (!store_begin(store, error))
+        json_pack("{sf sI sf}", "seconds", clock_seconds(study->budget_ns), "looks",
+                  (json_int_t)experiment->policy.looks, "used_s", experiment->spent_s);
+    if (!store_begin(experiment->store, error))
         return false;
     bool ok = true;
-    for (guint i = 0; ok && i < targets->len; i++) {
-        Run *run = ((const Target *)targets->pdata[i])->run;
+    for (guint i = 0; ok && i < study->runs->len; i++) {
+        Run *run = study->runs->pdata[i];
         json_object_set(run->plan, "budget", budget);
-        ok = store_update_run(store, run, error);
+        ok = store_update_run(experiment->store, run, error);
     }
-    return store_end(store, ok, error);
+    return store_end(experiment->store, ok, error);
 }
 
-/* The same figures that a later `check` of these runs would load. */
-static bool load_side(const Experiment *experiment, const Run *figures, Side *side, GError **error)
+static bool load_side(const Experiment *experiment, guint nth, Side *side, GError **error)
 {
-    bool detail = experiment->criteria.kind || flaws_need_detail(figures);
-    Run *run = store_load(experiment->sweep->store, figures->id,
-                          detail ? STORE_DETAIL : STORE_FIGURES, error);
+    const Run *own = experiment->study->runs->pdata[nth];
+    Run *run = store_load(experiment->store, own->id, STORE_DETAIL, error);
     if (!run)
         return false;
     *side = (Side){g_strdup(run->label), g_ptr_array_new_with_free_func((GDestroyNotify)run_free)};
@@ -84,14 +88,14 @@ static void add_cell(Undecided *undecided, const Row *row, bool wanted, double r
     g_array_index(undecided->cells, RepeatsCell, json_integer_value(index)).undecided |= wanted;
 }
 
-static bool add_candidate(const Experiment *experiment, const Side *reference, const Run *run,
-                          double repeat_s, Undecided *undecided, GError **error)
+static bool add_candidate(const Experiment *experiment, const Side *reference, guint nth,
+                          Undecided *undecided, GError **error)
 {
     g_auto(Side) candidate = {0};
-    if (!load_side(experiment, run, &candidate, error))
+    if (!load_side(experiment, nth, &candidate, error))
         return false;
     g_autoptr(Comparison) comparison =
-        comparison_new(reference, &candidate, experiment->criteria, error);
+        comparison_new(reference, &candidate, experiment->study->criteria, error);
     if (!comparison)
         return false;
     g_assert(comparison->rule.looks == experiment->policy.looks);
@@ -103,22 +107,20 @@ static bool add_candidate(const Experiment *experiment, const Side *reference, c
             bool wanted = repeats_is_undecided(&section->judgement, judged++, comparison->verdict,
                                                &comparison->rule);
             if (match_family(row->cells[CANDIDATE]) == FAMILY_DATABASE)
-                add_cell(undecided, row, wanted, repeat_s);
+                add_cell(undecided, row, wanted, experiment->repeat_s);
         }
     }
     return true;
 }
 
-static bool find_undecided(const Experiment *experiment, const SweepStep *step,
-                           Undecided *undecided, GError **error)
+static bool find_undecided(const Experiment *experiment, Undecided *undecided, GError **error)
 {
+    const Side *reference = experiment->study->reference;
     g_auto(Side) first = {0};
-    if (!experiment->reference && !load_side(experiment, step->runs->pdata[0], &first, error))
+    if (!reference && !load_side(experiment, 0, &first, error))
         return false;
-    for (guint i = experiment->reference ? 0 : 1; i < step->runs->len; i++)
-        if (!add_candidate(experiment, experiment->reference ? experiment->reference : &first,
-                           step->runs->pdata[i], clock_seconds(MAX(step->repeat_ns, 1)), undecided,
-                           error))
+    for (guint i = reference ? 0 : 1; i < experiment->study->runs->len; i++)
+        if (!add_candidate(experiment, reference ? reference : &first, i, undecided, error))
             return false;
     return true;
 }
@@ -132,35 +134,47 @@ static void tell_of_step(const GArray *cells, double left_s)
                units_duration((uint64_t)(left_s * NS_PER_S)).text);
 }
 
-static bool next_step(void *data, SweepStep *step, GError **error)
+/* Fills `rounds` as Schedule.rounds_of_cell. */
+static bool look(Experiment *experiment, GHashTable *rounds, GError **error)
 {
-    Experiment *experiment = data;
+    bool has_budget = experiment->study->budget_ns > 0;
     g_autoptr(GArray) cells = g_array_new(false, false, sizeof(RepeatsCell));
     g_autoptr(json_t) indexes = json_object();
-    if ((experiment->budget_ns && !store_budget(experiment, step, error)) ||
-        !find_undecided(experiment, step, &(Undecided){cells, indexes}, error))
+    if ((has_budget && !store_budget(experiment, error)) ||
+        !find_undecided(experiment, &(Undecided){cells, indexes}, error))
         return false;
-    double left_s = seconds_left(experiment, step);
     if (cells->len == 0 || !repeats_choose(&experiment->policy, (RepeatsCell *)(void *)cells->data,
-                                           cells->len, left_s))
+                                           cells->len, seconds_left(experiment)))
         return true;
-    if (experiment->budget_ns)
-        tell_of_step(cells, left_s);
+    if (has_budget)
+        tell_of_step(cells, seconds_left(experiment));
     const char *key;
     const json_t *index;
     json_object_foreach (indexes, key, index) {
         const RepeatsCell *cell = &g_array_index(cells, RepeatsCell, json_integer_value(index));
         if (cell->more > 0)
-            g_hash_table_insert(step->repeats, g_strdup(key),
+            g_hash_table_insert(rounds, g_strdup(key),
                                 GUINT_TO_POINTER(cell->repeats + cell->more));
     }
-    step->within_ns = experiment->budget_ns;
     return true;
 }
 
-void experiment_attach(Experiment *experiment, Sweep *sweep)
+bool experiment_run(const Study *study, Schedule *schedule, uint64_t start_ns, GError **error)
 {
-    experiment->sweep = sweep;
-    sweep->next_step = next_step;
-    sweep->next_step_data = experiment;
+    Experiment experiment = {study, schedule->store};
+    schedule->deadline_ns = study->budget_ns ? start_ns + study->budget_ns : 0;
+    bool ok = true;
+    for (uint64_t before = UINT64_MAX; ok && schedule->measured != before;) {
+        before = schedule->measured;
+        uint64_t repeat_ns = 1;
+        for (guint i = 0; i < study->targets->len; i++)
+            repeat_ns += work_repeat_ns(study->works->pdata[i]);
+        experiment.repeat_s = clock_seconds(repeat_ns);
+        experiment.spent_s = clock_seconds(clock_now_ns() - start_ns);
+        g_autoptr(GHashTable) rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        schedule->rounds_of_cell = rounds;
+        ok = look(&experiment, rounds, error) && schedule_run(schedule, error);
+        schedule->rounds_of_cell = NULL;
+    }
+    return ok;
 }

@@ -1,21 +1,12 @@
-/* Judges a sweep as it goes, and asks it for more repeats of the cells that are undecided. */
+/* Judges a study as it goes, and measures more repeats of the cells that are undecided. */
 #pragma once
 
-#include "analysis/comparison.h"
 #include "study/repeats.h"
-#include "study/sweep.h"
+#include "study/schedule.h"
+#include "study/study.h"
 
-typedef struct {
-    const Side *reference; /* NULL for the first target's run */
-    Criteria criteria;
-    uint64_t budget_ns; /* 0 for the one step of `check` */
-
-    const Sweep *sweep; /* this and the next are its own */
-    RepeatsPolicy policy;
-} Experiment;
-
-/* The sweep needs its store and targets before it runs, and the experiment must outlive that. */
-void experiment_attach(Experiment *experiment, Sweep *sweep);
+/* For a study whose planned repeats are stored. Its budget has run since `start_ns`. */
+bool experiment_run(const Study *study, Schedule *schedule, uint64_t start_ns, GError **error);
 
 /* The length of a repeat and of its warm-up that leave a budget room for some doublings.
  * `measurements` is the number of cells on all targets together. */

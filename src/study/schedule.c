@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/notice.h"
+#include "target/axis.h"
 
 /* A repeat of one work. Those that share a `set` are of the same cell and round. */
 typedef struct {
@@ -20,7 +21,7 @@ static void entry_clear(void *entry)
 }
 
 /* A cell's repeats are measured in order, so those that it has are the first ones. */
-static void count_done(Work *work, uint32_t at_least)
+static void count_done(Work *work)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; work->run && i < work->run->cells->len; i++) {
@@ -30,7 +31,7 @@ static void count_done(Work *work, uint32_t at_least)
     work->done = g_new(uint32_t, work->cells->len);
     for (guint i = 0; i < work->cells->len; i++) {
         g_autofree char *key = cell_key(work->cells->pdata[i]);
-        work->done[i] = MAX(at_least, GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)));
+        work->done[i] = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
     }
 }
 
@@ -44,26 +45,30 @@ static bool is_wanted(const Schedule *schedule, const Work *work, const Task *ta
     return task->round < GPOINTER_TO_UINT(g_hash_table_lookup(schedule->rounds_of_cell, key));
 }
 
-/* Subjects with different drivers may have different numbers of cells. */
-static guint group_size(const Schedule *schedule, const Work *work)
+static uint32_t count_values(const Work *work, AxisCost most)
 {
-    g_assert(work->cells->len % (schedule->blocks * schedule->groups) == 0);
-    return work->cells->len / (schedule->blocks * schedule->groups);
+    return work->axes ? (uint32_t)axes_count(work->axes, most) : 1;
 }
 
-static void list_round(const Schedule *schedule, Task task, GArray *entries)
+/* Sides with different drivers may have different numbers of cells in a group. */
+static guint group_size(const Work *work)
 {
-    guint count = schedule->work_count, width = 0;
+    return work->cells->len / count_values(work, COST_REFILL);
+}
+
+static void list_round(const Schedule *schedule, Work *const *sides, guint count, Task task,
+                       GArray *entries)
+{
+    guint groups = count_values(sides[0], COST_SETTING), width = 0;
     for (guint i = 0; i < count; i++)
-        width = MAX(width, group_size(schedule, schedule->works[i]));
-    for (guint n = 0; n < schedule->groups * width; n++) {
+        width = MAX(width, group_size(sides[i]));
+    for (guint n = 0; n < groups * width; n++) {
         guint place = n % width, set = entries->len;
-        guint group = task.round % 2 ? schedule->groups - 1 - n / width : n / width;
+        guint group = task.round % 2 ? groups - 1 - n / width : n / width;
         for (guint i = 0; i < count; i++) {
-            Work *work = schedule->works[(task.round + place) % 2 ? count - 1 - i : i];
-            guint size = group_size(schedule, work);
-            task.cell = (task.block * schedule->groups + group) * size + place;
-            if (place < size && is_wanted(schedule, work, &task))
+            Work *work = sides[(task.round + place) % 2 ? count - 1 - i : i];
+            task.cell = (task.block * groups + group) * group_size(work) + place;
+            if (place < group_size(work) && is_wanted(schedule, work, &task))
                 g_array_append_vals(entries, &(Entry){work, task, set}, 1);
         }
     }
@@ -82,15 +87,39 @@ static uint32_t end_of_boot(const Schedule *schedule, uint32_t boot)
     return end;
 }
 
+static void list_boot(const Schedule *schedule, Work *const *sides, guint count, uint32_t boot,
+                      GArray *entries)
+{
+    uint32_t blocks = count_values(sides[0], COST_REFILL) / count_values(sides[0], COST_SETTING);
+    uint32_t end = end_of_boot(schedule, boot);
+    for (Task task = {.boot = boot}; task.block < blocks; task.block++)
+        for (task.round = boot * schedule->rounds; task.round < end; task.round++)
+            list_round(schedule, sides, count, task, entries);
+}
+
+/* How many works, from the Nth on, are of its kind. */
+static guint count_sides(const GPtrArray *works, guint nth)
+{
+    Work *const *all = (Work *const *)works->pdata;
+    guint end = nth;
+    while (end < works->len && all[end]->ops == all[nth]->ops)
+        end++;
+    return end - nth;
+}
+
 static GArray *list_entries(const Schedule *schedule)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     g_array_set_clear_func(entries, entry_clear);
-    for (Task task = {0}; task.boot < schedule->boots; task.boot++) {
-        uint32_t end = end_of_boot(schedule, task.boot);
-        for (task.block = 0; task.block < schedule->blocks; task.block++)
-            for (task.round = task.boot * schedule->rounds; task.round < end; task.round++)
-                list_round(schedule, task, entries);
+    Work *const *all = (Work *const *)schedule->works->pdata;
+    guint sides = count_sides(schedule->works, 0);
+    guint together = schedule->alternates_boots ? 1 : sides;
+    for (uint32_t boot = 0; boot < schedule->boots; boot++) {
+        for (guint i = 0; i < sides; i += together) {
+            guint side = boot % 2 ? sides - together - i : i;
+            for (guint kind = 0; kind < schedule->works->len; kind += sides)
+                list_boot(schedule, all + kind + side, together, boot, entries);
+        }
     }
     return entries;
 }
@@ -136,7 +165,7 @@ static bool measure(const Schedule *schedule, Entry *const *entries, guint count
     return true;
 }
 
-/* A work that cannot reboot leaves the boot to be that of its run. */
+/* A repeat that does not name its boot belongs to the boot of its run. */
 static void stamp(const Entry *entry)
 {
     const Run *run = entry->work->run;
@@ -178,6 +207,7 @@ static bool keep(Schedule *schedule, Entry *const *entries, guint count, GError 
             continue;
         g_assert(entry->work->done[entry->task.cell] == entry->task.round);
         entry->work->done[entry->task.cell]++;
+        entry->work->measured++;
         schedule->measured++;
         progress_end_repeat(entry->task.progress, entry->work, &entry->task, repeat);
     }
@@ -206,45 +236,53 @@ static bool run_together(Schedule *schedule, Entry *first, guint count, GError *
     }
 }
 
-static bool has_time_for(const Schedule *schedule, guint repeats)
+static bool has_time_for(const Schedule *schedule, const Entry *first, guint count)
 {
-    uint64_t each_ns =
-        schedule->measured ? schedule->spent_ns / schedule->measured : schedule->repeat_ns;
-    return !schedule->deadline_ns || clock_now_ns() + repeats * each_ns <= schedule->deadline_ns;
+    uint64_t end_ns = clock_now_ns();
+    for (guint i = 0; i < count; i++)
+        end_ns += work_repeat_ns(first[i].work);
+    return !schedule->deadline_ns || end_ns <= schedule->deadline_ns;
 }
 
 static bool run_set(Schedule *schedule, Entry *first, guint count, GError **error)
 {
     uint64_t began_ns = clock_now_ns();
-    guint together = schedule->turn_ns ? count : 1;
+    guint together = schedule->turn_ns && first->work->ops->take_turn ? count : 1;
     for (guint i = 0; i < count; i += together)
         if (!run_together(schedule, first + i, together, error))
             return false;
-    schedule->spent_ns += clock_now_ns() - began_ns;
+    for (guint i = 0; i < count; i++)
+        first[i].work->spent_ns += (clock_now_ns() - began_ns) / count;
     return true;
 }
 
 bool schedule_run(Schedule *schedule, GError **error)
 {
     schedule->boots = MAX(schedule->boots, 1);
-    schedule->blocks = MAX(schedule->blocks, 1);
-    schedule->groups = MAX(schedule->groups, 1);
-    for (guint i = 0; i < schedule->work_count; i++)
-        if (!schedule->works[i]->done)
-            count_done(schedule->works[i], schedule->first_boot * schedule->rounds);
+    for (guint i = 0; i < schedule->works->len; i++)
+        if (!((Work *)schedule->works->pdata[i])->done)
+            count_done(schedule->works->pdata[i]);
 
     g_autoptr(GArray) entries = list_entries(schedule);
-    g_autoptr(Progress) progress = progress_new(
-        schedule->style, entries->len, schedule->boots * schedule->rounds, schedule->repeat_ns);
+    g_autoptr(Progress) progress = NULL;
     bool ok = true;
     for (guint first = 0, end = 0; ok && first < entries->len; first = end) {
         Entry *all = &g_array_index(entries, Entry, 0);
-        for (; end < entries->len && all[end].set == all[first].set; end++) {
-            all[end].task.repeats_left = entries->len - end;
-            all[end].task.progress = progress;
-        }
-        if (!has_time_for(schedule, end - first))
+        while (end < entries->len && all[end].set == all[first].set)
+            end++;
+        if (!has_time_for(schedule, all + first, end - first))
             break;
+        if (schedule->enter_boot &&
+            !schedule->enter_boot(schedule->data, all[first].work, all[first].task.boot, error))
+            return false;
+        /* It starts only now, so that loading the data is not taken for part of a repeat. */
+        if (!progress)
+            progress = progress_new(schedule->style, entries->len,
+                                    schedule->boots * schedule->rounds, all->work->planned_ns);
+        for (guint i = first; i < end; i++) {
+            all[i].task.repeats_left = entries->len - i;
+            all[i].task.progress = progress;
+        }
         ok = run_set(schedule, all + first, end - first, error);
     }
     notice_progress_end();

@@ -83,7 +83,7 @@ struct Target {
     uint64_t hook_timeout_ns;
     SandboxNeeds needs;
     const struct Plan *plan; /* borrowed */
-    Run *run;                /* made when it is first opened, unless it is given one to resume */
+    Run *run;                /* may be NULL for a target that is not measured */
 
     Sandbox *sandbox;   /* for src/target alone */
     Endpoint *endpoint; /* of a disposable target, NULL until it is started */
@@ -91,9 +91,10 @@ struct Target {
     GPid pid;           /* of the server, where loadline started it on this machine; else 0 */
     Client *client;     /* NULL until connected, and while the server is silent */
 
-    char *boot;       /* the id of its host's present boot; NULL where unknown */
-    bool was_booted;  /* this process has begun that boot, for --boots or --boot */
-    bool is_suspect;  /* it may have restarted since it was last checked */
+    char *boot;      /* the id of its host's present boot; NULL where unknown */
+    bool was_booted; /* this process has begun that boot, for --boots or --boot */
+    bool is_suspect; /* it may have restarted since it was last checked */
+    bool restarts_each_round;
     bool has_written; /* it has accepted a write of the load */
 
     GPtrArray *changes; /* of Change, one for each axis of its plan */

@@ -217,6 +217,7 @@ Coordinator *coordinator_new(const Plan *plan, const Endpoint *endpoint, GError 
     if (ranks_size() > 1) {
         g_autofree char *url = endpoint_url(endpoint, true);
         g_autoptr(json_t) json = plan_to_json(plan);
+        json_object_set_new(json, "only_data", json_boolean(plan->only_data));
         json_object_set_new(json, "url", json_text(url));
         g_autoptr(GBytes) bytes = pack_json(json);
         g_autoptr(GBytes) sent =
@@ -290,7 +291,8 @@ void coordinator_dismiss(void)
     send_order(&(Order){ORDER_DISMISS}, NULL);
 }
 
-static bool join(GBytes *bytes, Plan **plan, Endpoint **endpoint, GError **error)
+static bool join(GBytes *bytes, PlanReader read_plan, Plan **plan, Endpoint **endpoint,
+                 GError **error)
 {
     g_clear_pointer(plan, plan_free);
     g_clear_pointer(endpoint, endpoint_free);
@@ -298,14 +300,12 @@ static bool join(GBytes *bytes, Plan **plan, Endpoint **endpoint, GError **error
     *endpoint = endpoint_parse(json_get_text(json, "url"), error);
     if (!*endpoint || !endpoint_resolve(*endpoint, error))
         return false;
-    const Driver *driver = (*endpoint)->driver;
-    g_autoptr(GPtrArray) scenarios = plan_stored_scenarios(json, driver, error);
-    return scenarios &&
-           (*plan = plan_new(json_object_get(json, "flags"), scenarios, driver, error));
+    return (*plan = read_plan(json, (*endpoint)->driver, error));
 }
 
 /* False when dismissed, or when a rank has died. */
-static bool serve_order(Coordinator *coordinator, Plan **plan, Endpoint **endpoint, GError **error)
+static bool serve_order(Coordinator *coordinator, PlanReader read_plan, Plan **plan,
+                        Endpoint **endpoint, GError **error)
 {
     g_autoptr(GBytes) bytes = ranks_broadcast(NULL, error);
     const Order *order = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
@@ -317,7 +317,7 @@ static bool serve_order(Coordinator *coordinator, Plan **plan, Endpoint **endpoi
         g_autoptr(GBytes) payload = ranks_broadcast(NULL, error);
         if (!payload)
             return false;
-        answer = no_answer(join(payload, plan, endpoint, &problem));
+        answer = no_answer(join(payload, read_plan, plan, endpoint, &problem));
         *coordinator = (Coordinator){*plan, *endpoint};
     } else {
         g_assert(coordinator->plan);
@@ -327,13 +327,13 @@ static bool serve_order(Coordinator *coordinator, Plan **plan, Endpoint **endpoi
     return none != NULL;
 }
 
-Status coordinator_serve(void)
+Status coordinator_serve(PlanReader read_plan)
 {
     g_autoptr(Plan) plan = NULL;
     g_autoptr(Endpoint) endpoint = NULL;
     g_autoptr(GError) error = NULL;
     Coordinator coordinator = {0};
-    while (serve_order(&coordinator, &plan, &endpoint, &error))
+    while (serve_order(&coordinator, read_plan, &plan, &endpoint, &error))
         continue;
     g_clear_pointer(&coordinator.engine, engine_close);
     return error ? error_status(error) : STATUS_OK;

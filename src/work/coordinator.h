@@ -41,6 +41,9 @@ bool coordinator_take_turn(Coordinator *coordinator, uint64_t length_ns,
 Repeat *coordinator_measure(Coordinator *coordinator, const EngineListener *listener,
                             EngineFairness *fairness, GError **error);
 
+/* Makes a plan again from what plan_to_json() gave. */
+typedef Plan *(*PlanReader)(const json_t *stored, const Driver *driver, GError **error);
+
 /* All that the other ranks do, until the leader calls coordinator_dismiss(). */
-Status coordinator_serve(void);
+Status coordinator_serve(PlanReader read_plan);
 void coordinator_dismiss(void);

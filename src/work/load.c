@@ -17,9 +17,7 @@
 
 typedef struct {
     Work work;
-    Target *target;
-    const SweepObserver *observer;
-    bool restarts; /* its sandbox, between rounds */
+    const LoadObserver *observer;
     bool has_begun;
     Task last; /* the last repeat that it began */
 
@@ -65,7 +63,7 @@ static bool refill(Target *target, GError **error)
 
 static bool set_up_server(Load *load, const Task *task, GError **error)
 {
-    Target *target = load->target;
+    Target *target = load->work.target;
     const Plan *plan = target->plan;
     bool is_new_round =
         load->has_begun && (task->round != load->last.round || task->block != load->last.block);
@@ -75,7 +73,7 @@ static bool set_up_server(Load *load, const Task *task, GError **error)
     if (!target_connect(target, wait_ns(task, target), error) ||
         !preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) ||
         !changes_apply(target, plan->axes, task->cell / plan->cells->len,
-                       load->restarts && is_new_round && target->ops->is_disposable, error) ||
+                       target->restarts_each_round && is_new_round, error) ||
         !refill(target, error))
         return false;
     guint index = task->cell % plan->cells->len;
@@ -89,7 +87,7 @@ static bool set_up_server(Load *load, const Task *task, GError **error)
 static bool open_connections(Load *load, const Task *task, double rate, uint64_t time_ns,
                              GError **error)
 {
-    Target *target = load->target;
+    Target *target = load->work.target;
     const Plan *plan = target->plan;
     CoordinatorRepeat repeat = {
         .cell = task->cell % plan->cells->len,
@@ -131,17 +129,18 @@ static bool run_hook(const Load *load, Hook hook, const Task *task, const Repeat
     set_variable(&variables, "LOADLINE_CELL", cell_json(cell));
     set_variable(&variables, "LOADLINE_REPEAT", json_integer((json_int_t)task->round + 1));
     set_variable(&variables, "LOADLINE_VALUE", repeat ? json_figure(repeat->value) : NULL);
-    return target_run_hook(load->target, hook, variables, error);
+    return target_run_hook(load->work.target, hook, variables, error);
 }
 
 static bool begin(Work *work, const Task *task, GError **error)
 {
     Load *load = (Load *)work;
-    Target *target = load->target;
-    const SweepObserver *observer = load->observer;
+    Target *target = load->work.target;
+    const LoadObserver *observer = load->observer;
     load->measuring = observer ? (EngineListener){observer->on_second, observer->data}
                                : progress_listener(task->progress, work, false);
-    const EngineListener warming = progress_listener(task->progress, work, true);
+    const EngineListener warming =
+        observer ? (EngineListener){0} : progress_listener(task->progress, work, true);
     const Cell *cell = work->cells->pdata[task->cell];
     uint64_t time_ns =
         cell->require ? plan_step_ns(target->plan) : target->plan->options.rules.time_ns;
@@ -169,9 +168,9 @@ static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
     Load *load = (Load *)work;
     if (!load->is_over) {
         /* A guest runs only its own side, so its counters need not be read at each turn. */
-        bool asks_once = load->target->ops->has_own_host;
+        bool asks_once = load->work.target->ops->has_own_host;
         if ((!asks_once || load->turns == 0) &&
-            !usage_start_host(&load->usage, load->target, error))
+            !usage_start_host(&load->usage, load->work.target, error))
             return false;
         uint64_t due_ns = clock_now_ns() + *length_ns;
         if (!coordinator_take_turn(load->coordinator, *length_ns, &load->measuring, &load->is_over,
@@ -180,16 +179,16 @@ static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
         load->overrun_ns += MAX(clock_now_ns(), due_ns) - due_ns;
         load->turns++;
         if (!asks_once || load->is_over)
-            usage_stop_host(&load->usage, load->target);
+            usage_stop_host(&load->usage, load->work.target);
     }
     *length_ns =
-        load->is_over ? 0 : turns_next_ns(load->target->plan, load->overrun_ns / load->turns);
+        load->is_over ? 0 : turns_next_ns(load->work.target->plan, load->overrun_ns / load->turns);
     return true;
 }
 
 static unsigned guest_warnings(const Load *load, const Repeat *repeat)
 {
-    const Target *target = load->target;
+    const Target *target = load->work.target;
     uint64_t now_ns = MAX(load->network_ns, target_network_ns(target));
     bool is_bound = clock_seconds(now_ns - load->network_ns) > BUSY_NETWORK_SHARE * repeat->seconds;
     return (unsigned)run_is_emulated(target->run) << WARNING_EMULATED |
@@ -198,7 +197,7 @@ static unsigned guest_warnings(const Load *load, const Repeat *repeat)
 
 static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **error)
 {
-    Target *target = load->target;
+    Target *target = load->work.target;
     g_autoptr(Coordinator) coordinator = g_steal_pointer(&load->coordinator);
     if (!load->is_over && !usage_start_host(&load->usage, target, error))
         return NULL;
@@ -237,7 +236,7 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
 static Repeat *measure_step(void *data, double rate, uint64_t time_ns, GError **error)
 {
     Load *load = data;
-    Target *target = load->target;
+    Target *target = load->work.target;
     uint64_t warmup_ns = plan_step_warmup_ns(target->plan);
     load->steps++;
     if (!target_connect(target, wait_ns(&load->last, target), error) ||
@@ -256,7 +255,7 @@ static Repeat *measure_step(void *data, double rate, uint64_t time_ns, GError **
 static bool check_claims(const Load *load, const Task *task, Repeat *repeat, Outcome *outcome,
                          GError **error)
 {
-    Target *target = load->target;
+    Target *target = load->work.target;
     if (!target_check(target, error))
         return false;
     g_autofree char *change = NULL;
@@ -290,27 +289,28 @@ static void add_profile(Load *load, const Task *task, Repeat *repeat)
     extra.round = UINT32_MAX;
     const Cell *cell = load->work.cells->pdata[task->cell];
     double rate = cell->require ? repeat->value : cell->rate;
-    if (load->target->client && repeat->value > 0 &&
-        open_connections(load, &extra, rate, load->target->plan->options.rules.time_ns, &error))
-        profile_take(load->target, load->coordinator, repeat, &error);
+    if (load->work.target->client && repeat->value > 0 &&
+        open_connections(load, &extra, rate, load->work.target->plan->options.rules.time_ns,
+                         &error))
+        profile_take(load->work.target, load->coordinator, repeat, &error);
     g_clear_pointer(&load->coordinator, coordinator_free);
     if (error && error_status(error) != STATUS_INTERRUPTED)
-        run_note(load->target->run, "A cell has no profile: %s", error->message);
+        run_note(load->work.target->run, "A cell has no profile: %s", error->message);
 }
 
 static Repeat *finish(Work *work, const Task *task, Outcome *outcome, GError **error)
 {
     Load *load = (Load *)work;
-    const SweepObserver *observer = load->observer;
+    const LoadObserver *observer = load->observer;
     EngineFairness fairness = {0};
     g_autoptr(Repeat) repeat = measure_window(load, &fairness, error);
     if (repeat && ((const Cell *)work->cells->pdata[task->cell])->require)
-        repeat =
-            search_run(load->target->plan, g_steal_pointer(&repeat), measure_step, load, error);
+        repeat = search_run(load->work.target->plan, g_steal_pointer(&repeat), measure_step, load,
+                            error);
     run_hook(load, HOOK_AFTER_REPEAT, task, repeat, &load->late_error);
     if (!repeat || !check_claims(load, task, repeat, outcome, error))
         return NULL;
-    if (load->target->plan->options.profile && task->round == 0 && *outcome == OUTCOME_VALID &&
+    if (load->work.target->plan->options.profile && task->round == 0 && *outcome == OUTCOME_VALID &&
         !load->late_error)
         add_profile(load, task, repeat);
     if (observer && observer->on_repeat)
@@ -322,23 +322,40 @@ static bool check(Work *work, GError **error)
 {
     Load *load = (Load *)work;
     if (!load->late_error)
-        return preflight_again(load->target, TARGET_CHECK_NS, error);
+        return preflight_again(load->work.target, TARGET_CHECK_NS, error);
     g_propagate_error(error, g_steal_pointer(&load->late_error));
     return false;
 }
 
-Work *load_new(Target *target, const SweepObserver *observer, bool restarts)
+/* What the data really is may change the cells, but never their number. */
+static bool open_target(Work *work, Store *store, GError **error)
 {
-    static const WorkOps ops = {begin, take_turn, finish, check};
-    GPtrArray *cells = data_set_cells(target);
-    return g_memdup2(&(Load){{&ops, target->run, cells}, target, observer, restarts}, sizeof(Load));
+    ((Load *)work)->has_begun = false;
+    if (!preflight(work->target, store, error))
+        return false;
+    g_ptr_array_unref(work->cells);
+    work->cells = data_set_cells(work->target);
+    return true;
 }
 
-void load_free(Work *work)
+static void clear(Work *work)
 {
-    g_clear_pointer(&((Load *)work)->coordinator, coordinator_free);
-    usage_clear(&((Load *)work)->usage);
-    g_clear_error(&((Load *)work)->late_error);
-    work_clear(work);
-    g_free(work);
+    Load *load = (Load *)work;
+    g_clear_pointer(&load->coordinator, coordinator_free);
+    usage_clear(&load->usage);
+    g_clear_error(&load->late_error);
+}
+
+Work *load_new(Target *target)
+{
+    static const WorkOps ops = {open_target, begin, take_turn, finish, check, clear};
+    const Plan *plan = target->plan;
+    Load load = {
+        {&ops, target, target->run, data_set_cells(target), plan->axes, plan_repeat_ns(plan)}};
+    return g_memdup2(&load, sizeof load);
+}
+
+void load_observe(Work *work, const LoadObserver *observer)
+{
+    ((Load *)work)->observer = observer;
 }

@@ -13,9 +13,10 @@ typedef struct {
     void (*on_repeat)(void *data, const Cell *cell, const Repeat *repeat,
                       const EngineFairness *fairness);
     void *data;
-} SweepObserver;
+} LoadObserver;
 
-/* For a target that has passed preflight(). It and the observer, if any, outlive the work.
- * With `restarts`, a sandbox is restarted between rounds. */
-Work *load_new(Target *target, const SweepObserver *observer, bool restarts);
-void load_free(Work *work);
+/* For a target with its plan and its run, which outlives the work. */
+Work *load_new(Target *target);
+
+/* From now on the observer, which it borrows, is told in place of the usual progress. */
+void load_observe(Work *work, const LoadObserver *observer);

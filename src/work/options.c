@@ -1,6 +1,5 @@
 #include "work/options.h"
 
-#include "base/cpus.h"
 #include "base/tax.h"
 
 enum { MAX_REPEATS = 1000000, MAX_PROBE_REPEATS = 10000, MAX_PIPELINE = 4096, MAX_BOOTS = 1000 };
@@ -110,59 +109,6 @@ const Option plan_load_options[] = {
 
 const Option *const plan_options[] = {plan_data_options, plan_load_options, NULL};
 
-/* Defaults that depend on another flag. Of two for one name, the first holds. */
-static const struct {
-    const char *given;
-    const char *name;
-    const char *value;
-} implied[] = {
-    {"events", "time", "0"},
-    {"events", "warmup", "0"},
-    {"buffer-pool", "warmup", "auto"},
-    {"reconnect", "reconnect-every", "1"},
-    {"count-late", "drain", "unlimited"},
-};
-
-static json_t *add_implied(const json_t *typed)
-{
-    json_t *flags = json_deep_copy(typed);
-    if (g_strcmp0(flags_text(flags, "events"), "0") == 0)
-        json_object_del(flags, "events");
-    for (size_t i = 0; i < G_N_ELEMENTS(implied); i++)
-        if (flags_has(flags, implied[i].given) && !flags_has(flags, implied[i].name))
-            flags_set(flags, implied[i].name, "%s", implied[i].value);
-    if (flags_has(flags, "replace"))
-        json_object_set_new(flags, "prepare", json_true());
-    if (flags_has(flags, "buffer-pool") && !flags_has(flags, "no-prewarm"))
-        json_object_set_new(flags, "prewarm", json_true());
-    return flags;
-}
-
-bool plan_options_resolve(PlanOptions *options, const json_t *flags, uint32_t cpus, GError **error)
-{
-    EngineRules *rules = &options->rules;
-    g_autoptr(json_t) all = add_implied(flags);
-    if (!(options->in_force = options_read(plan_options, all, options, error)))
-        return false;
-    if (options->warmup_ns != PLAN_AUTO)
-        json_object_del(options->in_force, "warmup-limit");
-    rules->max_tries = rules->max_tries ? rules->max_tries : UINT64_MAX;
-
-    const char *pinned = flags_text(flags, "cpus");
-    if (pinned && !cpus_parse(pinned, &rules->cpus, error))
-        return flags_blame("cpus", error);
-    if (!rules->loops)
-        flags_set(options->in_force, "loops", "%d", pinned ? CPU_COUNT(&rules->cpus) : (int)cpus);
-    const char *codes = flags_text(flags, "retry-on");
-    return !codes || (rules->retry_on = flags_split("retry-on", codes, error));
-}
-
-void plan_options_clear(PlanOptions *options)
-{
-    g_strfreev(options->rules.retry_on);
-    json_decref(options->in_force);
-}
-
 const Option plan_probe_options[] = {
     {"threads", "LIST", "parallel copies of each probe [1]", .role = OPTION_CELL,
      .group = "Kernel probes"},
@@ -193,7 +139,7 @@ const Option plan_command_options[] = {
     {0},
 };
 
-/* The tax is not kept for --like, as it stands for the kernel. */
+/* --like does not repeat --syscall-tax, because the tax emulates the kernel under test. */
 const Option plan_suite_options[] = {
     {"warmup", "D", "work for this long before measuring [250ms; none for --command]",
      .fallback = "250ms", OPTION_MEASUREMENT, SUITE_FIELD(DURATION, warmup_ns, 0),
@@ -210,30 +156,4 @@ const Option *const *plan_suite_tables(bool is_command)
     static const Option *const tables[][3] = {{plan_probe_options, plan_suite_options},
                                               {plan_command_options, plan_suite_options}};
     return tables[is_command];
-}
-
-json_t *plan_suite_resolve(SuiteOptions *options, const json_t *flags, GError **error)
-{
-    bool is_command = flags_has(flags, "name") || flags_has(flags, "command");
-    g_autoptr(json_t) all = json_deep_copy(flags);
-    if (is_command && !flags_has(all, "warmup"))
-        flags_set(all, "warmup", "0");
-    return options_read(plan_suite_tables(is_command), all, options, error);
-}
-
-/* Version 0.1 stored only the flags that were typed. It had no short turns. Its other
- * defaults are still those of the tables, which tests/unit/options.c makes sure of. */
-json_t *plan_options_of_run(const Run *run)
-{
-    json_t *stored = json_object_get(run->plan, "options");
-    const json_t *flags = json_object_get(run->plan, "flags");
-    if (stored || !flags)
-        return json_incref(stored);
-    if (g_str_equal(run->origin, "probe"))
-        return plan_suite_resolve(&(SuiteOptions){0}, flags, NULL);
-    g_auto(PlanOptions) options = {0};
-    json_int_t cpus = json_get_integer(json_object_get(run->hosts, "client"), "cpus");
-    plan_options_resolve(&options, flags, (uint32_t)cpus, NULL);
-    json_object_set_new(options.in_force, "turn", json_string("off"));
-    return json_incref(options.in_force);
 }

@@ -40,12 +40,6 @@ typedef struct {
     json_t *in_force; /* as options_read() gives it */
 } PlanOptions;
 
-/* Fills in zeroed options, which need clearing even after an error. `cpus` is how many the client
- * may use. */
-bool plan_options_resolve(PlanOptions *options, const json_t *flags, uint32_t cpus, GError **error);
-void plan_options_clear(PlanOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlanOptions, plan_options_clear)
-
 /* The options of `loadline probe`: for the built-in probes, for a command, and for both. */
 extern const Option plan_probe_options[], plan_command_options[], plan_suite_options[];
 
@@ -60,9 +54,3 @@ typedef struct {
 
 /* The tables for a command, or else for the built-in probes. */
 const Option *const *plan_suite_tables(bool is_command);
-
-/* Returns the values in force. */
-json_t *plan_suite_resolve(SuiteOptions *options, const json_t *flags, GError **error);
-
-/* The values that were in force in a stored run; NULL for one that loadline did not plan. */
-json_t *plan_options_of_run(const Run *run);

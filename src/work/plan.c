@@ -3,87 +3,38 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "target/axis.h"
-#include "work/axes.h"
 
 enum { TYPICAL_SHORT_STEPS = 8 };
-
-static bool check_options(const Plan *plan, GError **error)
-{
-    const EngineRules *rules = &plan->options.rules;
-    if (flags_has(plan->flags, "arrivals") && !flags_has(plan->flags, "rate"))
-        return error_usage(error, "--arrivals needs --rate");
-    if (flags_has(plan->flags, "prewarm") && flags_has(plan->flags, "no-prewarm"))
-        return error_usage(error, "--prewarm and --no-prewarm cannot go together");
-    if (rules->pipeline > 1 && !plan->driver->can_pipeline)
-        return error_usage(error, "--pipeline: the %s driver has no pipeline", plan->driver->name);
-    if (rules->pipeline > 1 && rules->reconnect_every)
-        return error_usage(error, "--pipeline and --reconnect cannot go together");
-    return true;
-}
-
-static bool choose_protocol(Plan *plan, GError **error)
-{
-    const Driver *driver = plan->driver;
-    const char *obstacle = driver->links->prepare ? driver->text_only : "it has no such thing";
-    /* A connection that lasts one transaction would spend itself preparing every statement. */
-    if (!flags_has(plan->flags, "protocol"))
-        plan->options.prepared = !obstacle && plan->options.rules.reconnect_every != 1;
-    return !plan->options.prepared || !obstacle ||
-           error_usage(error, "--protocol prepared: the %s driver cannot prepare statements: %s",
-                       driver->name, obstacle);
-}
-
-static bool read_axes(Plan *plan, const json_t *flags, GError **error)
-{
-    for (const AxisOps *const *ops = axis_kinds; *ops; ops++) {
-        const json_t *given = json_object_get(flags, (*ops)->flag);
-        for (size_t i = 0; i < (json_is_string(given) ? 1 : json_array_size(given)); i++) {
-            const json_t *text = json_is_string(given) ? given : json_array_get(given, i);
-            if (!axes_add(plan->axes, *ops, json_string_value(text), error))
-                return false;
-        }
-    }
-    return true;
-}
 
 static void clear_cell(void *cell)
 {
     cell_free(((PlanCell *)cell)->cell);
 }
 
-Plan *plan_new(const json_t *flags, GPtrArray *scenarios, const Driver *driver, GError **error)
+Plan *plan_new(GPtrArray *scenarios, const Driver *driver)
 {
-    g_autoptr(Plan) plan = g_new(Plan, 1);
-    *plan = (Plan){
-        .flags = options_kept(plan_options, flags),
+    Plan plan = {
         .scenarios = g_ptr_array_ref(scenarios),
         .driver = driver,
+        .threads = g_array_new(FALSE, TRUE, sizeof(double)),
+        .rates = g_array_new(FALSE, TRUE, sizeof(double)),
+        .parameters = json_object(),
         .axes = axes_new(),
         .cells = g_array_new(FALSE, FALSE, sizeof(PlanCell)),
         .programs = g_ptr_array_new_with_free_func((GDestroyNotify)program_free),
-        .swept = json_array(),
     };
-    g_array_set_clear_func(plan->cells, clear_cell);
-    if (flags_has(flags, "only-data"))
-        json_object_set_new(plan->flags, "only-data", json_true());
-    if (flags_has(flags, "require"))
-        json_object_set(plan->flags, "require", json_object_get(flags, "require"));
-    g_autoptr(json_t) seeded = json_deep_copy(flags);
-    if (!flags_has(flags, "seed"))
-        flags_set(seeded, "seed", "%u", g_random_int());
-    json_object_set(plan->flags, "seed", json_object_get(seeded, "seed"));
-    if (!plan_options_resolve(&plan->options, seeded, g_get_num_processors(), error) ||
-        !check_options(plan, error) || !choose_protocol(plan, error) ||
-        !read_axes(plan, flags, error) || !axes_make_cells(plan, error))
-        return NULL;
-    return g_steal_pointer(&plan);
+    g_array_set_clear_func(plan.cells, clear_cell);
+    return g_memdup2(&plan, sizeof plan);
 }
 
 void plan_free(Plan *plan)
 {
     json_decref(plan->flags);
-    json_decref(plan->swept);
-    plan_options_clear(&plan->options);
+    json_decref(plan->options.in_force);
+    g_strfreev(plan->options.rules.retry_on);
+    g_array_unref(plan->threads);
+    g_array_unref(plan->rates);
+    json_decref(plan->parameters);
     g_ptr_array_unref(plan->axes);
     g_array_unref(plan->cells);
     g_ptr_array_unref(plan->programs);
@@ -91,7 +42,7 @@ void plan_free(Plan *plan)
     g_free(plan);
 }
 
-static const char *dialect_name(const Driver *driver)
+const char *plan_dialect(const Driver *driver)
 {
     return driver->dialect == DIALECT_SQL ? "sql" : "commands";
 }
@@ -101,35 +52,24 @@ json_t *plan_to_json(const Plan *plan)
     json_t *scenarios = json_array();
     for (guint i = 0; i < plan->scenarios->len; i++)
         json_array_append_new(scenarios, scenario_to_json(plan->scenarios->pdata[i]));
-    return json_pack("{sO sO sO ss so}", "flags", plan->flags, "options", plan->options.in_force,
-                     "axes", plan->swept, "dialect", dialect_name(plan->driver), "scenarios",
-                     scenarios);
+    json_t *swept = json_array(), *values;
+    const char *name;
+    json_object_foreach (plan->parameters, name, values)
+        if (json_array_size(values) > 1)
+            json_array_append_new(swept, json_string(name));
+    return json_pack("{sO sO so ss so}", "flags", plan->flags, "options", plan->options.in_force,
+                     "axes", swept, "dialect", plan_dialect(plan->driver), "scenarios", scenarios);
 }
 
-GPtrArray *plan_stored_scenarios(const json_t *stored, const Driver *driver, GError **error)
+uint64_t plan_count_cells(const Plan *plan)
 {
-    const char *dialect = json_get_text(stored, "dialect");
-    if (g_strcmp0(dialect, dialect_name(driver)) != 0) {
-        error_usage(error, "the stored plan's scenarios are not written for %s: name the scenarios",
-                    driver->name);
-        return NULL;
-    }
-    g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func((GDestroyNotify)scenario_free);
-    size_t i;
-    const json_t *json;
-    json_array_foreach (json_object_get(stored, "scenarios"), i, json) {
-        Scenario *scenario = scenario_from_json(json, error);
-        if (!scenario)
-            return NULL;
-        g_ptr_array_add(scenarios, scenario);
-    }
-    return g_steal_pointer(&scenarios);
+    return (uint64_t)axes_count(plan->axes, COST_REFILL) * plan->cells->len;
 }
 
 GPtrArray *plan_all_cells(const Plan *plan, double data_bytes)
 {
     GPtrArray *cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
-    for (guint i = 0; i < axes_count(plan->axes, COST_REFILL) * plan->cells->len; i++) {
+    for (guint i = 0; i < plan_count_cells(plan); i++) {
         Cell *cell = cell_copy(plan_cell(plan, i % plan->cells->len)->cell);
         for (guint nth = 0; nth < plan->axes->len; nth++) {
             const Axis *axis = plan->axes->pdata[nth];

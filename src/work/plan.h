@@ -1,5 +1,5 @@
-/* What to measure: scenarios, the axes to sweep, and how each repeat runs. A plan is made from the
- * flags of `loadline run`, and those flags with the scenarios' text are also how it is stored. */
+/* The load to put on a server: scenarios, the lists and axes to sweep, and how each repeat runs.
+ * study/parse_plan.c makes one from flags. */
 #pragma once
 
 #include "model/bounds.h"
@@ -15,32 +15,46 @@ typedef struct {
     guint data; /* cells that can share tables use the largest one's; this is its index */
 } PlanCell;
 
+/* Among the rates: the search for the highest. */
+#define PLAN_RATE_MAX (-1.0)
+
 typedef struct Plan {
-    json_t *flags; /* as they were given, and always with a seed */
+    json_t *flags; /* only to be stored: as they were given, and always with a seed */
     GPtrArray *scenarios;
     const Driver *driver;
-
     PlanOptions options;
-    bool reshapes; /* some cells of one scenario cannot share their data */
+    bool only_data; /* no transaction will run */
 
-    GPtrArray *axes; /* of Axis: what is varied on the server */
-    GArray *cells;   /* of PlanCell */
+    GArray *threads;    /* of double, like the next */
+    GArray *rates;      /* a single 0 for a closed loop */
+    Bounds bounds;      /* that --rate max must meet; none without it */
+    json_t *parameters; /* from each name to an array of texts */
+    GPtrArray *axes;    /* of Axis: what is varied on the server */
+
+    /* plan_make_cells() fills these in. */
+    GArray *cells; /* of PlanCell */
     GPtrArray *programs;
-    Bounds bounds; /* that --rate max must meet; none without it */
-    json_t *swept; /* the names of the parameters swept */
+    bool reshapes; /* some cells of one scenario cannot share their data */
 } Plan;
 
-/* Takes a reference to `scenarios`, an array of Scenario. Compiles every cell's program, so any
- * mistake shows before a connection is made. */
-Plan *plan_new(const json_t *flags, GPtrArray *scenarios, const Driver *driver, GError **error);
+/* An empty one. It takes a reference to `scenarios`, an array of Scenario. */
+Plan *plan_new(GPtrArray *scenarios, const Driver *driver);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 /* As Run.plan keeps it. */
 json_t *plan_to_json(const Plan *plan);
 
-/* The scenarios of a stored plan, which must be in the driver's dialect. */
-GPtrArray *plan_stored_scenarios(const json_t *stored, const Driver *driver, GError **error);
+/* How a stored plan names the language of the driver's scenarios. */
+const char *plan_dialect(const Driver *driver);
+
+/* Compiles every cell's program. */
+bool plan_make_cells(Plan *plan, GError **error);
+
+static inline bool plan_has_rate(const Plan *plan)
+{
+    return g_array_index(plan->rates, double, 0) != 0;
+}
 
 /* Of each cell, over all boots. */
 static inline uint64_t plan_repeats(const Plan *plan)
@@ -56,6 +70,7 @@ static inline const PlanCell *plan_cell(const Plan *plan, guint index)
 /* Each cell, for each combination of the axes. `data_bytes` gives a share its
  * size, and is NAN where that is not known yet. */
 GPtrArray *plan_all_cells(const Plan *plan, double data_bytes);
+uint64_t plan_count_cells(const Plan *plan);
 
 /* No two repeats of any cells share one, or the later would find its keys cached. */
 uint64_t plan_repeat_seed(const Plan *plan, const Cell *cell, uint32_t repeat);

@@ -7,9 +7,9 @@
 #include "host/kernel_build.h"
 #include "target/change.h"
 #include "target/undo.h"
-#include "work/attach.h"
 #include "work/coordinator.h"
 #include "work/data_set.h"
+#include "work/probes.h"
 #include "work/profile.h"
 
 /* One this short, such as "bench", is likely to be in a hook as a user's or a host's name. */
@@ -49,16 +49,21 @@ static char *choose_label(const Target *target, const Run *run)
     return g_strconcat(run_kernel(run), patch ? "+" : NULL, patch, NULL);
 }
 
-static void keep_hook(const Target *target, Run *run, const char *name, const char *hook)
+void preflight_keep_hooks(const Target *target)
 {
-    const char *password = target->endpoint ? target->endpoint->password : NULL;
-    if (hook && (process_holds_secret(hook) ||
-                 (password && strlen(password) > SHORT_PASSWORD && strstr(hook, password))))
-        notice_warn("--%s seems to hold a password and is not stored: give it again with --like or "
-                    "--resume",
-                    name);
-    else if (hook)
-        json_object_set_new(run->local, name, json_text(hook));
+    const char *password = target->ops->is_disposable ? NULL : target->endpoint->password;
+    for (Hook hook = 0; hook < HOOKS; hook++) {
+        const char *command = target->hooks[hook];
+        if (command &&
+            (process_holds_secret(command) ||
+             (password && strlen(password) > SHORT_PASSWORD && strstr(command, password))))
+            notice_warn(
+                "--%s seems to hold a password and is not stored: give it again with --like "
+                "or --resume",
+                hook_flags[hook]);
+        else if (command)
+            json_object_set_new(target->run->local, hook_flags[hook], json_text(command));
+    }
 }
 
 Run *preflight_new_run(const Target *target)
@@ -70,19 +75,7 @@ Run *preflight_new_run(const Target *target)
     json_object_set_new(run->versions, "library", json_text(target->driver->library()));
 
     json_object_set_new(run->local, "address", json_text(target->address));
-    for (Hook hook = 0; hook < HOOKS; hook++)
-        keep_hook(target, run, hook_flags[hook], target->hooks[hook]);
     return run;
-}
-
-static Run *describe(Target *target, GError **error)
-{
-    g_autoptr(Run) run = preflight_new_run(target);
-    if (!learn_hosts(target, run->hosts, error) || !target_describe(target, run->server, error))
-        return NULL;
-    g_free(run->label);
-    run->label = choose_label(target, run);
-    return g_steal_pointer(&run);
 }
 
 static bool check_same_kernel(const Run *begun, const char *side, const json_t *now, GError **error)
@@ -132,26 +125,29 @@ static bool check_unchanged(const Run *begun, const Run *now, GError **error)
     return true;
 }
 
-/* Makes `now` the target's run, or adds it to the run that the target has. */
-static bool take_description(Target *target, Run **now, GError **error)
+/* Adds the first description to the target's run, and holds a later one against that. */
+static bool take_description(Target *target, const Run *now, GError **error)
 {
     Run *run = target->run;
-    if (!run) {
-        target->run = g_steal_pointer(now);
+    if (!preflight_has_reached(target)) {
+        json_object_update(run->hosts, now->hosts);
+        json_object_update(run->server, now->server);
+        g_free(run->label);
+        run->label = choose_label(target, run);
         return true;
     }
-    if (!json_is_object(json_object_get(run->hosts, "client"))) {
-        json_object_update(run->hosts, (*now)->hosts);
-        json_object_update(run->server, (*now)->server);
-    } else if (!check_unchanged(run, *now, error)) {
-        if (target->was_booted)
-            g_prefix_error(error, "%s came up differently from its first boot: ", run->label);
-        else
-            g_prefix_error(error, "cannot resume: ");
-        return false;
-    }
-    json_object_update(run->local, (*now)->local);
-    return true;
+    if (check_unchanged(run, now, error))
+        return true;
+    if (target->was_booted)
+        g_prefix_error(error, "%s came up differently from its first boot: ", run->label);
+    else
+        g_prefix_error(error, "cannot resume: ");
+    return false;
+}
+
+bool preflight_has_reached(const Target *target)
+{
+    return json_is_object(json_object_get(target->run->hosts, "client"));
 }
 
 /* The configuration is the same in every boot, so each has only its digest. */
@@ -185,16 +181,6 @@ static bool check_data(Target *target, GError **error)
     return true;
 }
 
-static bool check_probes(const Target *target, GError **error)
-{
-    if (!target->plan->options.probes)
-        return true;
-    if (!target_reaches_host(target))
-        return error_usage(error, "--probes needs --server-shell to reach the server's host");
-    /* A guest is not up yet, and is given this very program. */
-    return target->ops->has_own_host || attach_check(target->shell, error);
-}
-
 static bool reach(Target *target, Store *store, GError **error)
 {
     const Plan *plan = target->plan;
@@ -213,14 +199,14 @@ static bool reach(Target *target, Store *store, GError **error)
 bool preflight(Target *target, Store *store, GError **error)
 {
     const Plan *plan = target->plan;
-    if (!check_probes(target, error) || !reach(target, store, error))
+    if ((plan->options.probes && !probes_check(target, error)) || !reach(target, store, error))
         return false;
-    g_autoptr(Run) now = describe(target, error);
-    g_autoptr(json_t) facts = now ? json_incref(json_object_get(now->hosts, "server")) : NULL;
-    if (!now || !take_description(target, &now, error))
+    g_autoptr(Run) now = run_new("run", "");
+    if (!learn_hosts(target, now->hosts, error) || !target_describe(target, now->server, error) ||
+        !take_description(target, now, error))
         return false;
     if (target->was_booted || target->ops->has_own_host)
-        record_boot(target->run, facts);
+        record_boot(target->run, run_host_facts(now));
     if (run_is_emulated(target->run))
         run_note(target->run, "%s", RUN_EMULATION_NOTE);
 

@@ -1,5 +1,5 @@
 /* All that comes before a target's first cell: reaching the server, learning about both hosts,
- * checking that the plan can be carried out, and making its run. */
+ * checking that the plan can be carried out, and describing it in its run. */
 #pragma once
 
 #include "store/store.h"
@@ -9,7 +9,13 @@
 /* A run with all that is known before the server is reached. */
 Run *preflight_new_run(const Target *target);
 
-/* Stores nothing new. A target that has a run already must still be the server that it was. */
+/* Writes the target's hooks into its run, but for those that may hold a password. */
+void preflight_keep_hooks(const Target *target);
+
+/* Whether its run has a description of the server, so that the server has once been up. */
+bool preflight_has_reached(const Target *target);
+
+/* Stores nothing new. A server that has been reached before must still be what it was. */
 bool preflight(Target *target, Store *store, GError **error);
 
 /* If the server may have restarted, checks its data and its host's kernel as at the start. What

@@ -43,7 +43,7 @@ static const char *find_obstacle(const GPtrArray *targets)
     const Plan *plan = ((const Target *)targets->pdata[0])->plan;
     if (targets->len == 1)
         return "there is only one URL";
-    if (flags_has(plan->flags, "rate") || plan->options.rules.events)
+    if (plan_has_rate(plan) || plan->options.rules.events)
         return "they do not work with --rate or --events";
     for (guint i = 0; i < plan->programs->len; i++)
         if (program_info(plan->programs->pdata[i])->waits)
@@ -69,7 +69,7 @@ static bool takes_short_turns(const GPtrArray *targets)
     if (asked_ns == 0 || asked_ns == PLAN_OFF)
         return false;
     /* A resumed run goes on as it began. */
-    g_autoptr(json_t) options = plan_options_of_run(first->run);
+    const json_t *options = json_object_get(first->run->plan, "options");
     if (g_strcmp0(json_get_text(options, "turn"), "off") == 0)
         return false;
     const char *obstacle = find_obstacle(targets);
@@ -79,27 +79,6 @@ static bool takes_short_turns(const GPtrArray *targets)
         if (!share_machine(first, targets->pdata[i]))
             return false;
     return !obstacle;
-}
-
-uint64_t turns_choose(const GPtrArray *targets)
-{
-    if (takes_short_turns(targets))
-        return turns_next_ns(((const Target *)targets->pdata[0])->plan, 0);
-    for (guint i = 0; i < targets->len; i++) {
-        json_t *plan = ((const Target *)targets->pdata[i])->run->plan;
-        json_t *options = json_copy(json_object_get(plan, "options"));
-        if (options) {
-            flags_set(options, "turn", "off");
-            json_object_set_new(plan, "options", options);
-        }
-    }
-    return 0;
-}
-
-uint64_t turns_next_ns(const Plan *plan, uint64_t wait_ns)
-{
-    uint64_t asked_ns = plan->options.turn_ns;
-    return asked_ns != PLAN_AUTO ? asked_ns : MAX(MIN_TURN_NS, TURN_TO_WAIT * wait_ns);
 }
 
 /* Whether a section that runs only once gives the server something that a restart would undo. */
@@ -120,7 +99,9 @@ static bool sets_up_server(const Program *program, Section section)
     return false;
 }
 
-bool turns_restart_sandboxes(const GPtrArray *targets)
+/* Two equal servers differ by their luck at start, and a comparison of them that is otherwise quiet
+ * would take that luck for a real change. So sandboxes restart between rounds. */
+static bool restarts_sandboxes(const GPtrArray *targets)
 {
     for (guint i = 0; targets->len > 1 && i < targets->len; i++) {
         const GPtrArray *programs = ((const Target *)targets->pdata[i])->plan->programs;
@@ -131,4 +112,30 @@ bool turns_restart_sandboxes(const GPtrArray *targets)
     }
     uint64_t asked_ns = ((const Target *)targets->pdata[0])->plan->options.turn_ns;
     return targets->len > 1 && asked_ns != 0 && asked_ns != PLAN_OFF;
+}
+
+uint64_t turns_choose(const GPtrArray *targets)
+{
+    bool restarts = restarts_sandboxes(targets);
+    for (guint i = 0; i < targets->len; i++) {
+        Target *target = targets->pdata[i];
+        target->restarts_each_round = restarts && target->ops->is_disposable;
+    }
+    if (takes_short_turns(targets))
+        return turns_next_ns(((const Target *)targets->pdata[0])->plan, 0);
+    for (guint i = 0; i < targets->len; i++) {
+        json_t *plan = ((const Target *)targets->pdata[i])->run->plan;
+        json_t *options = json_copy(json_object_get(plan, "options"));
+        if (options) {
+            json_object_set_new(options, "turn", json_string("off"));
+            json_object_set_new(plan, "options", options);
+        }
+    }
+    return 0;
+}
+
+uint64_t turns_next_ns(const Plan *plan, uint64_t wait_ns)
+{
+    uint64_t asked_ns = plan->options.turn_ns;
+    return asked_ns != PLAN_AUTO ? asked_ns : MAX(MIN_TURN_NS, TURN_TO_WAIT * wait_ns);
 }

@@ -5,12 +5,8 @@
 #include "work/plan.h"
 
 /* For targets that have passed preflight(): the length of the first turn, or 0 for long turns.
- * Writes the choice into the options of each run. */
+ * Writes the choice into the options of each run, and sets Target.restarts_each_round. */
 uint64_t turns_choose(const GPtrArray *targets);
 
 /* The length of the next turn, if each has waited about `wait_ns` for its last transactions. */
 uint64_t turns_next_ns(const Plan *plan, uint64_t wait_ns);
-
-/* Whether sandboxes restart between rounds. Two equal servers differ by their luck at start, and a
- * comparison of them that is otherwise quiet would take that luck for a real change. */
-bool turns_restart_sandboxes(const GPtrArray *targets);

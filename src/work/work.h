@@ -1,8 +1,9 @@
-/* Something that the scheduler can measure: a server under load, this host's probes, a command.
- * Each kind's own type begins with a Work. */
+/* Something that the scheduler can measure: a server under load, a host's probes, a command, or
+ * mysqlslap's loop. Each kind's own type begins with a Work. */
 #pragma once
 
-#include "model/run.h"
+#include "store/store.h"
+#include "target/target.h"
 
 typedef struct Work Work;
 typedef struct Progress Progress;
@@ -22,12 +23,14 @@ typedef struct {
 typedef enum {
     OUTCOME_VALID,
     OUTCOME_VOID,  /* it does not show what it claims to, and is measured again */
-    OUTCOME_FINAL, /* the server hung or went down. That is a result, and is never measured again.
-                    */
+    OUTCOME_FINAL, /* the server hung or went down. That is a result, so it is kept. */
 } Outcome;
 
 /* Only `finish` is required. */
 typedef struct {
+    /* Once in each boot of its target: reaches the server and checks that the work can be done. */
+    bool (*open)(Work *work, Store *store, GError **error);
+
     /* All that comes before the timed window. */
     bool (*begin)(Work *work, const Task *task, GError **error);
 
@@ -40,17 +43,36 @@ typedef struct {
 
     /* Once the repeat is stored: fails if there is no sense in going on. */
     bool (*check)(Work *work, GError **error);
+
+    /* Frees what its own type holds. */
+    void (*clear)(Work *work);
 } WorkOps;
 
 struct Work {
     const WorkOps *ops;
-    Run *run;         /* borrowed. If it is not in the store yet, its first repeat puts it there. */
-    GPtrArray *cells; /* of Cell */
-    uint32_t *done;   /* how many repeats each cell has; the scheduler's own */
+    Target *target;        /* borrowed; NULL for work on this host alone */
+    Run *run;              /* borrowed. Its first repeat puts it into the store if need be. */
+    GPtrArray *cells;      /* of Cell: the same ones again for each combination of the axes */
+    const GPtrArray *axes; /* of Axis; may be NULL */
+    uint64_t planned_ns;   /* how long a repeat should take; 0 where unknown */
+
+    /* The scheduler's own. */
+    uint32_t *done;    /* how many repeats each cell has */
+    uint64_t measured; /* this and the next: the repeats that it has stored, and their time */
+    uint64_t spent_ns;
 };
 
-static inline void work_clear(Work *work)
+static inline uint64_t work_repeat_ns(const Work *work)
 {
-    g_clear_pointer(&work->cells, g_ptr_array_unref);
-    g_clear_pointer(&work->done, g_free);
+    return work->measured ? work->spent_ns / work->measured : work->planned_ns;
+}
+
+static inline void work_free(void *data)
+{
+    Work *work = data;
+    if (work->ops->clear)
+        work->ops->clear(work);
+    g_ptr_array_unref(work->cells);
+    g_free(work->done);
+    g_free(work);
 }

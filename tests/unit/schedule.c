@@ -2,6 +2,7 @@
 #include "study/schedule.h"
 #include "base/clock.h"
 #include "support/unit.h"
+#include "target/axis.h"
 
 #include <stdio.h>
 
@@ -50,24 +51,29 @@ static Repeat *finish(Work *work, const Task *task, Outcome *outcome, GError **e
 typedef struct {
     Fake fakes[2];
     Work *works[2];
+    GPtrArray *list;
+    GPtrArray *axes;
     Schedule schedule;
 } Bench;
 
 static Bench *bench_new(guint works, uint32_t cells, Schedule schedule)
 {
-    static const WorkOps ops = {begin, take_turn, finish};
+    static const WorkOps ops = {NULL, begin, take_turn, finish};
     Bench *bench = g_new0(Bench, 1);
     GString *log = g_string_new(NULL);
+    bench->list = g_ptr_array_new();
+    bench->axes = axes_new();
     for (guint i = 0; i < works; i++) {
         GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
         for (uint32_t threads = 1; threads <= cells; threads++)
             g_ptr_array_add(all, cell_new("fake", "work", threads));
-        bench->fakes[i] = (Fake){{&ops, run_new("run", i ? "b" : "a"), all}, log, ""};
+        bench->fakes[i] =
+            (Fake){{&ops, NULL, run_new("run", i ? "b" : "a"), all, bench->axes}, log, ""};
         bench->works[i] = &bench->fakes[i].work;
+        g_ptr_array_add(bench->list, bench->works[i]);
     }
     bench->schedule = schedule;
-    bench->schedule.works = bench->works;
-    bench->schedule.work_count = works;
+    bench->schedule.works = bench->list;
     bench->schedule.style = PROGRESS_NONE;
     return bench;
 }
@@ -75,10 +81,13 @@ static Bench *bench_new(guint works, uint32_t cells, Schedule schedule)
 static void bench_free(Bench *bench)
 {
     g_string_free(bench->fakes[0].log, TRUE);
-    for (guint i = 0; i < bench->schedule.work_count; i++) {
+    for (guint i = 0; i < bench->list->len; i++) {
         run_free(bench->works[i]->run);
-        work_clear(bench->works[i]);
+        g_ptr_array_unref(bench->works[i]->cells);
+        g_free(bench->works[i]->done);
     }
+    g_ptr_array_unref(bench->list);
+    g_ptr_array_unref(bench->axes);
     g_free(bench);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
@@ -99,20 +108,30 @@ static void sides_change_places_with_each_cell_and_round(G_GNUC_UNUSED void **st
 
 static void a_block_has_all_its_rounds_before_the_next(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Bench) bench = bench_new(1, 4, (Schedule){.blocks = 2, .rounds = 2});
+    g_autoptr(Bench) bench = bench_new(1, 4, (Schedule){.rounds = 2});
+    assert_true(axes_add(bench->axes, &axis_pool, "1G,2G", NULL));
     assert_order(bench, "a1.0 a2.0 a1.1 a2.1 a3.0 a4.0 a3.1 a4.1");
 }
 
 static void groups_go_forwards_and_then_backwards(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Bench) bench = bench_new(1, 4, (Schedule){.groups = 2, .rounds = 2});
+    g_autoptr(Bench) bench = bench_new(1, 4, (Schedule){.rounds = 2});
+    assert_true(axes_add(bench->axes, &axis_setting, "hz=1,2", NULL));
     assert_order(bench, "a1.0 a2.0 a3.0 a4.0 a3.1 a4.1 a1.1 a2.1");
 }
 
 static void each_boot_has_every_block(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Bench) bench = bench_new(1, 2, (Schedule){.boots = 2, .blocks = 2, .rounds = 2});
+    g_autoptr(Bench) bench = bench_new(1, 2, (Schedule){.boots = 2, .rounds = 2});
+    assert_true(axes_add(bench->axes, &axis_pool, "1G,2G", NULL));
     assert_order(bench, "a1.0 a1.1 a2.0 a2.1 a1.2 a1.3 a2.2 a2.3");
+}
+
+static void sides_that_share_a_host_alternate_whole_boots(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Bench) bench =
+        bench_new(2, 1, (Schedule){.boots = 2, .alternates_boots = true, .rounds = 2});
+    assert_order(bench, "a1.0 a1.1 b1.0 b1.1 b1.2 b1.3 a1.2 a1.3");
 }
 
 static void some_cells_get_more_rounds_until_the_deadline(G_GNUC_UNUSED void **state)
@@ -177,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_block_has_all_its_rounds_before_the_next),
         cmocka_unit_test(groups_go_forwards_and_then_backwards),
         cmocka_unit_test(each_boot_has_every_block),
+        cmocka_unit_test(sides_that_share_a_host_alternate_whole_boots),
         cmocka_unit_test(some_cells_get_more_rounds_until_the_deadline),
         cmocka_unit_test(short_turns_alternate_at_the_length_that_suits_both),
         cmocka_unit_test(a_void_repeat_is_measured_again_but_not_for_ever),

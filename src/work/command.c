@@ -1,11 +1,16 @@
-#include "probe/benchmark.h"
-
+/* A user's command as a benchmark. */
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/tax.h"
+#include "work/probes.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+typedef struct {
+    Work work;
+    TimedCommand timed;
+} CommandWork;
 
 static void apply_tax(void *level)
 {
@@ -59,20 +64,44 @@ static bool extract(const GRegex *regex, const ProcessOutput *output, double *va
     return true;
 }
 
-Repeat *benchmark_measure(const Benchmark *benchmark, GError **error)
+static Repeat *run_once(const TimedCommand *timed, GError **error)
 {
-    if (benchmark->setup &&
-        !run("--setup", benchmark->setup, benchmark->timeout_ns, 0, NULL, error))
+    if (timed->setup && !run("--setup", timed->setup, timed->timeout_ns, 0, NULL, error))
         return NULL;
     g_auto(ProcessOutput) output = {0};
-    if (!run("--command", benchmark->command, benchmark->timeout_ns, benchmark->syscall_tax,
-             &output, error))
+    if (!run("--command", timed->command, timed->timeout_ns, timed->syscall_tax, &output, error))
         return NULL;
     double seconds = clock_seconds(output.elapsed_ns);
     double value = seconds;
-    if (benchmark->extract && !extract(benchmark->extract, &output, &value, error))
+    if (timed->extract && !extract(timed->extract, &output, &value, error))
         return NULL;
     Repeat *repeat = repeat_new(0, value);
     repeat->seconds = seconds;
     return repeat;
+}
+
+/* It is warmed up only before its first repeat. */
+static Repeat *measure(Work *work, const Task *task, G_GNUC_UNUSED Outcome *outcome, GError **error)
+{
+    const TimedCommand *timed = &((const CommandWork *)work)->timed;
+    uint64_t warm_ns = clock_now_ns() + (task->round == 0 ? timed->warmup_ns : 0);
+    while (clock_now_ns() < warm_ns) {
+        g_autoptr(Repeat) unrecorded = run_once(timed, error);
+        if (!unrecorded)
+            return NULL;
+    }
+    return run_once(timed, error);
+}
+
+static void clear(Work *work)
+{
+    g_clear_pointer(&((CommandWork *)work)->timed.extract, g_regex_unref);
+    run_free(work->run);
+}
+
+Work *command_new(Run *run, const TimedCommand *command)
+{
+    static const WorkOps ops = {.finish = measure, .clear = clear};
+    GPtrArray *cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
+    return g_memdup2(&(CommandWork){{&ops, NULL, run, cells}, *command}, sizeof(CommandWork));
 }

@@ -1,13 +1,15 @@
-#include "cli/resume.h"
-
-#include "study/boots.h"
+/* --resume: finding an unfinished run again, and checking that the command agrees with it. */
+#include "study/parse.h"
 
 #include <inttypes.h>
 
 /* The newest unfinished run that is named, or else the newest. */
-static GPtrArray *load_group(Store *store, const char *selector, GError **error)
+GPtrArray *parse_resumed_runs(const StudyRequest *request, GError **error)
 {
-    g_autoptr(GPtrArray) named = store_select(store, selector, true, STORE_HEADS, error);
+    Store *store = request->store;
+    const char *selector = flags_text(request->flags, "resume");
+    g_autoptr(GPtrArray) named =
+        selector ? store_select(store, selector, true, STORE_HEADS, error) : NULL;
     g_autoptr(GPtrArray) all = named ? store_select(store, NULL, true, STORE_HEADS, error) : NULL;
     if (!all)
         return NULL;
@@ -59,8 +61,9 @@ static bool is_same_plan(const Plan *stored, const Plan *asked)
            stored->options.probes == asked->options.probes;
 }
 
-static bool check_same(const Run *run, const Target *target, GError **error)
+bool parse_check_resumed(const Target *target, GError **error)
 {
+    const Run *run = target->run;
     const char *address = target->address;
     const char *was = json_get_text(run->local, "address");
     if (!g_str_equal(address, was))
@@ -69,10 +72,7 @@ static bool check_same(const Run *run, const Target *target, GError **error)
     if (!g_str_equal(target->label, run->label))
         return error_usage(error, "cannot resume: run %" PRId64 " has the label '%s', not '%s'",
                            run->id, run->label, target->label);
-    g_autoptr(GPtrArray) scenarios = plan_stored_scenarios(run->plan, target->driver, error);
-    g_autoptr(Plan) stored =
-        scenarios ? plan_new(json_object_get(run->plan, "flags"), scenarios, target->driver, error)
-                  : NULL;
+    g_autoptr(Plan) stored = study_parse_stored_plan(run->plan, target->driver, error);
     if (stored && !is_same_plan(stored, target->plan))
         return error_usage(error,
                            "cannot resume: the plan has changed since run %" PRId64 " began: leave "
@@ -81,9 +81,9 @@ static bool check_same(const Run *run, const Target *target, GError **error)
     return stored != NULL;
 }
 
-static GStrv labelled_urls(const Measure *measure, const GPtrArray *group, GError **error)
+GStrv parse_resumed_urls(const StudyRequest *request, const GPtrArray *group, GError **error)
 {
-    guint given = g_strv_length((char **)measure->urls);
+    guint given = g_strv_length((char **)request->urls);
     if (given && given != group->len) {
         error_usage(error,
                     "cannot resume: the sweep had %u URL%s: give them all, in order, or none",
@@ -93,38 +93,13 @@ static GStrv labelled_urls(const Measure *measure, const GPtrArray *group, GErro
     g_autoptr(GStrvBuilder) urls = g_strv_builder_new();
     for (guint i = 0; i < group->len; i++) {
         const Run *run = group->pdata[i];
-        const char *url = given ? measure->urls[i] : json_get_text(run->server, "url");
+        const char *url = given ? request->urls[i] : json_get_text(run->server, "url");
         g_autoptr(Target) target = target_new(url, error);
         if (!target)
             return NULL;
-        bool has_label = target->label || flags_has(measure->flags, "label");
+        bool has_label = target->label || flags_has(request->flags, "label");
         g_autofree char *word = has_label ? g_strdup(url) : g_strconcat(run->label, "=", url, NULL);
         g_strv_builder_add(urls, word);
     }
     return g_strv_builder_end(urls);
-}
-
-bool resume_plan(const Measure *measure, const char *selector, SweepInput *input, GError **error)
-{
-    g_autoptr(GPtrArray) group = load_group(measure->sweep.store, selector, error);
-    g_auto(GStrv) urls = group ? labelled_urls(measure, group, error) : NULL;
-    if (!urls)
-        return false;
-    Measure again = *measure;
-    again.urls = urls;
-    again.like = group->pdata[0];
-    again.resumed = group;
-    if (!measure_plan(&again, input, error))
-        return false;
-    for (guint i = 0; i < input->targets->len; i++) {
-        Target *target = input->targets->pdata[i];
-        target->run = g_ptr_array_steal_index(group, 0);
-        measure_reuse_hooks(target, target->run);
-        /* Only here, as --like must not boot a host into an earlier run's kernel. */
-        if (!target->hooks[HOOK_BOOT])
-            target->hooks[HOOK_BOOT] = g_strdup(json_get_text(target->run->local, "boot"));
-        if (!check_same(target->run, target, error))
-            return false;
-    }
-    return boots_check(input->targets, error);
 }

@@ -1,125 +1,9 @@
-#include "work/axes.h"
-
-#include "base/flags.h"
+/* A plan's lists multiplied out: scenarios x parameters x threads x rates. */
 #include "base/text.h"
-#include "base/units.h"
 #include "data/section.h"
 #include "ranks/ranks.h"
 #include "target/axis.h"
-
-#define HIGHEST_RATE 1e9
-#define RATE_MAX (-1.0) /* among the rates: the search for the highest */
-
-typedef struct {
-    Plan *plan;
-    GArray *threads; /* of double, like the next */
-    GArray *rates;
-    json_t *parameters; /* name to an array of texts */
-    GHashTable *keys;
-} Axes;
-
-static void axes_clear(Axes *axes)
-{
-    g_array_unref(axes->threads);
-    g_array_unref(axes->rates);
-    json_decref(axes->parameters);
-    g_hash_table_unref(axes->keys);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Axes, axes_clear)
-
-static bool parse_threads(const char *text, double *value, GError **error)
-{
-    uint64_t count;
-    if (!units_parse_count(text, &count, error))
-        return false;
-    *value = (double)count;
-    if (count > (uint64_t)PLAN_MAX_CONNECTIONS * ranks_size())
-        return error_usage(error, "'%s' is past the limit of %d connections a process", text,
-                           PLAN_MAX_CONNECTIONS);
-    return count > 0 || error_usage(error, "'%s' is too small: the least is 1", text);
-}
-
-static bool parse_rate(const char *text, double *value, GError **error)
-{
-    *value = RATE_MAX;
-    if (g_ascii_strcasecmp(text, "max") == 0)
-        return true;
-    return units_parse_number(text, value, error) &&
-           ((*value > 0 && *value <= HIGHEST_RATE) ||
-            error_usage(error, "'%s' must be above 0 and at most 1G", text));
-}
-
-static bool read_numbers(const char *name, const char *list,
-                         bool (*parse)(const char *, double *, GError **), GArray *numbers,
-                         GError **error)
-{
-    g_auto(GStrv) items = flags_split(name, list, error);
-    for (char **item = items; item && *item; item++) {
-        double number;
-        if (!parse(*item, &number, error))
-            return flags_blame(name, error);
-        g_array_append_val(numbers, number);
-    }
-    return items != NULL;
-}
-
-static bool read_parameter(Axes *axes, const char *flag, const char *name, const char *list,
-                           GError **error)
-{
-    g_auto(GStrv) items = flags_split(flag, list, error);
-    if (!items)
-        return false;
-    json_t *values = json_array();
-    for (char **item = items; *item; item++)
-        json_array_append_new(values, json_string(*item));
-    json_object_set_new(axes->parameters, name, values);
-    return true;
-}
-
-/* Of two that name one parameter, the later holds. */
-static bool read_parameters(Axes *axes, GError **error)
-{
-    size_t i;
-    const json_t *define;
-    json_array_foreach (json_object_get(axes->plan->flags, "define"), i, define) {
-        g_auto(GStrv) sides = g_strsplit(json_string_value(define), "=", 2);
-        if (!sides[0] || !sides[1] || !*g_strstrip(sides[0]))
-            return error_usage(error, "-D '%s': write NAME=VALUE", json_string_value(define));
-        if (!read_parameter(axes, "define", g_strdelimit(sides[0], "-", '_'), sides[1], error))
-            return false;
-    }
-    static const char *const shorthands[][2] = {{"tables", "tables"}, {"table-size", "table_size"}};
-    for (i = 0; i < G_N_ELEMENTS(shorthands); i++) {
-        const char *list = flags_text(axes->plan->flags, shorthands[i][0]);
-        if (list && !read_parameter(axes, shorthands[i][0], shorthands[i][1], list, error))
-            return false;
-    }
-    return true;
-}
-
-/* Bounds belong to the plan only for a search. Otherwise they are a verdict's, and are not kept. */
-static bool read_bounds(Axes *axes, GError **error)
-{
-    Plan *plan = axes->plan;
-    bool searches = false;
-    for (guint i = 0; i < axes->rates->len; i++)
-        searches |= g_array_index(axes->rates, double, i) == RATE_MAX;
-    if (!searches) {
-        json_object_del(plan->flags, "require");
-        return true;
-    }
-    const char *text = flags_text(plan->flags, "require");
-    if (text && !bounds_parse(text, &plan->bounds, error))
-        return flags_blame("require", error);
-    if (plan->options.rules.events || !plan->options.rules.time_ns)
-        return error_usage(error,
-                           "--rate max measures each step for a time: use --time, not --events");
-    for (guint i = 0; i < plan->bounds.count; i++)
-        if (plan->bounds.items[i].metric < LATENCIES && plan->bounds.items[i].is_upper)
-            return true;
-    return error_usage(error,
-                       "--rate max needs a latency to stay under, such as --require 'p99<5ms'");
-}
+#include "work/plan.h"
 
 static char *spell_bounds(const Bounds *bounds)
 {
@@ -134,7 +18,7 @@ static Cell *make_cell(const Plan *plan, const Scenario *scenario, const Program
 {
     Cell *cell = cell_new(plan->driver->name, scenario_name(scenario), threads);
     cell->rate = MAX(0, rate);
-    cell->require = rate == RATE_MAX ? spell_bounds(&plan->bounds) : NULL;
+    cell->require = rate == PLAN_RATE_MAX ? spell_bounds(&plan->bounds) : NULL;
     cell->protocol = g_strdup(plan->options.prepared ? "prepared" : "text");
     cell->distribution = g_strdup(distribution_names[plan->options.distribution]);
     cell->pipeline = plan->options.rules.pipeline;
@@ -148,14 +32,13 @@ static Cell *make_cell(const Plan *plan, const Scenario *scenario, const Program
     return cell;
 }
 
-static bool add_cells(Axes *axes, const Scenario *scenario, const json_t *parameters,
-                      uint32_t threads, GError **error)
+static bool add_cells(Plan *plan, GHashTable *keys, const Scenario *scenario,
+                      const json_t *parameters, uint32_t threads, GError **error)
 {
-    Plan *plan = axes->plan;
     ProgramSetup setup = {plan->driver->name,         plan->driver->backslash_escapes, parameters,
                           plan->options.distribution, plan->options.prepared,          threads,
                           plan->options.seed};
-    setup.only_data = flags_has(plan->flags, "only-data");
+    setup.only_data = plan->only_data;
     Program *program = program_compile(scenario, &setup, error);
     if (!program)
         return false;
@@ -163,7 +46,7 @@ static bool add_cells(Axes *axes, const Scenario *scenario, const json_t *parame
     if (plan->options.rules.pipeline > 1 && program_info(program)->has_transactions)
         return error_usage(error, "--pipeline would mix the transaction blocks of %s",
                            scenario_name(scenario));
-    if (program_info(program)->waits && flags_has(plan->flags, "rate"))
+    if (program_info(program)->waits && plan_has_rate(plan))
         return error_usage(
             error, "the keying and think times of %s set its pace, so it cannot go with --rate",
             scenario_name(scenario));
@@ -172,17 +55,19 @@ static bool add_cells(Axes *axes, const Scenario *scenario, const json_t *parame
             error, "the connections of %s share a sequence, so it needs a single client machine",
             scenario_name(scenario));
 
-    for (guint i = 0; i < axes->rates->len; i++) {
-        double rate = g_array_index(axes->rates, double, i);
+    for (guint i = 0; i < plan->rates->len; i++) {
+        double rate = g_array_index(plan->rates, double, i);
         PlanCell planned = {make_cell(plan, scenario, program, threads, rate), program};
         g_array_append_val(plan->cells, planned);
-        if (!g_hash_table_add(axes->keys, cell_key(planned.cell)))
+        if (!g_hash_table_add(keys, cell_key(planned.cell)))
             return error_usage(error, "the lists ask twice for the same cell of %s, at %u threads",
                                scenario_name(scenario), threads);
     }
     return true;
 }
 
+/* Only the parameters that the scenario takes count. It is a double, as it may be past all limits.
+ */
 static double count_combinations(json_t *lists, const Scenario *scenario)
 {
     double count = 1;
@@ -193,6 +78,7 @@ static double count_combinations(json_t *lists, const Scenario *scenario)
     return count;
 }
 
+/* An object with one value of each list. The last list changes fastest. */
 static json_t *nth_combination(json_t *lists, const Scenario *scenario, size_t n)
 {
     size_t count = (size_t)count_combinations(lists, scenario);
@@ -266,18 +152,18 @@ static bool share_data(Plan *plan, const Scenario *scenario, guint first, guint 
                        scenario_name(scenario));
 }
 
-static bool add_scenario(Axes *axes, const Scenario *scenario, GError **error)
+static bool add_scenario(Plan *plan, GHashTable *keys, const Scenario *scenario, GError **error)
 {
-    guint first = axes->plan->cells->len;
-    size_t count = (size_t)count_combinations(axes->parameters, scenario);
+    guint first = plan->cells->len;
+    size_t count = (size_t)count_combinations(plan->parameters, scenario);
     for (size_t n = 0; n < count; n++) {
-        g_autoptr(json_t) parameters = nth_combination(axes->parameters, scenario, n);
-        for (guint i = 0; i < axes->threads->len; i++)
-            if (!add_cells(axes, scenario, parameters,
-                           (uint32_t)g_array_index(axes->threads, double, i), error))
+        g_autoptr(json_t) parameters = nth_combination(plan->parameters, scenario, n);
+        for (guint i = 0; i < plan->threads->len; i++)
+            if (!add_cells(plan, keys, scenario, parameters,
+                           (uint32_t)g_array_index(plan->threads, double, i), error))
                 return false;
     }
-    return share_data(axes->plan, scenario, first, axes->threads->len * axes->rates->len, error);
+    return share_data(plan, scenario, first, plan->threads->len * plan->rates->len, error);
 }
 
 static bool check_parameter(const Plan *plan, const char *name, GError **error)
@@ -297,38 +183,24 @@ static bool check_parameter(const Plan *plan, const char *name, GError **error)
     return text_unknown(error, "scenario parameter", name, (const char *const *)names);
 }
 
-bool axes_make_cells(Plan *plan, GError **error)
+bool plan_make_cells(Plan *plan, GError **error)
 {
-    g_auto(Axes) axes = {plan, g_array_new(FALSE, TRUE, sizeof(double)),
-                         g_array_new(FALSE, TRUE, sizeof(double)), json_object(),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    const char *threads = flags_text(plan->flags, "threads");
-    const char *rates = flags_text(plan->flags, "rate");
-    g_array_set_size(axes.rates, rates ? 0 : 1);
-    if (!read_numbers("threads", threads ? threads : PLAN_DEFAULT_THREADS, parse_threads,
-                      axes.threads, error) ||
-        (rates && !read_numbers("rate", rates, parse_rate, axes.rates, error)) ||
-        !read_bounds(&axes, error) || !read_parameters(&axes, error))
-        return false;
-
     double cells = 0;
     for (guint i = 0; i < plan->scenarios->len; i++)
-        cells += count_combinations(axes.parameters, plan->scenarios->pdata[i]) *
-                 axes.threads->len * axes.rates->len * axes_count(plan->axes, COST_REFILL);
+        cells += count_combinations(plan->parameters, plan->scenarios->pdata[i]) *
+                 plan->threads->len * plan->rates->len * axes_count(plan->axes, COST_REFILL);
     if (cells > PLAN_MAX_CELLS)
         return error_usage(error, "the lists make %.0f cells, past the limit of %d a run", cells,
                            PLAN_MAX_CELLS);
 
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < plan->scenarios->len; i++)
-        if (!add_scenario(&axes, plan->scenarios->pdata[i], error))
+        if (!add_scenario(plan, keys, plan->scenarios->pdata[i], error))
             return false;
     const char *name;
     const json_t *values;
-    json_object_foreach (axes.parameters, name, values) {
+    json_object_foreach (plan->parameters, name, values)
         if (!check_parameter(plan, name, error))
             return false;
-        if (json_array_size(values) > 1)
-            json_array_append_new(plan->swept, json_string(name));
-    }
     return true;
 }

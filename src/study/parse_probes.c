@@ -1,7 +1,9 @@
-#include "work/suite.h"
-
+/* From the flags of `loadline probe` to a study of built-in probes, or of a command. */
 #include "base/notice.h"
 #include "base/process.h"
+#include "host/host.h"
+#include "study/parse.h"
+#include "work/probes.h"
 
 enum { MAX_COPIES = 1024 };
 
@@ -47,40 +49,39 @@ static bool inherit(json_t *flags, const Run *like, bool is_command, GError **er
     return true;
 }
 
-Cell *suite_cell(const Probe *probe, uint32_t copies)
-{
-    Cell *cell = cell_new("probe", probe->name, copies);
-    g_free(cell->unit);
-    cell->unit = g_strdup(probe->unit);
-    return cell;
-}
-
-static bool add_cell(Suite *suite, const Probe *probe, const char *copies_text, GError **error)
+static bool add_cell(GPtrArray *cells, const Probe *probe, const char *copies_text, GError **error)
 {
     g_autoptr(json_t) one = json_pack("{ss}", "threads", copies_text);
     uint64_t copies = 1;
     if (!flags_count(one, "threads", 1, MAX_COPIES, &copies, error))
         return false;
-    for (guint i = 0; i < suite->work.cells->len; i++) {
-        const Cell *cell = suite->work.cells->pdata[i];
+    for (guint i = 0; i < cells->len; i++) {
+        const Cell *cell = cells->pdata[i];
         if (cell->threads == copies && g_str_equal(cell->workload, probe->name))
             return error_usage(error, "%s with --threads %s is asked for twice", probe->name,
                                copies_text);
     }
-    g_ptr_array_add(suite->work.cells, suite_cell(probe, (uint32_t)copies));
+    g_ptr_array_add(cells, probes_cell(probe, (uint32_t)copies));
     return true;
 }
 
-static bool plan_probes(Suite *suite, GError **error)
+/* The work outlives the flags. */
+static const char *lasting_text(const json_t *flags, const char *name)
 {
-    json_t *flags = suite->flags;
-    ParallelSetup *setup = &suite->parallel;
-    const SuiteOptions *options = &suite->options;
-    *setup = (ParallelSetup){options->warmup_ns, options->time_ns, options->events,
-                             flags_has(flags, "dir") ? flags_text(flags, "dir") : g_get_tmp_dir(),
-                             options->syscall_tax};
-    if (!g_file_test(setup->folder, G_FILE_TEST_IS_DIR))
-        return error_usage(error, "--dir: %s is not a folder", setup->folder);
+    return g_intern_string(flags_text(flags, name));
+}
+
+static bool read_probes(Study *study, Run **run, json_t *flags, const SuiteOptions *options,
+                        GError **error)
+{
+    const char *folder = flags_has(flags, "dir") ? lasting_text(flags, "dir") : g_get_tmp_dir();
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return error_usage(error, "--dir: %s is not a folder", folder);
+    ParallelSetup setup = {options->warmup_ns, options->time_ns, options->events, folder,
+                           options->syscall_tax};
+    Work *work = probes_new(g_steal_pointer(run), &setup);
+    g_ptr_array_add(study->works, work);
+    GPtrArray *cells = work->cells;
 
     if (!flags_text(flags, "probes")) {
         g_autoptr(GString) all = g_string_new(NULL);
@@ -98,21 +99,22 @@ static bool plan_probes(Suite *suite, GError **error)
         if (!probe)
             return false;
         for (char **count = counts; *count; count++)
-            if (!add_cell(suite, probe, *count, error))
+            if (!add_cell(cells, probe, *count, error))
                 return false;
     }
-    return suite->work.cells->len > 0 || error_usage(error, "the list of probes is empty");
+    return cells->len > 0 || error_usage(error, "the list of probes is empty");
 }
 
-static bool plan_command(Suite *suite, GError **error)
+static bool read_command(Study *study, Run **run, json_t *flags, const SuiteOptions *options,
+                         GError **error)
 {
-    const json_t *flags = suite->flags;
-    Benchmark *benchmark = &suite->benchmark;
-    benchmark->command = flags_text(flags, "command");
-    benchmark->setup = flags_text(flags, "setup");
-    benchmark->timeout_ns = suite->options.timeout_ns;
-    benchmark->syscall_tax = suite->options.syscall_tax;
-    if (!*benchmark->command)
+    TimedCommand timed = {lasting_text(flags, "command"),
+                          lasting_text(flags, "setup"),
+                          NULL,
+                          options->warmup_ns,
+                          options->timeout_ns,
+                          options->syscall_tax};
+    if (!*timed.command)
         return error_usage(error, "--command is empty");
     const char *name = flags_text(flags, "name");
     if (!name || !*name)
@@ -127,80 +129,84 @@ static bool plan_command(Suite *suite, GError **error)
     if (pattern && !higher && !flags_has(flags, "lower-is-better"))
         return error_usage(error, "--extract needs --higher-is-better or --lower-is-better");
     g_autoptr(GError) problem = NULL;
-    if (pattern && !(benchmark->extract = g_regex_new(pattern, G_REGEX_MULTILINE, 0, &problem)))
+    if (pattern && !(timed.extract = g_regex_new(pattern, G_REGEX_MULTILINE, 0, &problem)))
         return error_usage(error, "--extract: %s", problem->message);
 
     Cell *cell = cell_new("command", name, 1);
     g_free(cell->unit);
     cell->unit = g_strdup(unit ? unit : pattern ? "units" : "s");
     cell->higher_is_better = higher;
-    g_ptr_array_add(suite->work.cells, cell);
+    Work *work = command_new(g_steal_pointer(run), &timed);
+    g_ptr_array_add(work->cells, cell);
+    g_ptr_array_add(study->works, work);
     return true;
 }
 
-/* A command is warmed up once, and a built-in probe before each repeat. */
-static bool warm_command(const Suite *suite, GError **error)
+static Run *describe_host(const char *label, unsigned syscall_tax, GError **error)
 {
-    for (uint64_t from_ns = clock_now_ns(); clock_now_ns() - from_ns < suite->options.warmup_ns;) {
-        g_autoptr(Repeat) unrecorded = benchmark_measure(&suite->benchmark, error);
-        if (!unrecorded)
-            return false;
+    g_autoptr(json_t) client =
+        !label || store_check_label(label, error) ? host_facts(NULL, error) : NULL;
+    if (!client)
+        return NULL;
+    g_autoptr(json_t) server = json_copy(client);
+    g_autoptr(GString) name = g_string_new(json_get_text(client, "kernel"));
+    if (syscall_tax) {
+        json_object_set_new(server, "emulated_patch", json_sprintf("syscall-tax=%u", syscall_tax));
+        g_string_append_printf(name, "+%s", json_get_text(server, "emulated_patch"));
     }
-    return true;
+    Run *run = run_new("probe", label ? label : name->str);
+    json_object_set(run->hosts, "client", client);
+    json_object_set(run->hosts, "server", server);
+    return run;
 }
 
-static Repeat *measure(Work *work, const Task *task, Outcome *outcome, GError **error)
+/* Writes into the run what --like needs. */
+static void record_flags(Run *run, const json_t *flags, bool is_command)
 {
-    (void)outcome;
-    const Suite *suite = (const Suite *)work;
-    const Cell *cell = work->cells->pdata[task->cell];
-    if (!suite->benchmark.command)
-        return parallel_measure(probe_find(cell->workload, NULL), cell->threads, &suite->parallel,
-                                error);
-    return task->round > 0 || warm_command(suite, error)
-               ? benchmark_measure(&suite->benchmark, error)
-               : NULL;
-}
-
-bool suite_init(Suite *suite, const json_t *flags, const char *names, const Run *like,
-                GError **error)
-{
-    static const WorkOps ops = {.finish = measure};
-    suite->work.ops = &ops;
-    suite->flags = json_deep_copy(flags);
-    suite->work.cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
-    if (names)
-        json_object_set_new(suite->flags, "probes", json_text(names));
-    bool like_command = like && !names && flags_has(json_object_get(like->plan, "flags"), "name");
-    bool is_command = like_command || flags_has(flags, "command");
-    return (!like || inherit(suite->flags, like, is_command, error)) &&
-           check_flags(suite->flags, is_command, error) &&
-           (suite->in_force = plan_suite_resolve(&suite->options, suite->flags, error)) &&
-           (is_command ? plan_command : plan_probes)(suite, error);
-}
-
-void suite_clear(Suite *suite)
-{
-    g_clear_pointer(&suite->flags, json_decref);
-    g_clear_pointer(&suite->in_force, json_decref);
-    work_clear(&suite->work);
-    g_clear_pointer(&suite->benchmark.extract, g_regex_unref);
-}
-
-void suite_record(const Suite *suite, Run *run)
-{
-    json_t *kept = options_kept(plan_suite_tables(suite->benchmark.command), suite->flags);
-    json_object_set(kept, "probes", json_object_get(suite->flags, "probes"));
+    json_t *kept = options_kept(plan_suite_tables(is_command), flags);
+    json_object_set(kept, "probes", json_object_get(flags, "probes"));
     json_object_set_new(run->plan, "flags", kept);
-    json_object_set(run->plan, "options", suite->in_force);
-    if (suite->benchmark.setup)
+    if (flags_has(flags, "setup"))
         json_object_set_new(run->plan, "has_setup", json_true());
     for (size_t i = 0; i < G_N_ELEMENTS(local_flags); i++) {
-        const char *text = flags_text(suite->flags, local_flags[i]);
+        const char *text = flags_text(flags, local_flags[i]);
         if (text && process_holds_secret(text))
             notice_warn("--%s seems to hold a password, so it is not stored for --like",
                         local_flags[i]);
         else if (text)
             json_object_set_new(run->local, local_flags[i], json_string(text));
     }
+}
+
+Study *study_parse_probes(const StudyRequest *request, GError **error)
+{
+    g_autoptr(Study) study = study_new(request);
+    g_autoptr(json_t) flags = json_deep_copy(request->flags);
+    g_autoptr(Run) like = parse_like(request, false, error);
+    if (request->scenarios)
+        json_object_set_new(flags, "probes", json_text(request->scenarios));
+    bool is_command =
+        flags_has(flags, "command") ||
+        (like && !request->scenarios && flags_has(json_object_get(like->plan, "flags"), "name"));
+    if (*error || (like && !inherit(flags, like, is_command, error)) ||
+        !check_flags(flags, is_command, error))
+        return NULL;
+
+    SuiteOptions options = {0};
+    g_autoptr(json_t) implied = json_copy(flags);
+    if (is_command && !flags_has(flags, "warmup"))
+        flags_set(implied, "warmup", "0");
+    g_autoptr(json_t) in_force =
+        options_read(plan_suite_tables(is_command), implied, &options, error);
+    g_autoptr(Run) owned =
+        in_force ? describe_host(flags_text(flags, "label"), options.syscall_tax, error) : NULL;
+    Run *run = owned;
+    if (!run || !(is_command ? read_command : read_probes)(study, &owned, flags, &options, error))
+        return NULL;
+    record_flags(run, flags, is_command);
+    json_object_set(run->plan, "options", in_force);
+    g_ptr_array_add(study->runs, run);
+    study->repeats = options.repeats;
+    study->style = PROGRESS_PROBES;
+    return g_steal_pointer(&study);
 }

@@ -1,0 +1,26 @@
+/* What the files of the study's parser share. */
+#pragma once
+
+#include "study/study.h"
+
+Study *study_new(const StudyRequest *request);
+
+/* The run that --like names, or NULL, which is an error only if the flag was given. */
+Run *parse_like(const StudyRequest *request, bool incomplete, GError **error);
+
+/* Takes a reference to `scenarios`, an array of Scenario. Compiles every cell's program, so any
+ * mistake shows before a connection is made. */
+Plan *parse_plan(const json_t *flags, GPtrArray *scenarios, const Driver *driver, bool only_data,
+                 GError **error);
+
+/* The scenarios of a stored plan, which must be in the driver's dialect. */
+GPtrArray *parse_stored_scenarios(const json_t *stored, const Driver *driver, GError **error);
+
+/* The run that --resume names, with those that it took turns with. */
+GPtrArray *parse_resumed_runs(const StudyRequest *request, GError **error);
+
+/* Their [LABEL=]URL. Those of the request serve to bring the passwords. */
+GStrv parse_resumed_urls(const StudyRequest *request, const GPtrArray *runs, GError **error);
+
+/* Fails unless the target and its plan agree with its stored run. */
+bool parse_check_resumed(const Target *target, GError **error);

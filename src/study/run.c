@@ -1,0 +1,245 @@
+/* Running a study: what must happen to its targets at the start and end of each boot. */
+#include "study/study.h"
+
+#include "base/interrupt.h"
+#include "base/notice.h"
+#include "host/kernel_build.h"
+#include "study/experiment.h"
+#include "target/change.h"
+#include "target/undo.h"
+#include "work/preflight.h"
+#include "work/turns.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Study *study;
+    Store *store;
+    Schedule schedule;
+    GPtrArray *up; /* the targets of the present boot */
+    uint32_t boot;
+} Runner;
+
+static bool save(Store *store, Run *run, GError **error)
+{
+    return !store ||
+           (run->id ? store_update_run(store, run, error) : store_add_run(store, run, error));
+}
+
+static bool save_all(Store *store, const GPtrArray *targets, GError **error)
+{
+    for (guint i = 0; i < targets->len; i++)
+        if (!save(store, ((Target *)targets->pdata[i])->run, error))
+            return false;
+    return true;
+}
+
+static void make_labels_differ(const GPtrArray *runs)
+{
+    for (guint i = 1; i < runs->len; i++) {
+        Run *run = runs->pdata[i];
+        for (guint j = 0; j < i; j++) {
+            if (!g_str_equal(run->label, ((const Run *)runs->pdata[j])->label))
+                continue;
+            g_autofree char *taken = run->label;
+            run->label = g_strdup_printf("%s#%u", taken, i + 1);
+        }
+    }
+}
+
+static bool is_same_kernel(const json_t *ours, const json_t *theirs)
+{
+    static const char *const keys[] = {"hostname", "kernel", "cmdline", KERNEL_BUILD,
+                                       KERNEL_CONFIG_DIGEST};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (g_strcmp0(json_get_text(ours, keys[i]), json_get_text(theirs, keys[i])) != 0)
+            return false;
+    return true;
+}
+
+/* Fails if the target's hook has brought up what another side's different hook did. */
+static bool check_distinct(const Study *study, const Target *target, GError **error)
+{
+    const char *hook = target->hooks[HOOK_BOOT];
+    g_autoptr(json_t) facts = target_host_facts(target, NULL, error);
+    for (guint i = 0; facts && i < study->targets->len; i++) {
+        const Target *other = study_target(study, i);
+        if (hook && other->hooks[HOOK_BOOT] && !g_str_equal(other->hooks[HOOK_BOOT], hook) &&
+            is_same_kernel(facts, run_host_facts(other->run)))
+            return error_failed(error,
+                                "--boot for %s brought up the same kernel and boot flags as --boot "
+                                "for %s (%s), so there is nothing to compare: check both hooks",
+                                target->label, other->label, json_get_text(facts, "kernel"));
+    }
+    return facts != NULL;
+}
+
+static bool reboot(const Runner *runner, Target *target, GError **error)
+{
+    const Study *study = runner->study;
+    notice_say("%s: boot %u of %u", target->label ? target->label : target->url, runner->boot + 1,
+               study->boots);
+    return target_reboot(target, error) && (!study->alternates_boots || !target->hooks[HOOK_BOOT] ||
+                                            check_distinct(study, target, error));
+}
+
+static bool begin_boot(Runner *runner, GError **error)
+{
+    const Study *study = runner->study;
+    GPtrArray *up = runner->up;
+    for (guint i = 0; study->reboots && i < up->len; i++)
+        if (!reboot(runner, up->pdata[i], error))
+            return false;
+    for (guint i = 0; i < study->works->len; i++) {
+        Work *work = study->works->pdata[i];
+        if (work->ops->open && g_ptr_array_find(up, work->target, NULL) &&
+            !work->ops->open(work, runner->store, error))
+            return false;
+    }
+    make_labels_differ(study->runs);
+    runner->schedule.turn_ns = turns_choose(up);
+    /* Every original value is stored before any changes, as two URLs may name one server. */
+    if (!save_all(runner->store, up, error))
+        return false;
+    for (guint i = 0; i < up->len; i++)
+        ((Target *)up->pdata[i])->has_changed = true;
+    for (guint i = 0; runner->boot == 0 && i < up->len; i++)
+        if (!changes_try(up->pdata[i], error))
+            return false;
+    return save_all(runner->store, up, error);
+}
+
+/* When the targets that are up have all the planned repeats of this boot. */
+static bool complete_boot(const Runner *runner, GError **error)
+{
+    for (guint i = 0; i < runner->up->len; i++) {
+        Target *target = runner->up->pdata[i];
+        if (runner->store)
+            preflight_at_end(target);
+        target->run->complete = runner->boot + 1 == runner->study->boots;
+    }
+    return save_all(runner->store, runner->up, error);
+}
+
+/* Puts their settings back. It keeps an error that is set, and Ctrl-C does not stop it. */
+static bool end_boot(Runner *runner, GError **error)
+{
+    notice_progress_end();
+    for (guint i = 0; *error && i < runner->up->len; i++)
+        target_explain(runner->up->pdata[i], error);
+    interrupt_begin_cleanup();
+    for (guint i = 0; i < runner->up->len; i++) {
+        Target *target = runner->up->pdata[i];
+        g_autoptr(GError) problem = NULL;
+        if ((!target->has_changed || undo_restore(target, runner->store, &problem)) &&
+            target->run->id)
+            save(runner->store, target->run, &problem);
+        g_clear_pointer(&target->client, client_free);
+        g_ptr_array_set_size(target->locks, 0);
+        if (problem && *error)
+            notice_warn("%s", problem->message);
+        else if (problem)
+            g_propagate_error(error, g_steal_pointer(&problem));
+    }
+    interrupt_end_cleanup();
+    g_ptr_array_set_size(runner->up, 0);
+    return !*error && interrupt_check(error);
+}
+
+static bool enter_boot(void *data, const Work *work, uint32_t boot, GError **error)
+{
+    Runner *runner = data;
+    const Study *study = runner->study;
+    if (!work->target || (boot == runner->boot && g_ptr_array_find(runner->up, work->target, NULL)))
+        return true;
+    if (!complete_boot(runner, error) || !end_boot(runner, error))
+        return false;
+    runner->boot = boot;
+    for (guint i = 0; i < study->targets->len; i++)
+        if (!study->alternates_boots || study_target(study, i) == work->target)
+            g_ptr_array_add(runner->up, study_target(study, i));
+    return begin_boot(runner, error);
+}
+
+/* A resumed run may lack no repeat, and yet be incomplete or have settings to put back. */
+static bool complete_runs(Runner *runner, GError **error)
+{
+    const Study *study = runner->study;
+    for (guint i = 0; i < study->works->len; i++) {
+        const Work *work = study->works->pdata[i];
+        if ((!study->reboots || !work->run->complete) &&
+            !enter_boot(runner, work, study->boots - 1, error))
+            return false;
+        work->run->complete |= !work->target;
+        if (!work->target && !save(runner->store, work->run, error))
+            return false;
+    }
+    return complete_boot(runner, error);
+}
+
+bool study_run(Study *study, Store *store, GError **error)
+{
+    g_autoptr(GPtrArray) up = g_ptr_array_new();
+    Runner runner = {study, store, .up = up};
+    runner.schedule = (Schedule){
+        store,        study->works, study->repeats, study->boots, study->alternates_boots,
+        study->style, enter_boot,   &runner};
+    uint64_t start_ns = clock_now_ns();
+    for (guint i = 0; i < study->targets->len; i++)
+        preflight_keep_hooks(study_target(study, i));
+    /* Sides that come up one at a time are all stored first, so that all can be resumed. */
+    if ((!study->alternates_boots || save_all(store, study->targets, error)) &&
+        schedule_run(&runner.schedule, error) && complete_runs(&runner, error) &&
+        (study->reference || study->budget_ns))
+        experiment_run(study, &runner.schedule, start_ns, error);
+    return end_boot(&runner, error);
+}
+
+/* Says how to resume. Runs that hold nothing worth keeping are deleted instead. */
+static void tell_of_failure(const Study *study, Store *store, GError **error)
+{
+    bool is_complete = true, has_undo = false;
+    int64_t stored = 0;
+    for (guint i = 0; i < study->runs->len; i++) {
+        const Run *run = study->runs->pdata[i];
+        int64_t cells, repeats = 0;
+        if (!run->id || !store_count(store, run->id, &cells, &repeats, NULL))
+            return;
+        stored += repeats;
+        is_complete &= run->complete;
+        has_undo |= undo_is_pending(run);
+    }
+    if (is_complete || study->targets->len == 0)
+        return;
+    const Target *first = study_target(study, 0);
+    if (stored == 0 && !has_undo && !axes_have(first->plan->axes, &axis_pool) &&
+        !first->hooks[HOOK_SHELL]) {
+        for (guint i = 0; i < study->runs->len; i++)
+            store_delete_run(store, ((const Run *)study->runs->pdata[i])->id, NULL);
+        return;
+    }
+    /* Without the same --store, that id would name another run. */
+    g_autofree char *quoted = study->store_flag ? g_shell_quote(study->store_flag) : NULL;
+    g_autofree char *cause = (*error)->message;
+    (*error)->message = g_strdup_printf(
+        "%s\n%" PRId64 " finished repeat%s stored; measure the rest with: loadline run --resume "
+        "%" PRId64 "%s%s",
+        cause, stored, stored == 1 ? " is" : "s are", first->run->id, quoted ? " --store " : "",
+        quoted ? quoted : "");
+}
+
+GPtrArray *study_measure(Study *study, Store *store, GError **error)
+{
+    if (!study_run(study, store, error)) {
+        tell_of_failure(study, store, error);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    for (guint i = 0; i < study->runs->len; i++) {
+        Run *run = store_load(store, ((const Run *)study->runs->pdata[i])->id, STORE_DETAIL, error);
+        if (!run)
+            return NULL;
+        g_ptr_array_add(runs, run);
+    }
+    return g_steal_pointer(&runs);
+}
