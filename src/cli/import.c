@@ -79,14 +79,16 @@ static void print_dry_run(const Arguments *arguments, const GPtrArray *files, bo
         document_print(document, command_format(arguments));
 }
 
-/* One run is shown, and several are listed. */
-static bool print_outcome(const Arguments *arguments, Store *store, const GArray *ids,
+/* One run is shown, and several are listed. One that was just made is not loaded again. */
+static bool print_outcome(const Arguments *arguments, Store *store, const GArray *ids, Run **made,
                           GError **error)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     for (guint i = 0; i < ids->len; i++) {
-        Run *run = store_load(store, g_array_index(ids, int64_t, i),
-                              ids->len == 1 ? STORE_DETAIL : STORE_HEADS, error);
+        Run *run = ids->len == 1 && *made
+                       ? g_steal_pointer(made)
+                       : store_load(store, g_array_index(ids, int64_t, i),
+                                    ids->len == 1 ? STORE_DETAIL : STORE_HEADS, error);
         if (!run)
             return false;
         g_ptr_array_add(runs, run);
@@ -127,8 +129,10 @@ static bool import(const Arguments *arguments, GError **error)
         return true;
     }
     g_autoptr(Store) store = files ? command_open_store(arguments, STORE_WRITE, error) : NULL;
-    g_autoptr(GArray) ids = store ? import_store(store, files, &request, error) : NULL;
-    return ids && print_outcome(arguments, store, ids, error);
+    g_autoptr(Run) made = NULL;
+    g_autoptr(GArray) ids = store ? import_store(store, files, &request, &made, error) : NULL;
+    g_clear_pointer(&files, g_ptr_array_unref);
+    return ids && print_outcome(arguments, store, ids, &made, error);
 }
 
 static Status run_import(const Arguments *arguments, GError **error)

@@ -130,9 +130,11 @@ typedef struct {
 /* Trims, and takes off the apostrophe that keeps a spreadsheet from running a text. */
 static void tidy(GString *text)
 {
-    g_string_replace(text, "\u00a0", " ", 0);
-    g_string_replace(text, "\u202f", " ", 0);
-    g_string_replace(text, "\u2009", " ", 0);
+    if (!g_str_is_ascii(text->str)) {
+        g_string_replace(text, "\u00a0", " ", 0);
+        g_string_replace(text, "\u202f", " ", 0);
+        g_string_replace(text, "\u2009", " ", 0);
+    }
     g_string_truncate(text, strlen(g_strstrip(text->str)));
     char first = text->str[strspn(text->str, "' ")];
     if (*text->str == '\'' && first && strchr("=+-@", first))
@@ -550,7 +552,7 @@ static bool read_row(void *data, const CsvRow *row, GError **error)
     if (!check_same(reader, KERNEL, error) || (!is_pooled && !check_same(reader, LABEL, error)))
         return false;
 
-    Repeat *repeat = repeat_new(cell->repeats->len, value);
+    Repeat *repeat = repeat_new_bare(cell->repeats->len, value);
     g_ptr_array_add(cell->repeats, repeat);
     reader->title_has_rows = true;
     if (reader->title->len)

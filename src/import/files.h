@@ -38,8 +38,9 @@ GPtrArray *import_by_label(const GPtrArray *files);
 GHashTable *import_move_repeats(const ImportFile *file, Run *into);
 
 /* Makes a run for each label, leaving out the results that the label has already. Stores' runs keep
- * their identity. Returns the ids, as int64_t, of the runs that now hold all this. */
-GArray *import_store(Store *store, const GPtrArray *files, const ImportRequest *request,
+ * their identity. Returns the ids, as int64_t, of the runs that now hold all this. `*made`
+ * gets the last run that it made, if any. */
+GArray *import_store(Store *store, const GPtrArray *files, const ImportRequest *request, Run **made,
                      GError **error);
 
 /* Copies runs, loaded without detail, between stores, under `label` if that is not NULL. Says

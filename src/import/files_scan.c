@@ -72,6 +72,8 @@ static const Importer *find_importer(const char *path, const char *text)
                         "file",
                         path, found->name, (*each)->name);
         found = found ? found : *each;
+        if (found == &importer_csv) /* which refuses any other output, and may be huge */
+            break;
     }
     return found;
 }
@@ -187,6 +189,7 @@ static bool read_text(Scan *scan, const char *path, bool named, GError **error)
         return skip_or_fail(scan, false, problem, error);
     }
     g_autoptr(GHashTable) contexts = setups_contexts(importer, source.text, places);
+    g_clear_pointer(&text, g_free); /* the digest of a huge table needs the room */
     return add_runs(scan, path, importer, named, runs, contexts, error);
 }
 

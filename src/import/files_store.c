@@ -186,7 +186,7 @@ static bool move_results(Run *run, const GPtrArray *files, GError **error)
 }
 
 static bool store_files(Store *store, const GPtrArray *files, const ImportRequest *request,
-                        GArray *ids, GError **error)
+                        GArray *ids, Run **made, GError **error)
 {
     const char *label = ((const ImportFile *)files->pdata[0])->run->label;
     g_autoptr(GPtrArray) earlier = store_labelled(store, label, error);
@@ -242,6 +242,8 @@ static bool store_files(Store *store, const GPtrArray *files, const ImportReques
     if (!share_facts(store, run, earlier, error) || !store_add_run(store, run, error))
         return false;
     g_array_append_val(ids, run->id);
+    run_free(*made);
+    *made = g_steal_pointer(&run);
     return true;
 }
 
@@ -289,7 +291,7 @@ static bool copy_store(const char *path, Store *to, const char *label, GArray *i
     return import_copy_runs(from, runs, to, label, ids, error);
 }
 
-GArray *import_store(Store *store, const GPtrArray *files, const ImportRequest *request,
+GArray *import_store(Store *store, const GPtrArray *files, const ImportRequest *request, Run **made,
                      GError **error)
 {
     if (!store_begin(store, error))
@@ -302,7 +304,7 @@ GArray *import_store(Store *store, const GPtrArray *files, const ImportRequest *
     }
     g_autoptr(GPtrArray) groups = import_by_label(files);
     for (guint i = 0; i < groups->len && ok; i++)
-        ok = store_files(store, groups->pdata[i], request, ids, error);
+        ok = store_files(store, groups->pdata[i], request, ids, made, error);
     if (store_end(store, ok && interrupt_check(error), error))
         return g_steal_pointer(&ids);
     g_prefix_error(error, "nothing was imported: ");

@@ -18,7 +18,7 @@ json_t *fingerprint_shape(const Run *run)
     return shape;
 }
 
-static char *figures_text(const Repeat *repeat)
+static char *figures_text(const Repeat *repeat, GStringChunk *chunk)
 {
     char text[200];
     int length = g_snprintf(text, sizeof text, " %a %a %a", repeat->value, repeat->seconds,
@@ -27,7 +27,7 @@ static char *figures_text(const Repeat *repeat)
         g_snprintf(text + length, sizeof text - (size_t)length, " %a %a",
                    repeat_counter(repeat, IMPORT_MIN_SECONDS),
                    repeat_counter(repeat, IMPORT_MAX_SECONDS));
-    return g_strdup(text);
+    return g_string_chunk_insert(chunk, text);
 }
 
 /* Stores hold these digests, so for the same results they must stay the same. */
@@ -44,9 +44,10 @@ char *fingerprint_digest(const Run *run, const json_t *shape)
     for (guint i = 0; i < keys->len; i++) {
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, keys->pdata[i]));
         const Cell *cell = run->cells->pdata[place];
-        g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+        g_autoptr(GPtrArray) texts = g_ptr_array_new();
+        g_autoptr(GStringChunk) chunk = g_string_chunk_new(4096);
         for (guint j = 0; j < repeats_within(run, place, shape); j++)
-            g_ptr_array_add(texts, figures_text(cell->repeats->pdata[j]));
+            g_ptr_array_add(texts, figures_text(cell->repeats->pdata[j], chunk));
         g_ptr_array_sort(texts, import_compare_texts);
         for (guint j = 0; j < texts->len; j++) {
             g_checksum_update(sum, keys->pdata[i], -1);

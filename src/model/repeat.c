@@ -148,6 +148,23 @@ Repeat *repeat_new(uint32_t index, double value)
     return repeat;
 }
 
+Repeat *repeat_new_bare(uint32_t index, double value)
+{
+    static Repeat *blank;
+    if (!blank)
+        blank = repeat_new(0, NAN);
+    Repeat *repeat = g_memdup2(blank, sizeof *blank);
+    repeat->index = index;
+    repeat->value = value;
+    g_array_ref(repeat->counters);
+    g_array_ref(repeat->kinds);
+    g_array_ref(repeat->statements);
+    g_array_ref(repeat->series);
+    g_array_ref(repeat->outages);
+    json_incref(repeat->error_codes);
+    return repeat;
+}
+
 void repeat_free(Repeat *repeat)
 {
     if (!repeat)
@@ -192,6 +209,10 @@ double repeat_counter(const Repeat *repeat, const char *name)
 
 void repeat_set_counter(Repeat *repeat, const char *name, double value)
 {
+    if (repeat->counters->len == 0) { /* then it may be the one that bare repeats share */
+        g_array_unref(repeat->counters);
+        repeat->counters = g_array_new(FALSE, FALSE, sizeof(Counter));
+    }
     Counter *counter = find_counter(repeat, name);
     if (counter)
         counter->value = value;

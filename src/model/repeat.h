@@ -152,6 +152,10 @@ typedef struct {
 
 /* With everything unknown or empty. */
 Repeat *repeat_new(uint32_t index, double value);
+
+/* The same in half the memory, for one that will get no detail: they all share those empty arrays.
+ * Its counters are set only by repeat_set_counter(). For the main thread only. */
+Repeat *repeat_new_bare(uint32_t index, double value);
 void repeat_free(Repeat *repeat);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repeat, repeat_free)
 

@@ -43,7 +43,8 @@ static void add_cell(RunSet *set, GHashTable *by_key, Run *run, const Cell *cell
     }
     for (guint i = 0; i < cell->repeats->len; i++) {
         g_ptr_array_add(pooled->repeats, cell->repeats->pdata[i]);
-        g_hash_table_insert(set->run_of_repeat, cell->repeats->pdata[i], run);
+        if (run != set->runs->pdata[0]) /* so that one huge run needs no table */
+            g_hash_table_insert(set->run_of_repeat, cell->repeats->pdata[i], run);
     }
 }
 
@@ -76,7 +77,8 @@ void run_set_free(RunSet *set)
 
 const Run *run_set_run_of(const RunSet *set, const Repeat *repeat)
 {
-    return g_hash_table_lookup(set->run_of_repeat, repeat);
+    const Run *run = g_hash_table_lookup(set->run_of_repeat, repeat);
+    return run ? run : set->runs->pdata[0];
 }
 
 const Run *run_set_newest(const RunSet *set)

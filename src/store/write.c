@@ -88,19 +88,27 @@ static bool find_or_add_cell(Store *store, const Run *run, const Cell *cell, int
     return finish_insert(store, insert, id, error) && (*id || deleted(store, run, error));
 }
 
-/* SQLite stores NAN as NULL. */
-static bool insert_figures(Store *store, int64_t cell_id, const Repeat *repeat, GError **error)
+static const char *insert_figures_sql(void)
 {
-    g_autoptr(GString) sql = g_string_new(
+    static GString *sql;
+    if (sql)
+        return sql->str;
+    sql = g_string_new(
         "INSERT OR IGNORE INTO repeats (cell_id, number, warnings, boot, value, seconds");
     FOR_EACH_METRIC (info)
         g_string_append_printf(sql, ", [%s]", info->name);
     g_string_append(sql, ") VALUES (?, ?, ?, ?, ?, ?");
     FOR_EACH_METRIC (info)
         g_string_append(sql, ", ?");
+    return g_string_append_c(sql, ')')->str;
+}
+
+/* SQLite stores NAN as NULL. */
+static bool insert_figures(Store *store, int64_t cell_id, const Repeat *repeat, GError **error)
+{
     g_autofree char *warnings = repeat->warnings ? warnings_text(repeat->warnings) : NULL;
-    sqlite3_stmt *insert = store_query(store, error, g_string_append_c(sql, ')')->str, "iitt",
-                                       cell_id, (int64_t)repeat->index, warnings, repeat->boot);
+    sqlite3_stmt *insert = store_query(store, error, insert_figures_sql(), "iitt", cell_id,
+                                       (int64_t)repeat->index, warnings, repeat->boot);
     if (!insert)
         return false;
     int at = 5;
