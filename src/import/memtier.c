@@ -64,9 +64,10 @@ static bool check_rates(const Reader *reader, json_t *table, unsigned line, GErr
     const char *name;
     json_t *row;
     json_object_foreach (table, name, row)
-        if (json_is_null(json_object_get(row, "Ops/sec")) && json_get_figure(row, "Count") != 0)
+        if (json_object_get(row, "Ops/sec") && !json_is_number(json_object_get(row, "Ops/sec")) &&
+            json_get_figure(row, "Count") != 0)
             return import_refuse(reader->source, line, error,
-                                 "the Ops/sec of '%s' is null or NaN, so " TOOL
+                                 "the Ops/sec of '%s' is null, NaN or no number, so " TOOL
                                  " could not time this run: run it again, for longer",
                                  name);
     const json_t *totals = json_object_get(table, "Totals");

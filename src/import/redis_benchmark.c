@@ -167,8 +167,9 @@ static bool read_csv_line(Reader *reader, const Transcript *transcript, GError *
         return true;
     g_autofree char *raw =
         g_strndup(transcript->start, (size_t)(transcript->rest - transcript->start));
+    g_autofree char *row = transcript_clean(raw);
     bool is_cut = *line == '"' && !*transcript->rest && !g_str_has_suffix(line, "\"");
-    if (!is_cut && csv_table_find(&(CsvTable){"", raw}, take_csv_row, reader))
+    if (!is_cut && csv_table_find(&(CsvTable){"", row}, take_csv_row, reader))
         return end_test(reader, transcript->number, error);
     if (g_regex_match_simple("^\"?" TESTS "\\b|[,;]\"?\\d", line, G_REGEX_RAW, 0))
         return import_refuse(reader->source, transcript->number, error,

@@ -15,6 +15,17 @@ load common
     done
 }
 
+@test "runs that a loop appends to one log are repeats, unless it echoes a heading" {
+    start_server redis redis
+    bench() { redis-benchmark -p "$REDIS_PORT" -a "$REDIS_PASSWORD" -n 300 -c 3 -t set,get 2>&1; }
+    for round in 1 2; do echo "Round $round" && bench; done >rounds
+    for side in Before After Before After; do echo $side && bench; done >sides
+    for file in rounds:'[2, 2]' sides:'[2, 2, 2, 2]'; do
+        run --separate-stderr loadline import "${file%:*}" --label x --dry-run --format json
+        assert_json "[.cells[].repeat_count] == ${file#*:}"
+    done
+}
+
 @test "the logs of pgbench's threads add up to one run" {
     start_server pgsql pg
     echo 'SELECT 1' >one.sql
