@@ -40,8 +40,11 @@ static bool hide_names(GArray *sides, GPtrArray *nights, char **title, GError **
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     for (guint i = 0; i < sides->len; i++) {
-        g_ptr_array_extend(runs, g_array_index(sides, Side, i).runs, NULL, NULL);
-        g_ptr_array_add(texts, &g_array_index(sides, Side, i).name);
+        Side *side = &g_array_index(sides, Side, i);
+        g_ptr_array_extend(runs, side->runs, NULL, NULL);
+        if (side->nights)
+            g_ptr_array_extend(runs, side->nights, NULL, NULL);
+        g_ptr_array_add(texts, &side->name);
     }
     g_ptr_array_extend(runs, nights, NULL, NULL);
     g_ptr_array_add(texts, title);

@@ -171,3 +171,15 @@ in_svg() { xmllint --xpath "$2" "$1"; }
     assert_output 'at redis://user1@host2:7000,host'
     for kept in spectre_v2_user=off vm.swappiness=1 5.15.153.1 12:30:05; do assert_output "$kept"; done
 }
+
+@test "the earlier nights get neutral names too, and the same verdict" {
+    import_side reference reads 1000
+    for tps in 1000 800 800; do import_side nightly reads $((tps + ++night)); done
+    sqlite3 loadline.db "UPDATE runs SET hosts = json_set(hosts, '\$.server',
+        json_object('kernel', '6.1', 'hostname', iif(id < 3, 'falcon', 'osprey')))"
+    loadline report reference 4 --output named.md --identify
+    loadline report reference 4 --output study.md
+    grep -q 'The loss began with run 3.*host name went from falcon to osprey' named.md
+    assert_equal "$(sed 's/falcon/host1/g; s/osprey/host2/g; s/named-charts/study-charts/' named.md | tr -s ' -')" \
+        "$(tr -s ' -' <study.md)"
+}
