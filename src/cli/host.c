@@ -5,47 +5,8 @@
 #include "cli/command.h"
 #include "host/kernel_build.h"
 #include "host/vulnerability.h"
+#include "report/run_tables.h"
 #include "target/target.h"
-
-/* Of a server's hundreds of settings, those that bear most on a benchmark. */
-static const char *const main_settings[] = {
-    /* MySQL and MariaDB */
-    "innodb_buffer_pool_size",
-    "innodb_doublewrite",
-    "innodb_flush_log_at_trx_commit",
-    "innodb_flush_method",
-    "innodb_io_capacity",
-    "innodb_log_file_size",
-    "innodb_redo_log_capacity",
-    "log_bin",
-    "max_connections",
-    "performance_schema",
-    "sync_binlog",
-    "thread_handling",
-    "transaction_isolation",
-    "tx_isolation",
-    /* PostgreSQL */
-    "checkpoint_timeout",
-    "fsync",
-    "full_page_writes",
-    "huge_pages",
-    "max_wal_size",
-    "pooler",
-    "shared_buffers",
-    "synchronous_commit",
-    "wal_level",
-    "work_mem",
-    /* Redis */
-    "appendfsync",
-    "appendonly",
-    "cluster-masters",
-    "io-threads",
-    "maxclients",
-    "maxmemory",
-    "maxmemory-policy",
-    "save",
-    NULL,
-};
 
 static const Option options[] = {
     {"server-shell", "CMD", "a command that runs a shell on the server's host, such as 'ssh db1'"},
@@ -79,7 +40,7 @@ static json_t *gather(const char *url, const char *shell, GError **error)
 static bool is_wanted(const char *name, const char *wanted)
 {
     if (!wanted)
-        return g_strv_contains(main_settings, name);
+        return g_strv_contains(run_main_settings, name);
     g_autofree char *own = g_strdelimit(g_ascii_strdown(name, -1), "-", '_');
     g_autofree char *part = g_strdelimit(g_ascii_strdown(wanted, -1), "-", '_');
     return g_str_equal(part, "all") || strstr(own, part);

@@ -6,19 +6,6 @@
 #include "report/page.h"
 #include "report/run_tables.h"
 
-/* The settings that a reader asks about first. The page has the others too, folded away. */
-static const char *const main_settings[] = {
-    /* MySQL and MariaDB */
-    "innodb_buffer_pool_size", "innodb_flush_log_at_trx_commit", "innodb_flush_method",
-    "innodb_doublewrite", "innodb_log_file_size", "innodb_redo_log_capacity", "innodb_io_capacity",
-    "innodb_adaptive_hash_index", "log_bin", "sync_binlog", "performance_schema", "thread_handling",
-    "query_cache_type",
-    /* PostgreSQL */
-    "shared_buffers", "fsync", "synchronous_commit", "full_page_writes", "wal_level",
-    "max_wal_size", "huge_pages", "jit", "autovacuum",
-    /* Redis */
-    "maxmemory", "maxmemory-policy", "appendonly", "appendfsync", "save", "io-threads", NULL};
-
 void page_list_under(json_t *object, const char *key, const char *item)
 {
     const char *before = json_get_text(object, key);
@@ -135,7 +122,7 @@ static void read_main_settings(const Run *run, json_t *facts)
     g_autoptr(json_t) all = json_object();
     read_settings(run, all);
     add_changed_settings(run, facts);
-    for (const char *const *name = main_settings; *name; name++)
+    for (const char *const *name = run_main_settings; *name; name++)
         add_fact(facts, *name, json_object_get(all, *name));
 }
 

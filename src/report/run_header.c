@@ -6,6 +6,19 @@
 
 enum { MAX_IDS = 8 };
 
+const char *const run_main_settings[] = {
+    /* MySQL and MariaDB */
+    "innodb_buffer_pool_size", "innodb_flush_log_at_trx_commit", "innodb_flush_method",
+    "innodb_doublewrite", "innodb_log_file_size", "innodb_redo_log_capacity", "innodb_io_capacity",
+    "innodb_adaptive_hash_index", "log_bin", "sync_binlog", "performance_schema", "thread_handling",
+    "query_cache_type", "max_connections", "transaction_isolation", "tx_isolation",
+    /* PostgreSQL */
+    "shared_buffers", "fsync", "synchronous_commit", "full_page_writes", "wal_level",
+    "max_wal_size", "huge_pages", "jit", "autovacuum", "checkpoint_timeout", "work_mem", "pooler",
+    /* Redis */
+    "maxmemory", "maxmemory-policy", "appendonly", "appendfsync", "save", "io-threads",
+    "maxclients", "cluster-masters", NULL};
+
 char *run_started_text(const Run *run)
 {
     g_autoptr(GDateTime) time =

@@ -24,5 +24,8 @@ void run_tables_flat(Document *document, const RunSet *set);
 /* One flat table with a row for each filled bucket of each cell's latency histogram. */
 void run_tables_buckets(Document *document, const RunSet *set);
 
+/* Of a server's hundreds of settings, those that a reader asks about first. NULL ends it. */
+extern const char *const run_main_settings[];
+
 /* When it started, in UTC and ISO 8601, or NULL. */
 char *run_started_text(const Run *run);
