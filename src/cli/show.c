@@ -6,8 +6,8 @@
 #include "base/notice.h"
 #include "base/units.h"
 #include "model/identity.h"
-#include "report/distribution.h"
 #include "report/explanation.h"
+#include "report/latency.h"
 #include "report/run_json.h"
 #include "report/run_tables.h"
 

@@ -188,7 +188,7 @@ void comparison_add_table(Document *document, const Findings *findings, Comparis
 
 /* The reference's cell of every row, each once. `rows_of` gets, for each comparison, a table from
  * those cells to its rows. */
-static GPtrArray *line_up(const GPtrArray *comparisons, guint nth, GPtrArray *rows_of)
+static GPtrArray *match_rows(const GPtrArray *comparisons, guint nth, GPtrArray *rows_of)
 {
     GPtrArray *all = g_ptr_array_new();
     for (guint c = 0; c < comparisons->len; c++) {
@@ -212,7 +212,7 @@ static void add_overview(Document *document, const GPtrArray *comparisons, guint
 {
     g_autoptr(GPtrArray) rows_of =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GPtrArray) cells = line_up(comparisons, nth, rows_of);
+    g_autoptr(GPtrArray) cells = match_rows(comparisons, nth, rows_of);
     g_autoptr(Identity) identity = identity_new(cells);
     Table *table = document_table(document);
     identity_columns(identity, table);

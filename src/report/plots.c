@@ -2,7 +2,7 @@
 
 #include "analysis/match.h"
 #include "report/cell_layout.h"
-#include "report/search.h"
+#include "report/latency.h"
 
 enum {
     MAX_SECONDS = 300,

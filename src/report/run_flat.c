@@ -1,6 +1,6 @@
 #include "model/totals.h"
-#include "report/distribution.h"
 #include "report/identity_table.h"
+#include "report/latency.h"
 #include "report/run_tables.h"
 
 /* An object from each column's name to its field, in order. */

@@ -1,7 +1,7 @@
 #include "report/run_json.h"
 
 #include "model/totals.h"
-#include "report/distribution.h"
+#include "report/latency.h"
 #include "report/run_tables.h"
 
 static json_t *count_json(double count)

@@ -3,9 +3,8 @@
 #include "base/units.h"
 #include "model/totals.h"
 #include "report/cell_layout.h"
-#include "report/distribution.h"
 #include "report/identity_table.h"
-#include "report/search.h"
+#include "report/latency.h"
 
 #include <inttypes.h>
 
