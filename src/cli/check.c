@@ -134,10 +134,6 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
     g_autoptr(Study) study = study_parse(&request, error);
     if (!study || !examine_reference(study, error))
         return STATUS_FAILED;
-    const PlanOptions *options = &study_target(study, 0)->plan->options;
-    if (!options->prewarm && !flags_has(arguments->flags, "no-prewarm"))
-        notice_warn("the reference was not prewarmed, so this run is not either, and a cold cache "
-                    "may look like a slowdown: measure the next reference with --prewarm");
     g_autoptr(GPtrArray) runs = study_measure(study, store, error);
     if (!runs) {
         /* The kernel has booted, and what went wrong after that may be its own doing. */

@@ -171,7 +171,7 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
         run -1 --separate-stderr loadline check quick "$REDIS_URL" --events 2 $flags --format json
         assert_json '.comparisons[0].rows[0] | .unit == "tps" and .verdict == "slower" and .direction == "worse"'
     done
-    assert_output 'the reference was not prewarmed'
+    refute_output prewarm
 }
 
 # Only the scenario sends ECHO. A PING comes from every connection as it opens.
