@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 64, MAX_LISTED = 12 };
+enum { LONGEST_NAME = 64, MAX_LISTED = 12, SETTINGS_LIMIT_BYTES = 1 << 20 };
 
 static bool read_bytes(const char *path, size_t limit_bytes, GString *text, GError **error)
 {
@@ -93,4 +93,20 @@ bool text_unknown(GError **error, const char *what, const char *word, const char
         return error_usage(error, "unknown %s '%s'", what, word);
     g_autofree char *list = g_strjoinv(", ", all);
     return error_usage(error, "unknown %s '%s': choose from %s", what, word, list);
+}
+
+bool text_read_settings(const char *path, TextTakeSetting take, void *data, GError **error)
+{
+    g_autofree char *text = text_read_file(path, SETTINGS_LIMIT_BYTES, error);
+    g_auto(GStrv) lines = text ? g_strsplit_set(text, "\r\n", -1) : NULL;
+    for (guint i = 0; lines && lines[i]; i++) {
+        if (strchr("#;", *g_strstrip(lines[i])))
+            continue;
+        g_auto(GStrv) parts = g_strsplit(lines[i], "=", 2);
+        if (!take(data, g_strstrip(parts[0]), parts[1] ? g_strstrip(parts[1]) : NULL, error)) {
+            g_prefix_error(error, "%s:%u: ", path, i + 1);
+            return false;
+        }
+    }
+    return lines != NULL;
 }

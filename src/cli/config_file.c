@@ -6,15 +6,12 @@
 
 #include <string.h>
 
-enum { LIMIT_BYTES = 1 << 20 };
-
 typedef struct {
     const GPtrArray *options;
     json_t *flags;
     char *section;             /* in small letters; "" above the first */
     json_t *section_of;        /* each flag that a named section has set */
     bool has_several_sections; /* that have set flags */
-    bool has_unknown_flag;
 } Config;
 
 /* Takes off quotation marks around the value, and a comment after it. */
@@ -80,7 +77,6 @@ static bool take_key(Config *config, const char *key, char *value, GError **erro
     }
     g_autofree char *name = g_strdelimit(g_ascii_strdown(key + strspn(key, "-"), -1), "_", '-');
     const Option *option = arguments_find(config->options, name, error);
-    config->has_unknown_flag = !option;
     if (!option || !check_section(config, option, error))
         return false;
     /* In a command, quotation marks, # and ; are the shell's. */
@@ -99,53 +95,38 @@ static bool take_key(Config *config, const char *key, char *value, GError **erro
            (truth % 2 == 0 || arguments_set(config->flags, option, NULL, error));
 }
 
-/* GKeyFile's errors have no line numbers, so it is given one line at a time. It needs a section
- * above each key. */
-static bool take_line(Config *config, char *line, GError **error)
+static bool has_no_break_space(const char *text)
 {
-    const char *no_break_space = strstr(line, "\u00a0");
-    if (no_break_space && no_break_space < line + strcspn(line, "\"'#;"))
+    const char *space = text ? strstr(text, "\u00a0") : NULL;
+    return space && space < text + strcspn(text, "\"'#;");
+}
+
+static bool take_line(void *data, char *name, char *value, GError **error)
+{
+    Config *config = data;
+    if (has_no_break_space(name) || has_no_break_space(value))
         return error_usage(error, "this line has a no-break space: type an ordinary space, or put "
                                   "the value in quotation marks");
-    if (*line == '[' && strchr(line, ']') && strchr("#;", *g_strchug(strchr(line, ']') + 1)))
-        strchr(line, ']')[1] = '\0';
-    g_autofree char *ini = g_strconcat(*line == '[' ? "" : "[run]\n", line, NULL);
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    bool ok = g_key_file_load_from_data(file, ini, strlen(ini), G_KEY_FILE_KEEP_TRANSLATIONS, NULL);
-    g_autofree char *group = ok ? g_key_file_get_start_group(file) : NULL;
-    if (!group)
-        return error_usage(error,
-                           "this line is none of `name = value`, `[section]` and `# comment`");
-    g_auto(GStrv) keys = g_key_file_get_keys(file, group, NULL, NULL);
-    if (!*keys) {
+    char *close = *name == '[' ? strchr(name, ']') : NULL;
+    if (close && close > name + 1 &&
+        (*g_strchug(close + 1) ? strchr("#;", close[1]) != NULL : !value)) {
         g_free(config->section);
-        config->section = g_strstrip(g_ascii_strdown(group, -1));
+        config->section = g_strstrip(g_ascii_strdown(name + 1, close - name - 1));
         return true;
     }
-    g_autofree char *value = g_key_file_get_value(file, group, *keys, NULL);
-    return take_key(config, *keys, g_strstrip(value), error);
+    if (!value || strchr("[", *name))
+        return error_usage(error,
+                           "this line is none of `name = value`, `[section]` and `# comment`");
+    return take_key(config, name, value, error);
 }
 
 bool config_file_read(const GPtrArray *options, const char *path, json_t *flags, GError **error)
 {
-    g_autofree char *text = text_read_file(path, LIMIT_BYTES, error);
-    if (!text)
-        return false;
     g_autoptr(json_t) section_of = json_object();
     Config config = {options, flags, g_strdup(""), section_of};
-    g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
-    unsigned number = 0;
-    bool ok = true;
-    while (ok && lines[number]) {
-        char *line = g_strstrip(lines[number++]);
-        ok = strchr("#;", *line) || take_line(&config, line, error);
-    }
+    bool ok = text_read_settings(path, take_line, &config, error);
     g_free(config.section);
-    if (config.has_unknown_flag) /* scripts look for the file's name right before this message */
-        g_prefix_error(error, "line %u of %s: ", number, path);
-    else if (!ok)
-        g_prefix_error(error, "%s:%u: ", path, number);
-    else if (config.has_several_sections)
+    if (ok && config.has_several_sections)
         notice_warn("%s has several sections, and all of them make one plan", path);
     return ok;
 }

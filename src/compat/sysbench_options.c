@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CONFIG_LIMIT_BYTES = 1 << 20, MAX_THREADS = 100000, REPORT_VERBOSITY = 3 };
+enum { MAX_THREADS = 100000, REPORT_VERBOSITY = 3 };
 
 static const ToolOption general_options[] = {
     {"threads", "N", "1", "connections", TOOL_READ},
@@ -118,29 +118,14 @@ static const ToolOption *const tables[] = {
 
 static const Tool tool = {tables, false};
 
-static bool read_config(const char *path, json_t *given, GError **error)
+static bool take_setting(void *given, char *name, char *value, GError **error)
 {
-    g_autofree char *text = text_read_file(path, CONFIG_LIMIT_BYTES, error);
-    if (!text)
-        return false;
-    g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
-    for (guint i = 0; lines[i]; i++) {
-        if (!*g_strstrip(lines[i]) || strchr("#;", *lines[i]))
-            continue;
-        g_auto(GStrv) parts = g_strsplit(lines[i], "=", 2);
-        char *value = parts[1] ? g_strstrip(parts[1]) : NULL;
-        size_t length = value ? strlen(value) : 0;
-        if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value) {
-            value[length - 1] = '\0';
-            value++;
-        }
-        const char *name = g_strstrip(parts[0]);
-        if (!tool_set(&tool, name + strspn(name, "-"), value, given, error)) {
-            g_prefix_error(error, "%s:%u: ", path, i + 1);
-            return false;
-        }
+    size_t length = value ? strlen(value) : 0;
+    if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value) {
+        value[length - 1] = '\0';
+        value++;
     }
-    return true;
+    return tool_set(&tool, name + strspn(name, "-"), value, given, error);
 }
 
 json_t *sysbench_options_read(char *const *words, json_t *given, GPtrArray *rest, GError **error)
@@ -149,7 +134,7 @@ json_t *sysbench_options_read(char *const *words, json_t *given, GPtrArray *rest
         return NULL;
     g_autoptr(json_t) all = json_object();
     const char *config = flags_text(given, "config-file");
-    if (config && !read_config(config, all, error))
+    if (config && !text_read_settings(config, take_setting, all, error))
         return NULL;
     json_object_update(all, given);
     return tool_resolve(&tool, all, error);

@@ -37,7 +37,7 @@ time = 5s\nlabel = nightly # shown|plan.ini:2: the value of label may end in a c
 \ntime = 5s;each|plan.ini:2: --time: '5s;each' is not a duration
 time = 5s\nthreads = 2,\xc2\xa04|plan.ini:2: this line has a no-break space
 My plan\ntime = 5s|plan.ini:1: this line is none of
-\n\ntreads = 4|line 3 of plan.ini: unknown flag
+\n\ntreads = 4|plan.ini:3: unknown flag
 CASES
     plan '[quick]\nthreads = 2\n[overnight]\ntime = 1h'
     assert_output 'all of them make one plan'

@@ -88,7 +88,7 @@ CASES
     echo 'treads = 4' >plan.ini
     run loadline run --config plan.ini mixed sandbox:redis
     assert_status 2
-    assert_output "plan.ini: unknown flag '--treads'"
+    assert_output "plan.ini:1: unknown flag '--treads'"
 }
 
 @test "the published study's plan has its 36 cells" {
