@@ -12,7 +12,7 @@ static const struct {
     {"id", ALIGN_RIGHT},      {"label", ALIGN_LEFT},       {"started", ALIGN_LEFT},
     {"origin", ALIGN_LEFT},   {"kernel", ALIGN_LEFT},      {"emulated_patch", ALIGN_LEFT},
     {"server", ALIGN_LEFT},   {"cell_count", ALIGN_RIGHT}, {"repeat_count", ALIGN_RIGHT},
-    {"complete", ALIGN_LEFT},
+    {"complete", ALIGN_LEFT}, {"accelerator", ALIGN_LEFT},
 };
 
 static json_t *describe(Store *store, const Run *run, GError **error)

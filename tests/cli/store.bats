@@ -124,3 +124,10 @@ unprivileged() {
     run loadline export a --output ./loadline.db
     assert_status 2
 }
+
+@test "list marks an emulated run in CSV too" {
+    fill-store loadline.db real 6.1
+    fill-store loadline.db guest 6.1
+    query "UPDATE runs SET hosts = json_set(hosts, '\$.server.accelerator', 'tcg') WHERE id = 2"
+    assert_equal "$(loadline list --format csv | tr -d '\r' | sed 's/.*,//' | paste -sd,)" accelerator,,tcg
+}
