@@ -1,64 +1,24 @@
 #include "analysis/criteria.h"
 
 #include "analysis/match.h"
-#include "analysis/verdict.h"
 #include "base/flags.h"
 #include "base/text.h"
 
-static bool read_metrics(const char *text, Criteria *criteria, GError **error)
+Metric metric_of_cell(Metric asked, const Cell *cell)
 {
-    g_auto(GStrv) names = flags_split("metric", text, error);
-    criteria->metric_count = 0;
-    for (char **name = names; name && *name; name++) {
-        Metric metric;
-        if (!metric_parse(*name, &metric, error))
-            return flags_blame("metric", error);
-        for (guint i = 0; i < criteria->metric_count; i++)
-            if (criteria->metrics[i] == metric)
-                return error_usage(error, "--metric: '%s' is listed twice", *name);
-        if (metric == METRIC_CPU && criteria->kind)
-            return error_usage(error, "--metric cpu and --kind cannot go together: the server's "
-                                      "CPU time is known only for all transactions together");
-        criteria->metrics[criteria->metric_count++] = metric;
-    }
-    return names != NULL;
+    if (match_family(cell) != FAMILY_DATABASE)
+        return METRIC_VALUE;
+    if (asked == METRIC_DEFAULT)
+        return cell->rate > 0 ? LATENCY_P95 : METRIC_VALUE;
+    return asked;
 }
 
-static bool read_ignore(const json_t *flags, Criteria *criteria, GError **error)
+Estimate metric_mean(Metric metric, const char *kind, const Cell *cell)
 {
-    criteria->ignore = json_object_get(flags, "ignore");
-    for (size_t i = 0; i < json_array_size(criteria->ignore); i++) {
-        const char *text = json_string_value(json_array_get(criteria->ignore, i));
-        if (!g_regex_match_simple("^[^=,]+=[^,]*(,[^=,]+=[^,]*)*$", text, 0, 0))
-            return error_usage(error,
-                               "--ignore: '%s' does not name cells: write NAME=VALUE pairs, such "
-                               "as 'workload=insert,threads=64'",
-                               text);
-    }
-    return true;
-}
-
-bool criteria_read(const json_t *flags, Criteria *criteria, GError **error)
-{
-    *criteria = (Criteria){VERDICT_TOLERANCE,
-                           {METRIC_DEFAULT},
-                           1,
-                           flags_text(flags, "kind"),
-                           flags_has(flags, "boot-noise")};
-    const char *metrics = flags_text(flags, "metric"), *bounds = flags_text(flags, "require");
-    if (!flags_percent(flags, "tolerance", &criteria->tolerance, error) ||
-        !flags_percent(flags, "boot-noise", &criteria->boot_noise, error) ||
-        !read_ignore(flags, criteria, error) ||
-        (metrics && !read_metrics(metrics, criteria, error)))
-        return false;
-    if (bounds && !bounds_parse(bounds, &criteria->bounds, error))
-        return flags_blame("require", error);
-    for (guint i = 0; i < criteria->metric_count; i++)
-        if (criteria->tolerance >= 1 && criteria->metrics[i] >= METRIC_VALUE)
-            return error_usage(error,
-                               "--tolerance: '%s' would let any loss pass: give less than 100%%",
-                               flags_text(flags, "tolerance"));
-    return true;
+    g_autofree double *values = g_new(double, cell->repeats->len);
+    for (guint i = 0; i < cell->repeats->len; i++)
+        values[i] = metric_value(metric, kind, cell->repeats->pdata[i]);
+    return cell->repeats->len ? estimate_mean(values, cell->repeats->len) : (Estimate){NAN, NAN};
 }
 
 bool criteria_cover(const Criteria *criteria, guint nth, const Cell *cell)

@@ -1,8 +1,9 @@
 /* What the user asks a verdict to judge. */
 #pragma once
 
-#include "analysis/metric.h"
+#include "analysis/estimate.h"
 #include "model/bounds.h"
+#include "model/run.h"
 
 enum { CRITERIA_MAX_METRICS = METRIC_DEFAULT };
 
@@ -17,9 +18,12 @@ typedef struct {
     const json_t *ignore; /* an array of texts such as "workload=insert,threads=64", borrowed */
 } Criteria;
 
-/* From --tolerance, --metric, --kind, --boot-noise, --require and --ignore. It borrows from
- * `flags`. */
-bool criteria_read(const json_t *flags, Criteria *criteria, GError **error);
+/* What `asked` comes to for a cell. By default a cell with a rate, whose tps is fixed, is judged on
+ * p95. A probe has no latency and keeps its own value. */
+Metric metric_of_cell(Metric asked, const Cell *cell);
+
+/* Over the cell's repeats. */
+Estimate metric_mean(Metric metric, const char *kind, const Cell *cell);
 
 /* Whether the cell has a row under the Nth metric. A cell without the kind has none. A probe is
  * judged on its own value whatever was asked for, so it has only one. */

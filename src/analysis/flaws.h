@@ -1,7 +1,7 @@
 /* What can be wrong with a cell's figures, apart from their noise. */
 #pragma once
 
-#include "analysis/metric.h"
+#include "analysis/criteria.h"
 #include "analysis/noise.h"
 #include "model/totals.h"
 

@@ -133,7 +133,7 @@ History *history_new(GPtrArray *runs, const Side *reference, Criteria criteria, 
     guint count = history->tracks->len;
     if (count == 0) {
         error_failed(error, "no complete run has a cell with a %s to follow",
-                     metric_name(MIN(criteria.metrics[0], METRIC_VALUE)));
+                     metric_name(criteria.metrics[0]));
         return NULL;
     }
 

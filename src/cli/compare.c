@@ -39,6 +39,62 @@ const Option compare_column_options[] = {
     {0},
 };
 
+static bool read_metrics(const char *text, Criteria *criteria, GError **error)
+{
+    g_auto(GStrv) names = flags_split("metric", text, error);
+    criteria->metric_count = 0;
+    for (char **name = names; name && *name; name++) {
+        Metric metric;
+        if (!metric_parse(*name, &metric, error))
+            return flags_blame("metric", error);
+        for (guint i = 0; i < criteria->metric_count; i++)
+            if (criteria->metrics[i] == metric)
+                return error_usage(error, "--metric: '%s' is listed twice", *name);
+        if (metric == METRIC_CPU && criteria->kind)
+            return error_usage(error, "--metric cpu and --kind cannot go together: the server's "
+                                      "CPU time is known only for all transactions together");
+        criteria->metrics[criteria->metric_count++] = metric;
+    }
+    return names != NULL;
+}
+
+static bool read_ignore(const json_t *flags, Criteria *criteria, GError **error)
+{
+    criteria->ignore = json_object_get(flags, "ignore");
+    for (size_t i = 0; i < json_array_size(criteria->ignore); i++) {
+        const char *text = json_string_value(json_array_get(criteria->ignore, i));
+        if (!g_regex_match_simple("^[^=,]+=[^,]*(,[^=,]+=[^,]*)*$", text, 0, 0))
+            return error_usage(error,
+                               "--ignore: '%s' does not name cells: write NAME=VALUE pairs, such "
+                               "as 'workload=insert,threads=64'",
+                               text);
+    }
+    return true;
+}
+
+bool criteria_read(const json_t *flags, Criteria *criteria, GError **error)
+{
+    *criteria = (Criteria){VERDICT_TOLERANCE,
+                           {METRIC_DEFAULT},
+                           1,
+                           flags_text(flags, "kind"),
+                           flags_has(flags, "boot-noise")};
+    const char *metrics = flags_text(flags, "metric"), *bounds = flags_text(flags, "require");
+    if (!flags_percent(flags, "tolerance", &criteria->tolerance, error) ||
+        !flags_percent(flags, "boot-noise", &criteria->boot_noise, error) ||
+        !read_ignore(flags, criteria, error) ||
+        (metrics && !read_metrics(metrics, criteria, error)))
+        return false;
+    if (bounds && !bounds_parse(bounds, &criteria->bounds, error))
+        return flags_blame("require", error);
+    for (guint i = 0; i < criteria->metric_count; i++)
+        if (criteria->tolerance >= 1 && metric_is_value(criteria->metrics[i]))
+            return error_usage(error,
+                               "--tolerance: '%s' would let any loss pass: give less than 100%%",
+                               flags_text(flags, "tolerance"));
+    return true;
+}
+
 StoreDepth compare_depth(const Criteria *criteria)
 {
     return criteria->kind ? STORE_DETAIL : STORE_FIGURES;

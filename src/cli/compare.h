@@ -9,6 +9,9 @@ extern const Option compare_criteria_options[]; /* --tolerance, --metric and so 
 extern const Option compare_bound_options[];    /* --require */
 extern const Option compare_column_options[];   /* --kept and --server-cpu */
 
+/* From the first two of those tables. It borrows from `flags`. */
+bool criteria_read(const json_t *flags, Criteria *criteria, GError **error);
+
 /* The first of `runs` is the reference, and each other a candidate. */
 bool compare_runs(const Arguments *arguments, Store *store, GPtrArray *runs, GError **error);
 

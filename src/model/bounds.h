@@ -1,7 +1,7 @@
 /* Absolute bounds on figures, as in --require 'p99<10ms,tps>5000'. */
 #pragma once
 
-#include "model/figure.h"
+#include "model/metrics.h"
 
 enum { BOUNDS_MAX = 16 };
 

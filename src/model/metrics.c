@@ -1,5 +1,7 @@
 #include "model/metrics.h"
 
+#include "base/text.h"
+
 #define LATENCY(figure) "ms", SOURCE_LATENCY, figure, TOTAL_MERGED
 #define COUNT(count) "", SOURCE_COUNT, count, TOTAL_SUM
 #define COUNTER(unit) unit, SOURCE_COUNTER, 0
@@ -17,6 +19,9 @@ const MetricInfo metric_table[] = {
     {"p99_ms", LATENCY(LATENCY_P99)},
     {"p99.9_ms", LATENCY(LATENCY_P999)},
     {"max_ms", LATENCY(LATENCY_MAX)},
+    [METRIC_CPU] = {"cpu", "s", SOURCE_SERVER_CPU, .title = "cpu µs/tx"},
+    [METRIC_VALUE] = {"value", "", SOURCE_VALUE},
+    [METRIC_DEFAULT] = {"value", "", SOURCE_VALUE},
 
     {"transactions", COUNT(COUNT_TRANSACTIONS)},
     {"reads", COUNT(COUNT_READS)},
@@ -35,8 +40,7 @@ const MetricInfo metric_table[] = {
     /* The server's own. */
     {METRIC_POOL_SIZE, COUNTER("bytes"), TOTAL_LAST, SHOWN_NEVER, "buffer_pool_actual_bytes"},
     {"pool_requests", COUNTER("")},
-    {"pool_misses", COUNTER(""), TOTAL_HIT_RATE, SHOWN_ALWAYS, "hit_rate", "hit rate", 2,
-     "pool_requests"},
+    {"pool_misses", COUNTER(""), TOTAL_HIT_RATE, SHOWN_ALWAYS, "hit_rate", "hit rate", 2},
     {"disk_reads", COUNTER(""), TOTAL_PER_TRANSACTION, SHOWN_AS_IO, NULL, "disk reads/tx", 3},
 
     /* Of the server's whole host. */
@@ -75,20 +79,46 @@ const MetricInfo metric_table[] = {
 
 G_STATIC_ASSERT(G_N_ELEMENTS(metric_table) <= MAX_METRICS);
 
+const MetricInfo *metrics_next(const MetricInfo *info)
+{
+    while ((++info)->source >= SOURCE_VALUE)
+        ;
+    return info;
+}
+
 const MetricInfo *metrics_find(const char *name)
 {
-    FOR_EACH_METRIC (info)
+    for (const MetricInfo *info = metric_table; info->name; info++)
         if (g_str_equal(name, info->name) || g_strcmp0(name, info->total_name) == 0)
             return info;
     return NULL;
 }
 
+/* The server's two counters are not read at one instant, so misses can outrun requests. */
+static double hit_rate(double miss_rate)
+{
+    return miss_rate > 1 ? 0 : 1 - miss_rate;
+}
+
+static double divide(double above, double below)
+{
+    return below > 0 ? above / below : (double)NAN;
+}
+
 double metrics_get(const MetricInfo *info, const Repeat *repeat)
 {
-    if (info->source == SOURCE_COUNTER)
+    switch (info->source) {
+    case SOURCE_LATENCY:
+        return repeat->latency.ms[info->index];
+    case SOURCE_COUNT:
+        return repeat_count(repeat, info->index);
+    case SOURCE_COUNTER:
         return repeat_counter(repeat, info->name);
-    return info->source == SOURCE_COUNT ? repeat_count(repeat, info->index)
-                                        : repeat->latency.ms[info->index];
+    case SOURCE_SERVER_CPU:
+        return repeat_counter(repeat, "server_user_s") + repeat_counter(repeat, "server_system_s");
+    default:
+        return repeat->value;
+    }
 }
 
 void metrics_set(const MetricInfo *info, Repeat *repeat, double value)
@@ -103,43 +133,94 @@ void metrics_set(const MetricInfo *info, Repeat *repeat, double value)
         repeat->latency.ms[info->index] = value;
 }
 
-/* The sum of a counter over the sum of its base, in the repeats that know both. */
-static double ratio_of(const MetricInfo *info, const Cell *cell)
+/* What a recorded figure is divided by. */
+static double base_of(const MetricInfo *info, const Repeat *repeat)
 {
-    double above = 0, below = 0;
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
-        double value = metrics_get(info, repeat);
-        double base = info->out_of                      ? repeat_counter(repeat, info->out_of)
-                      : info->total == TOTAL_PER_MINUTE ? repeat->seconds / 60
-                                                        : repeat_count(repeat, COUNT_TRANSACTIONS);
-        if (!isnan(value) && !isnan(base)) {
-            above += value;
-            below += base;
-        }
-    }
-    return below > 0 ? above / below : (double)NAN;
+    if (info->total == TOTAL_HIT_RATE)
+        return repeat_counter(repeat, "pool_requests");
+    if (info->total == TOTAL_PER_MINUTE)
+        return repeat->seconds / 60;
+    return repeat_count(repeat, COUNT_TRANSACTIONS) / (g_str_equal(info->unit, "s") ? 1e6 : 1);
 }
 
 double metrics_total(const MetricInfo *info, const Cell *cell)
 {
     g_assert(info->total != TOTAL_NONE && info->total != TOTAL_MERGED);
-    if (info->total == TOTAL_PER_TRANSACTION)
-        return ratio_of(info, cell) * (g_str_equal(info->unit, "s") ? 1e6 : 1);
-    if (info->total == TOTAL_PER_MINUTE) {
-        double rate = ratio_of(info, cell);
-        return rate > 0 ? rate : (double)NAN;
-    }
-    if (info->total == TOTAL_HIT_RATE) {
-        /* The server's two counters are not read at one instant, so misses can outrun requests. */
-        double miss_rate = ratio_of(info, cell);
-        return miss_rate > 1 ? 0 : 1 - miss_rate;
-    }
-    double sum = 0, last = NAN;
+    double sum = 0, last = NAN, above = 0, below = 0;
     for (guint i = 0; i < cell->repeats->len; i++) {
-        double value = metrics_get(info, cell->repeats->pdata[i]);
+        const Repeat *repeat = cell->repeats->pdata[i];
+        double value = metrics_get(info, repeat), base = base_of(info, repeat);
         sum += value;
         last = isnan(value) ? last : value;
+        if (!isnan(value) && !isnan(base)) {
+            above += value;
+            below += base;
+        }
     }
-    return info->total == TOTAL_SUM ? sum : last;
+    if (info->total == TOTAL_SUM || info->total == TOTAL_LAST)
+        return info->total == TOTAL_SUM ? sum : last;
+    if (info->total == TOTAL_PER_MINUTE && above == 0)
+        return NAN;
+    return info->total == TOTAL_HIT_RATE ? hit_rate(divide(above, below)) : divide(above, below);
+}
+
+bool metric_parse(const char *name, Metric *metric, GError **error)
+{
+    const char *names[METRIC_DEFAULT + 2] = {"tps"};
+    for (*metric = 0; *metric <= METRIC_VALUE; ++*metric)
+        if (g_ascii_strcasecmp(name, names[*metric + 1] = metric_name(*metric)) == 0)
+            return true;
+    *metric = METRIC_VALUE;
+    return g_ascii_strcasecmp(name, "tps") == 0 || text_unknown(error, "metric", name, names);
+}
+
+const KindResult *metric_find_kind(const char *kind, const Repeat *repeat)
+{
+    for (guint i = 0; i < repeat->kinds->len; i++)
+        if (g_str_equal(g_array_index(repeat->kinds, KindResult, i).name, kind))
+            return &g_array_index(repeat->kinds, KindResult, i);
+    return NULL;
+}
+
+double metric_value(Metric metric, const char *kind, const Repeat *repeat)
+{
+    const MetricInfo *info = &metric_table[metric];
+    if (!kind)
+        return metrics_get(info, repeat) *
+               (metric == METRIC_CPU ? divide(1, base_of(info, repeat)) : 1);
+    const KindResult *part = metric_find_kind(kind, repeat);
+    if (part && metric_is_value(metric))
+        return (double)part->transactions / repeat->seconds;
+    return part && metric < LATENCIES ? part->latency.ms[metric] : (double)NAN;
+}
+
+bool metric_higher_is_better(Metric metric, const Cell *cell)
+{
+    return metric == METRIC_VALUE && cell->higher_is_better;
+}
+
+const char *metric_name(Metric metric)
+{
+    return metric < LATENCIES ? latency_names[metric] : metric_table[metric].name;
+}
+
+const char *metric_unit(Metric metric, const Cell *cell)
+{
+    return metric_is_value(metric) ? cell->unit : metric == METRIC_CPU ? "us" : "ms";
+}
+
+char *metric_label(Metric metric, const Cell *cell)
+{
+    if (metric < LATENCIES)
+        return g_strconcat(metric_name(metric), " ms", NULL);
+    return g_strdup(metric_is_value(metric) ? cell->unit : metric_table[metric].title);
+}
+
+json_t *metric_cell_json(Metric metric, const Cell *cell)
+{
+    json_t *json = cell_json(cell);
+    json_object_update_new(json, json_pack("{ss so sb}", "metric", metric_name(metric), "unit",
+                                           json_text(metric_unit(metric, cell)), "higher_is_better",
+                                           metric_higher_is_better(metric, cell)));
+    return json;
 }

@@ -1,5 +1,5 @@
-/* The table of the figures that a repeat may have besides its value. Totals, JSON, CSV, the tables
- * of `show` and the store's columns all follow from it.
+/* The table of a repeat's figures. What can be shown, judged or bounded follows from it, and so do
+ * totals, JSON, CSV and the store's columns.
  *
  * A counter needs no row: repeat_set_counter() takes any name, and it is stored and printed in
  * JSON. A row gives it a column of its own, which is loaded with the figures, and a total. */
@@ -7,7 +7,13 @@
 
 #include "model/cell.h"
 
-typedef enum { SOURCE_LATENCY, SOURCE_COUNT, SOURCE_COUNTER } MetricSource;
+typedef enum {
+    SOURCE_LATENCY,
+    SOURCE_COUNT,
+    SOURCE_COUNTER,
+    SOURCE_VALUE, /* this and the next have no column among the metrics */
+    SOURCE_SERVER_CPU,
+} MetricSource;
 
 /* How the repeats of a cell add up. */
 typedef enum {
@@ -17,7 +23,7 @@ typedef enum {
     TOTAL_LAST,            /* the last that is known */
     TOTAL_PER_MINUTE,      /* unknown if it is zero */
     TOTAL_PER_TRANSACTION, /* seconds become microseconds */
-    TOTAL_HIT_RATE,        /* 1 minus this counter over the counter `out_of` */
+    TOTAL_HIT_RATE,        /* 1 minus this counter over the requests to the pool */
 } MetricTotal;
 
 /* When `show` has a column for the total. The columns stand in this order. */
@@ -44,7 +50,6 @@ typedef struct {
     const char *total_name; /* in JSON, where that is not `name` */
     const char *title;      /* of its column, where that is not `name` */
     int decimals;
-    const char *out_of;
 } MetricInfo;
 
 enum { MAX_METRICS = 128 };
@@ -52,16 +57,55 @@ enum { MAX_METRICS = 128 };
 /* The counter that holds the size of the pool as it was read back. */
 extern const char METRIC_POOL_SIZE[];
 
-/* In the order of the CSV's columns. */
 extern const MetricInfo metric_table[];
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that it declares. */
-#define FOR_EACH_METRIC(info) for (const MetricInfo *info = metric_table; info->name; info++)
+/* The next row that has a column, or the table's end. */
+const MetricInfo *metrics_next(const MetricInfo *info);
+
+/* The rows that have a column, in the CSV's order. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that it declares. */
+#define FOR_EACH_METRIC(info)                                                                      \
+    for (const MetricInfo *info = metric_table; info->name; info = metrics_next(info))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* By its name or its total's. NULL if there is none. */
 const MetricInfo *metrics_find(const char *name);
 
-/* NAN stands for unknown in all of these. */
+/* As it was recorded. NAN stands for unknown in all of these. */
 double metrics_get(const MetricInfo *info, const Repeat *repeat);
 void metrics_set(const MetricInfo *info, Repeat *repeat, double value);
 double metrics_total(const MetricInfo *info, const Cell *cell);
+
+/* A figure that is judged or bounded. The table's first rows are the LatencyFigures and these. */
+typedef int Metric;
+enum {
+    METRIC_CPU = LATENCIES, /* of the server's own processes, in microseconds per transaction */
+    METRIC_VALUE,
+    METRIC_DEFAULT, /* the value, or p95 for a cell with a rate */
+};
+
+/* From "tps", "value", "cpu" or such as "p95", in any letter case. */
+bool metric_parse(const char *name, Metric *metric, GError **error);
+
+static inline bool metric_is_value(Metric metric)
+{
+    return metric == METRIC_VALUE || metric == METRIC_DEFAULT;
+}
+
+/* NULL if the repeat lacks the kind, or was loaded without its detail. */
+const KindResult *metric_find_kind(const char *kind, const Repeat *repeat);
+
+/* Of one kind of transaction, or of all if `kind` is NULL. NAN if the repeat lacks it. */
+double metric_value(Metric metric, const char *kind, const Repeat *repeat);
+
+bool metric_higher_is_better(Metric metric, const Cell *cell);
+
+/* "value", "cpu" or such as "p95". */
+const char *metric_name(Metric metric);
+const char *metric_unit(Metric metric, const Cell *cell);
+
+/* For a column or an axis: "tps", "p95 ms". */
+char *metric_label(Metric metric, const Cell *cell);
+
+/* cell_json() with the metric's name, unit and direction. */
+json_t *metric_cell_json(Metric metric, const Cell *cell);

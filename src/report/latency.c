@@ -1,6 +1,6 @@
 #include "report/latency.h"
 
-#include "analysis/metric.h"
+#include "analysis/criteria.h"
 #include "base/clock.h"
 #include "model/bounds.h"
 #include "model/totals.h"

@@ -55,7 +55,7 @@ static Repeat *read_repeat(const Loader *loader, sqlite3_stmt *row)
     repeat->boot = g_strdup(column_text(row, 5));
     for (guint i = 0; i < metrics->len; i++) {
         const MetricInfo *info = metrics->pdata[i];
-        if (!info)
+        if (!info || info->source >= SOURCE_VALUE)
             continue;
         double value = column_figure(row, (int)i);
         if (isnan(value))
