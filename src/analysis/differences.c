@@ -169,13 +169,9 @@ static void add_memory(GPtrArray *list, Pair host)
                   units_size((uint64_t)after).text);
 }
 
-/* Release 0.1 did not list them, and its sandboxes fitted the limits named here. */
 void differences_drop_overridden(json_t *settings, const json_t *server)
 {
-    const char *url = json_get_text(server, "url");
-    g_autoptr(json_t) names = json_incref(json_object_get(server, "overridden_settings"));
-    if (!names && url && g_str_has_prefix(url, "sandbox:"))
-        names = json_pack("[sss]", "max_connections", "maxclients", "table_open_cache");
+    const json_t *names = json_object_get(server, "overridden_settings");
     for (size_t i = 0; i < json_array_size(names); i++)
         json_object_del(settings, json_string_value(json_array_get(names, i)));
 }

@@ -41,3 +41,6 @@ bool store_read_counters(Store *store, int64_t run_id, int64_t cell_id, Repeat *
 
 /* Checks that the file is a store that we can read, and for writing brings it up to date. */
 bool store_prepare_schema(Store *store, GError **error);
+
+/* Adds what a run of an earlier release lacks. It leaves any other run as it is. */
+void store_upgrade_run(Run *run);

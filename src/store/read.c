@@ -165,6 +165,7 @@ static bool read_run(const Loader *loader, sqlite3_stmt *row, GPtrArray *runs, G
     int64_t settings_id = sqlite3_column_int64(row, 7 + (int)G_N_ELEMENTS(members));
     if (settings_id && !load_settings(loader, settings_id, run, error))
         return false;
+    store_upgrade_run(run);
     return loader->depth == STORE_HEADS || load_cells(loader, run, error);
 }
 

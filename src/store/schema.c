@@ -7,7 +7,8 @@ enum { APPLICATION_ID = 0x4c644c6e }; /* "LdLn" */
 
 /* Entry N takes a store from version N to N + 1. One that has been released is never edited: a
  * change is a new entry, which only adds tables, or columns that may be NULL. The metrics'
- * columns need no entry, as add_metric_columns() adds those that a store lacks. */
+ * columns need no entry, as add_metric_columns() adds those that a store lacks. What changes
+ * within a run is in upgrade.c. */
 static const char *const migrations[] = {
     "CREATE TABLE runs (\n"
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, uuid TEXT NOT NULL UNIQUE, label TEXT,\n"
@@ -35,6 +36,8 @@ static const char *const migrations[] = {
     "CREATE TABLE counters (\n"
     "  cell_id INTEGER NOT NULL REFERENCES cells ON DELETE CASCADE, number INTEGER NOT NULL,\n"
     "  packed BLOB NOT NULL, PRIMARY KEY (cell_id, number));",
+
+    "CREATE TABLE unrestored (server TEXT PRIMARY KEY, record TEXT NOT NULL);",
 };
 
 enum { STORE_VERSION = G_N_ELEMENTS(migrations) };

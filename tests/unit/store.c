@@ -131,6 +131,21 @@ static void equal_settings_are_stored_and_parsed_once(void **path)
     assert_int_equal(ask(*path, "SELECT count(*) FROM settings"), 1);
 }
 
+static void an_undo_record_outlives_its_run(void **path)
+{
+    g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
+    g_autoptr(json_t) first = json_pack("{si}", "hz", 10);
+    g_autoptr(json_t) second = json_pack("{si}", "hz", 20);
+    assert_true(store_put_unrestored(store, "db1:6379", first, NULL) &&
+                store_put_unrestored(store, "db2:6379", first, NULL) &&
+                store_put_unrestored(store, "db1:6379", second, NULL) &&
+                store_delete_unrestored(store, "db2:6379", NULL));
+    g_autoptr(Store) reader = store_open(*path, STORE_READ, NULL);
+    g_autoptr(json_t) records = store_list_unrestored(reader, NULL);
+    assert_int_equal(json_object_size(records), 1);
+    assert_true(json_equal(json_object_get(records, "db1:6379"), second));
+}
+
 static void a_store_of_version_1_opens(void **path)
 {
     g_autofree char *fixture =
@@ -154,7 +169,7 @@ static void a_store_of_version_1_opens(void **path)
         g_autoptr(GPtrArray) runs = store_select(store, "kernel:4.4", false, STORE_DETAIL, NULL);
         const Run *run = runs->pdata[0];
         assert_same_cells(run, expected);
-        assert_int_equal(ask(*path, "PRAGMA user_version"), access == STORE_READ ? 1 : 2);
+        assert_int_equal(ask(*path, "PRAGMA user_version"), access == STORE_READ ? 1 : 3);
         assert_string_equal(run->label, "no-fix");
         assert_int_equal(run->started_us, expected->started_us);
         assert_true(json_equal(run->server, expected->server) &&
@@ -263,6 +278,7 @@ int main(void)
         WITH_FILE(a_run_comes_back_whole),
         WITH_FILE(any_counter_comes_back_exactly),
         WITH_FILE(equal_settings_are_stored_and_parsed_once),
+        WITH_FILE(an_undo_record_outlives_its_run),
         WITH_FILE(a_store_of_version_1_opens),
         WITH_FILE(selectors_name_the_right_runs),
         WITH_FILE(a_repeat_is_stored_once_and_only_in_a_living_run),
