@@ -38,16 +38,14 @@ static const char *find_linked(const char *name)
     return NULL;
 }
 
-/* Only MariaDB lists which variables are read-only, so the variable is set to itself. Even that
- * resets a character set's collation, which is therefore set too. */
+/* Only MariaDB lists which variables are read-only. Both servers check that, and the privilege,
+ * before they work the new value out, so a value that cannot be worked out tells and sets nothing.
+ * Setting a variable to itself would not do: some then take another value. */
 static bool find_scope(Client *client, const Setting *setting, SettingScope *scope, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    const char *name = setting->name, *linked = find_linked(name);
-    g_autofree char *also =
-        linked ? g_strdup_printf(", GLOBAL %s = @@GLOBAL.%s", linked, linked) : g_strdup("");
     g_autoptr(GPtrArray) done =
-        client_query(client, &problem, "SET GLOBAL %s = @@GLOBAL.%s%s", name, name, also);
+        client_query(client, &problem, "SET GLOBAL %s = (SELECT 1 UNION SELECT 2)", setting->name);
     const Link *link = client_link(client);
     *scope = !done && g_str_equal(link->fault.code, READ_ONLY_VARIABLE) ? SETTING_STATIC
                                                                         : SETTING_GLOBAL;

@@ -90,6 +90,18 @@ auto_conf() { sed '/^#/d' "$PGSQL_FOLDER/data/postgresql.auto.conf"; }
     assert_equal "$(sql mysql "$variables")" "$before"
 }
 
+@test "MariaDB: finding out how a variable is set does not change it" {
+    before=$(sql mysql 'SELECT @@thread_pool_size, @@innodb_lru_flush_size')
+    run loadline run point_select "$MYSQL_URL" --prepare "${once[@]}" --set thread_pool_size=1 \
+        --set innodb_lru_flush_size=1 --set innodb_page_size=4096
+    assert_status 2
+    assert_equal "$(sql mysql 'SELECT @@thread_pool_size, @@innodb_lru_flush_size')" "$before"
+
+    run loadline run point_select "$MYSQL_URL" "${once[@]}" --set innodb_lru_flush_size=1
+    [[ $(sql mysql 'SELECT @@innodb_lru_flush_size') == "${before#*$'\t'}" ]] ||
+        assert_output "cannot set innodb_lru_flush_size back to ${before#*$'\t'}"
+}
+
 @test "a setting that locks out new connections is put back" {
     echo PING >ping.redis
     run -3 loadline run ping.redis "$REDIS_URL" "${once[@]}" --set maxclients=1 --outage-limit 1 --connect-timeout 1
