@@ -307,13 +307,14 @@ bool process_run_attached(const char *command, int *status, GError **error)
 
 bool process_holds_secret(const char *command)
 {
-    return g_regex_match_simple("(?i:(pass(word|wd)?|_pwd|secret|token|auth|api_?key)[= ]"
-                                "|authorization:)"
-                                "|://[^/\\s]*:\\S*@"
-                                "|(mysql|mariadb)\\S*\\s(.*\\s)?-p\\S"
-                                "|(redis|valkey|memtier)\\S*\\s(.*\\s)?-a\\s"
-                                "|\\s(-u|--user|-A)[= ]?\\S+:\\S",
-                                command, G_REGEX_DOTALL, 0);
+    return g_regex_match_simple(
+        "(?i:((?<!by|com)pass|pass(word|wd)|_pwd|secret|token|auth|api_?key)[= ]"
+        "|authorization:)"
+        "|://[^/\\s]*:\\S*@"
+        "|(mysql|mariadb)\\S*\\s(.*\\s)?-p\\S"
+        "|(redis|valkey|memtier)\\S*\\s(.*\\s)?-a\\s"
+        "|\\s(-u|--user|-A)[= ]?\\S+:\\S",
+        command, G_REGEX_DOTALL, 0);
 }
 
 char *process_hide_secret(const char *value)

@@ -73,17 +73,6 @@ Run *parse_like(const StudyRequest *request, bool incomplete, GError **error)
     return runs ? g_ptr_array_steal_index(runs, runs->len - 1) : NULL;
 }
 
-static Target *find_labelled(const GPtrArray *targets, const char *label, size_t length)
-{
-    for (guint i = 0; i < targets->len; i++) {
-        Target *target = targets->pdata[i];
-        if (target->label && strlen(target->label) == length &&
-            !strncmp(target->label, label, length))
-            return target;
-    }
-    return NULL;
-}
-
 static bool read_targets(const Parser *parser, char *const *urls, GError **error)
 {
     GPtrArray *targets = parser->study->targets;
@@ -99,62 +88,23 @@ static bool read_targets(const Parser *parser, char *const *urls, GError **error
             return flags_blame("label", error);
         if (label)
             target->label = g_strdup(label);
-        if (target->label && find_labelled(targets, target->label, strlen(target->label)))
+        if (target->label && parse_find_labelled(targets, target->label))
             return error_usage(error, "two URLs have the label '%s'", target->label);
         g_ptr_array_add(targets, g_steal_pointer(&target));
     }
     return true;
 }
 
-static const char *host_of(const Target *target)
-{
-    return target->ops->is_disposable ? "" : target->endpoint->hosts[0].name;
-}
-
-/* A hook without a label is used for every target. That is refused unless they share a host, as
- * one host's facts would be recorded as another's. */
-static bool read_hook(const GPtrArray *targets, Hook hook, const char *text, GError **error)
-{
-    size_t length = strcspn(text, "=");
-    const Target *named = text[length] ? find_labelled(targets, text, length) : NULL;
-    const char *command = named ? text + length + 1 : text;
-    if (!command[strspn(command, " \t")])
-        return error_usage(error, "--%s needs a command", hook_flags[hook]);
-    for (guint i = 0; i < targets->len; i++) {
-        Target *target = targets->pdata[i];
-        if (!named && !g_str_equal(host_of(target), host_of(targets->pdata[0])))
-            return error_usage(error,
-                               "--%s: the URLs name different hosts: write LABEL=CMD for each",
-                               hook_flags[hook]);
-        if (!named || named == target)
-            target_set_hook(target, hook, command);
-    }
-    return true;
-}
-
-/* The hooks stored with a run serve again on the same host and port. --like must not boot a host
- * into an earlier run's kernel, so only a resumed run gets its --boot. */
-static void reuse_hooks(Target *target, const Run *run, bool is_resumed)
-{
-    for (Hook hook = 0; hook < HOOKS; hook++)
-        if (g_strcmp0(target->address, json_get_text(run->local, "address")) == 0 &&
-            !target->hooks[hook] && (hook != HOOK_BOOT || is_resumed))
-            target_set_hook(target, hook, json_get_text(run->local, hook_flags[hook]));
-}
-
 static bool read_hooks(const Parser *parser, GError **error)
 {
     const GPtrArray *targets = parser->study->targets;
-    for (Hook hook = 0; hook < HOOKS; hook++) {
-        size_t i;
-        const json_t *text;
-        json_array_foreach (json_object_get(parser->flags, hook_flags[hook]), i, text)
-            if (!read_hook(targets, hook, json_string_value(text), error))
-                return false;
-    }
+    if (!parse_hooks(targets, parser->flags, error))
+        return false;
     for (guint i = 0; parser->like && i < targets->len; i++)
-        reuse_hooks(targets->pdata[i], parser->resumed ? parser->resumed->pdata[i] : parser->like,
-                    parser->resumed);
+        if (!parse_stored_hooks(targets->pdata[i],
+                                parser->resumed ? parser->resumed->pdata[i] : parser->like,
+                                parser->resumed, error))
+            return false;
     return true;
 }
 
@@ -346,6 +296,7 @@ static bool add_works(const Parser *parser, GError **error)
             json_object_set_new(target->run->plan, "whole_boots", json_true());
         if (!check_target(study, target, error))
             return false;
+        parse_record_hooks(target);
         g_ptr_array_add(study->runs, target->run);
         g_ptr_array_add(study->works, load_new(target));
     }

@@ -16,6 +16,18 @@ Plan *parse_plan(const json_t *flags, GPtrArray *scenarios, const Driver *driver
 /* The scenarios of a stored plan, which must be in the driver's dialect. */
 GPtrArray *parse_stored_scenarios(const json_t *stored, const Driver *driver, GError **error);
 
+/* NULL if no target has that label. */
+Target *parse_find_labelled(const GPtrArray *targets, const char *label);
+
+bool parse_hooks(const GPtrArray *targets, const json_t *flags, GError **error);
+
+/* Adds the hooks that the target lacks from a run on the same host and port. Fails if that run had
+ * one which it could not keep. */
+bool parse_stored_hooks(Target *target, const Run *run, bool is_resumed, GError **error);
+
+/* Writes its hooks into its run, but not one that may hold a password. */
+void parse_record_hooks(const Target *target);
+
 /* The run that --resume names, with those that it took turns with. */
 GPtrArray *parse_resumed_runs(const StudyRequest *request, GError **error);
 

@@ -3,8 +3,8 @@
 
 #include "base/interrupt.h"
 #include "base/notice.h"
-#include "host/kernel_build.h"
 #include "study/experiment.h"
+#include "study/host_boots.h"
 #include "target/change.h"
 #include "target/undo.h"
 #include "work/preflight.h"
@@ -47,40 +47,12 @@ static void make_labels_differ(const GPtrArray *runs)
     }
 }
 
-static bool is_same_kernel(const json_t *ours, const json_t *theirs)
-{
-    static const char *const keys[] = {"hostname", "kernel", "cmdline", KERNEL_BUILD,
-                                       KERNEL_CONFIG_DIGEST};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (g_strcmp0(json_get_text(ours, keys[i]), json_get_text(theirs, keys[i])) != 0)
-            return false;
-    return true;
-}
-
-/* Fails if the target's hook has brought up what another side's different hook did. */
-static bool check_distinct(const Study *study, const Target *target, GError **error)
-{
-    const char *hook = target->hooks[HOOK_BOOT];
-    g_autoptr(json_t) facts = target_host_facts(target, NULL, error);
-    for (guint i = 0; facts && i < study->targets->len; i++) {
-        const Target *other = study_target(study, i);
-        if (hook && other->hooks[HOOK_BOOT] && !g_str_equal(other->hooks[HOOK_BOOT], hook) &&
-            is_same_kernel(facts, run_host_facts(other->run)))
-            return error_failed(error,
-                                "--boot for %s brought up the same kernel and boot flags as --boot "
-                                "for %s (%s), so there is nothing to compare: check both hooks",
-                                target->label, other->label, json_get_text(facts, "kernel"));
-    }
-    return facts != NULL;
-}
-
 static bool reboot(const Runner *runner, Target *target, GError **error)
 {
     const Study *study = runner->study;
     notice_say("%s: boot %u of %u", target->label ? target->label : target->url, runner->boot + 1,
                study->boots);
-    return target_reboot(target, error) && (!study->alternates_boots || !target->hooks[HOOK_BOOT] ||
-                                            check_distinct(study, target, error));
+    return target_reboot(target, error) && host_boots_check_distinct(study, target, error);
 }
 
 static bool begin_boot(Runner *runner, GError **error)
@@ -121,6 +93,15 @@ static bool complete_boot(const Runner *runner, GError **error)
     return save_all(runner->store, runner->up, error);
 }
 
+/* A problem that follows an error is only a warning. */
+static void keep_first(GError **error, GError **problem)
+{
+    if (*problem && *error)
+        notice_warn("%s", (*problem)->message);
+    else if (*problem)
+        g_propagate_error(error, g_steal_pointer(problem));
+}
+
 /* Puts their settings back. It keeps an error that is set, and Ctrl-C does not stop it. */
 static bool end_boot(Runner *runner, GError **error)
 {
@@ -136,10 +117,7 @@ static bool end_boot(Runner *runner, GError **error)
             save(runner->store, target->run, &problem);
         g_clear_pointer(&target->client, client_free);
         g_ptr_array_set_size(target->locks, 0);
-        if (problem && *error)
-            notice_warn("%s", problem->message);
-        else if (problem)
-            g_propagate_error(error, g_steal_pointer(&problem));
+        keep_first(error, &problem);
     }
     interrupt_end_cleanup();
     g_ptr_array_set_size(runner->up, 0);
@@ -185,14 +163,20 @@ bool study_run(Study *study, Store *store, GError **error)
         store,        study->works, study->repeats, study->boots, study->alternates_boots,
         study->style, enter_boot,   &runner};
     uint64_t start_ns = clock_now_ns();
-    for (guint i = 0; i < study->targets->len; i++)
-        preflight_keep_hooks(study_target(study, i));
     /* Sides that come up one at a time are all stored first, so that all can be resumed. */
-    if ((!study->alternates_boots || save_all(store, study->targets, error)) &&
+    if (host_boots_begin(study, error) &&
+        (!study->alternates_boots || save_all(store, study->targets, error)) &&
         schedule_run(&runner.schedule, error) && complete_runs(&runner, error) &&
         (study->reference || study->budget_ns))
         experiment_run(study, &runner.schedule, start_ns, error);
-    return end_boot(&runner, error);
+    end_boot(&runner, error);
+
+    g_autoptr(GError) problem = NULL;
+    interrupt_begin_cleanup();
+    host_boots_end(study, &problem);
+    interrupt_end_cleanup();
+    keep_first(error, &problem);
+    return !*error;
 }
 
 /* Says how to resume. Runs that hold nothing worth keeping are deleted instead. */

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The order of --boot hooks, and what can go wrong with them. The server is real, and the host's
 # kernel and boot id are files that the hooks write. guests.bats has a host that really reboots.
+# shellcheck disable=SC2016 # hooks expand their own variables
 
 load common
 
@@ -47,6 +48,26 @@ assert_boots() {
     run loadline run --like a "$url"
     assert_status 0
     assert_equal "$(cat boot-id)" 6
+}
+
+@test "the host ends on the kernel that it was found on, or that is said" {
+    echo A >kernel
+    run loadline run "${plan[@]}" "${sides[@]}"
+    assert_status 0
+    assert_equal "$(xargs <order)" 'A B A'
+
+    echo C >kernel
+    run loadline run "${plan[@]}" "${sides[@]}"
+    assert_status 0
+    assert_output 'was found on kernel C'
+    assert_output 'is left on kernel B'
+}
+
+@test "Ctrl-C on the other side's kernel boots the host back" {
+    echo A >kernel
+    run env --default-signal=INT loadline run "${plan[@]}" "${sides[@]}" --before-repeat 'b=kill -INT $PPID; sleep 10'
+    assert_status 130
+    assert_equal "$(xargs <order)" 'A B A'
 }
 
 @test "a host that does not come back stops the run, which can be resumed" {
