@@ -46,6 +46,9 @@ struct DriverSettings {
     /* The setting that the server may change along with this one, or NULL. May itself be NULL. */
     const char *(*find_linked)(const char *name);
 
+    /* Those that tell it from other servers on its host, NULL-terminated. */
+    const char *const *identity;
+
     /* Regular expressions for names. */
     const char *destructive; /* those that can delete data, whatever the value */
     const char *incidental;  /* ports, paths, ids, and values that change by themselves */

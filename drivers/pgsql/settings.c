@@ -191,6 +191,7 @@ const DriverSettings pgsql_settings = {
     .check_safe = check_safe,
     .destructive = "^(max_slot_wal_keep_size|wal_keep_size|idle_replication_slot_timeout"
                    "|zero_damaged_pages)$",
+    .identity = (const char *const[]){"port", "unix_socket_directories", "data_directory", NULL},
     .incidental = "^(port|listen_addresses|application_name|cluster_name|primary_slot_name"
                   "|num_os_semaphores)$|^server_version|^shared_memory_size"
                   "|_(file|filename|dir|directory|directories)$",

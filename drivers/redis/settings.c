@@ -132,6 +132,7 @@ const DriverSettings redis_settings = {
     .lock = lock,
     .check_safe = check_safe,
     .destructive = "^(dir|dbfilename|appendfilename|appenddirname|replicaof|slaveof|databases)$",
+    .identity = (const char *const[]){"port", "unixsocket", "dir", NULL},
     .incidental = "^(bind|dir|unixsocket|replicaof|slaveof)$|-announce-|(^|-)port$"
                   "|(file|filename|dirname|-dir)$",
 };

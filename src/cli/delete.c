@@ -14,7 +14,7 @@ static Status run_delete(const Arguments *arguments, GError **error)
         return STATUS_FAILED;
     g_autofree char *ids = list_ids(runs);
     notice_say("deleted %s", ids);
-    return STATUS_OK;
+    return list_unrestored(store, error) ? STATUS_OK : STATUS_FAILED;
 }
 
 const Command command_delete = {

@@ -2,6 +2,7 @@
 
 #include "base/notice.h"
 #include "report/run_json.h"
+#include "target/undo.h"
 
 #include <inttypes.h>
 
@@ -111,11 +112,28 @@ GPtrArray *list_named(const Arguments *arguments, Store *store, GError **error)
     return g_steal_pointer(&runs);
 }
 
+bool list_unrestored(Store *store, GError **error)
+{
+    g_autoptr(GPtrArray) runs = store_unrestored(store, error);
+    for (guint i = 0; runs && i < runs->len; i++) {
+        const Run *run = runs->pdata[i];
+        g_autofree char *what = undo_is_pending(run) ? undo_describe(run) : NULL;
+        if (what)
+            notice_warn("run %" PRId64
+                        " has not put back %s. If it was killed, the next run on that "
+                        "server with this store will.",
+                        run->id, what);
+    }
+    return runs != NULL;
+}
+
 static Status run_list(const Arguments *arguments, GError **error)
 {
     g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
     g_autoptr(GPtrArray) runs = store ? list_named(arguments, store, error) : NULL;
-    return runs && list_runs(arguments, store, runs, error) ? STATUS_OK : STATUS_FAILED;
+    return runs && list_runs(arguments, store, runs, error) && list_unrestored(store, error)
+               ? STATUS_OK
+               : STATUS_FAILED;
 }
 
 const Command command_list = {

@@ -12,3 +12,6 @@ bool list_runs(const Arguments *arguments, Store *store, const GPtrArray *runs, 
 
 /* Such as "run 7" or "runs 7, 8". */
 char *list_ids(const GPtrArray *runs);
+
+/* Warns of each run, deleted or not, that has left a server's settings changed. */
+bool list_unrestored(Store *store, GError **error);

@@ -6,6 +6,9 @@
 
 #include <sqlite3.h>
 
+/* A condition on the table of runs. The second name is that of version 0.1. */
+#define HAS_UNDO "(local LIKE '%\"undo\":%' OR local LIKE '%\"original_pool%')"
+
 struct Store {
     sqlite3 *db;
     char *path;

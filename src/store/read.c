@@ -214,10 +214,29 @@ GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreDepth de
     return load_where(store, condition, run->label, depth, error);
 }
 
+static int by_id(const void *a, const void *b)
+{
+    int64_t first = (*(Run *const *)a)->id, second = (*(Run *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
 GPtrArray *store_unrestored(Store *store, GError **error)
 {
-    return load_where(store, "local LIKE '%\"undo\":%' OR local LIKE '%\"original_pool%'", NULL,
-                      STORE_HEADS, error);
+    g_autoptr(GPtrArray) runs = load_where(store, HAS_UNDO, NULL, STORE_HEADS, error);
+    if (!runs || store->version < 3)
+        return g_steal_pointer(&runs);
+    sqlite3_stmt *row = store_query(store, error, "SELECT run_id, local FROM unrestored", "");
+    bool ok;
+    while (store_next_row(store, row, &ok, error)) {
+        Run *run = run_new("run", "");
+        run->id = sqlite3_column_int64(row, 0);
+        json_object_update_new(run->local,
+                               json_loads((const char *)sqlite3_column_text(row, 1), 0, NULL));
+        store_upgrade_run(run);
+        g_ptr_array_add(runs, run);
+    }
+    g_ptr_array_sort(runs, by_id);
+    return ok ? g_steal_pointer(&runs) : NULL;
 }
 
 static bool is_id(const char *selector)

@@ -37,7 +37,7 @@ static const char *const migrations[] = {
     "  cell_id INTEGER NOT NULL REFERENCES cells ON DELETE CASCADE, number INTEGER NOT NULL,\n"
     "  packed BLOB NOT NULL, PRIMARY KEY (cell_id, number));",
 
-    "CREATE TABLE unrestored (server TEXT PRIMARY KEY, record TEXT NOT NULL);",
+    "CREATE TABLE unrestored (run_id INTEGER PRIMARY KEY, local TEXT NOT NULL);",
 };
 
 enum { STORE_VERSION = G_N_ELEMENTS(migrations) };

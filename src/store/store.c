@@ -208,34 +208,3 @@ void store_close(Store *store)
     g_free(store->path);
     g_free(store);
 }
-
-bool store_put_unrestored(Store *store, const char *server, const json_t *record, GError **error)
-{
-    static const char sql[] = "INSERT OR REPLACE INTO unrestored (server, record) VALUES (?, ?)";
-    return store_finish(store, store_query(store, error, sql, "tj", server, record), NULL, error);
-}
-
-bool store_delete_unrestored(Store *store, const char *server, GError **error)
-{
-    static const char sql[] = "DELETE FROM unrestored WHERE server = ?";
-    return store_finish(store, store_query(store, error, sql, "t", server), NULL, error);
-}
-
-json_t *store_list_unrestored(Store *store, GError **error)
-{
-    g_autoptr(json_t) records = json_object();
-    if (store->version < 3)
-        return g_steal_pointer(&records);
-    sqlite3_stmt *row = store_query(store, error, "SELECT server, record FROM unrestored", "");
-    bool ok;
-    while (store_next_row(store, row, &ok, error)) {
-        const char *server = (const char *)sqlite3_column_text(row, 0);
-        json_t *record = json_loads((const char *)sqlite3_column_text(row, 1), 0, NULL);
-        if (json_object_set_new(records, server, record) != 0) {
-            error_usage(error, "store %s: the table unrestored is damaged", store->path);
-            sqlite3_reset(row);
-            return NULL;
-        }
-    }
-    return ok ? g_steal_pointer(&records) : NULL;
-}

@@ -64,16 +64,12 @@ GPtrArray *store_labelled(Store *store, const char *label, GError **error);
 GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreDepth depth,
                         GError **error);
 
-/* The runs, oldest first and without cells, that may have left a server's settings changed. */
+/* The runs, oldest first and without cells, that may have left a server's settings changed. Those
+ * that have been deleted are among them, with only their id and `local`. */
 GPtrArray *store_unrestored(Store *store, GError **error);
 
-/* Records of how to put a server's settings back, by the server's address. They outlive their runs
- * and are never exported. Putting replaces the record that is there. */
-bool store_put_unrestored(Store *store, const char *server, const json_t *record, GError **error);
-bool store_delete_unrestored(Store *store, const char *server, GError **error);
-
-/* An object from each server to its record. */
-json_t *store_list_unrestored(Store *store, GError **error);
+/* Takes the undo record out of one of those. `store` may be NULL. */
+bool store_forget_undo(Store *store, Run *run, GError **error);
 
 /* Counts without loading. */
 bool store_count(Store *store, int64_t id, int64_t *cells, int64_t *repeats, GError **error);

@@ -244,7 +244,23 @@ bool store_delete_run(Store *store, int64_t id, GError **error)
 {
     if (!store_begin(store, error))
         return false;
-    sqlite3_stmt *delete = store_query(store, error, "DELETE FROM runs WHERE id = ?", "i", id);
-    bool ok = store_finish(store, delete, NULL, error) && drop_unused_settings(store, error);
+    static const char keep_undo[] =
+        "INSERT INTO unrestored SELECT id, local FROM runs WHERE id = ? AND " HAS_UNDO;
+    static const char delete[] = "DELETE FROM runs WHERE id = ?";
+    bool ok = store_finish(store, store_query(store, error, keep_undo, "i", id), NULL, error) &&
+              store_finish(store, store_query(store, error, delete, "i", id), NULL, error) &&
+              drop_unused_settings(store, error);
     return store_end(store, ok, error);
+}
+
+bool store_forget_undo(Store *store, Run *run, GError **error)
+{
+    json_object_del(run->local, "undo");
+    if (!store || !run->id)
+        return true;
+    static const char update[] = "UPDATE runs SET local = ? WHERE id = ?";
+    static const char delete[] = "DELETE FROM unrestored WHERE run_id = ?";
+    return store_finish(store, store_query(store, error, update, "ji", run->local, run->id), NULL,
+                        error) &&
+           store_finish(store, store_query(store, error, delete, "i", run->id), NULL, error);
 }

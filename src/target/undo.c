@@ -1,5 +1,4 @@
-/* A run's local "undo" is an object from the name of each change to what the two functions below
- * write and read. */
+/* A run's local "undo" is an object from the name of each change to what undo_to_json() writes. */
 #include "target/undo.h"
 
 #include "base/interrupt.h"
@@ -9,6 +8,7 @@
 #include <inttypes.h>
 
 #define UNDO "undo"
+#define IDENTITY "server_identity"
 
 static json_t *undo_to_json(const GPtrArray *undo)
 {
@@ -54,6 +54,25 @@ static GPtrArray *undo_from_json(const Target *target, json_t *all)
     return undo;
 }
 
+/* What tells a server from all others, whichever name, port or socket leads to it. */
+static json_t *read_identity(Target *target)
+{
+    const DriverSettings *driver = target->driver->admin->settings;
+    g_autoptr(GPtrArray) settings = driver->read(target->client, NULL);
+    if (!settings)
+        return NULL;
+    const char *address = target->endpoint->socket ? NULL : target->endpoint->hosts[0].address;
+    bool is_here = !address || g_str_has_prefix(address, "127.") || g_str_equal(address, "::1");
+    const Setting *host = settings_find(settings, "hostname");
+    g_autoptr(GString) text = g_string_new(host      ? host->value
+                                           : is_here ? g_get_host_name()
+                                                     : address);
+    for (const char *const *name = driver->identity; *name; name++)
+        if (settings_find(settings, *name))
+            g_string_append_printf(text, " %s", settings_find(settings, *name)->value);
+    return json_text(text->str);
+}
+
 bool undo_note(Target *target, GError **error)
 {
     g_autoptr(GPtrArray) undo = g_ptr_array_new();
@@ -83,6 +102,7 @@ bool undo_note(Target *target, GError **error)
                                     "have to be stored to put it back",
                                     change->ops->flag, change->name);
     }
+    json_object_set_new(target->run->local, IDENTITY, read_identity(target));
     json_object_set_new(target->run->local, UNDO, undo_to_json(undo));
     return true;
 }
@@ -90,6 +110,19 @@ bool undo_note(Target *target, GError **error)
 bool undo_is_pending(const Run *run)
 {
     return run && json_object_get(run->local, UNDO);
+}
+
+char *undo_describe(const Run *run)
+{
+    GString *text = g_string_new(NULL);
+    const char *name;
+    const json_t *change;
+    json_object_foreach (json_object_get(run->local, UNDO), name, change)
+        g_string_append_printf(
+            text, "%s%s (it was '%s')", text->len ? ", " : "", name,
+            json_string_value(json_array_get(json_object_get(change, "was"), 0)));
+    g_string_append_printf(text, " on %s", json_get_text(run->local, "address"));
+    return g_string_free(text, FALSE);
 }
 
 /* As it was last read. */
@@ -209,12 +242,6 @@ static bool restore(Target *target, GPtrArray *undo, GError **error)
     return false;
 }
 
-static bool forget(Run *run, Store *store, GError **error)
-{
-    json_object_del(run->local, UNDO);
-    return !store || !run->id || store_update_run(store, run, error);
-}
-
 bool undo_restore(Target *target, Store *store, GError **error)
 {
     if (!undo_is_pending(target->run))
@@ -226,7 +253,7 @@ bool undo_restore(Target *target, Store *store, GError **error)
     g_autofree char *what = describe(undo);
     notice_say("%s: setting %s", target->run->label, what);
     target_set_for_connections(target, NULL);
-    return restore(target, undo, error) && forget(target->run, store, error);
+    return restore(target, undo, error) && store_forget_undo(store, target->run, error);
 }
 
 static bool is_left_by_run(const Change *change)
@@ -262,7 +289,7 @@ static bool recover_run(Target *target, Run *run, Store *store, GError **error)
     /* Its user may lack the privilege, which need not stop a run that changes nothing. */
     g_autoptr(GError) problem = NULL;
     if (restore(target, undo, &problem))
-        return is_resumable || forget(run, store, error);
+        return is_resumable || store_forget_undo(store, run, error);
     notice_warn("%s", problem->message);
     return interrupt_check(error) && (target->client || target_connect(target, 0, error));
 }
@@ -273,13 +300,14 @@ bool undo_recover(Target *target, Store *store, GError **error)
         return true;
     g_autoptr(GPtrArray) runs = store_unrestored(store, error);
     bool ok = runs != NULL;
+    g_autoptr(json_t) identity = ok && runs->len ? read_identity(target) : NULL;
     /* The newest run first, so that the oldest run's original values are written last. */
     for (guint i = ok ? runs->len : 0; ok && i-- > 0;) {
         Run *run = runs->pdata[i];
+        bool is_same_server = json_equal(json_object_get(run->local, IDENTITY), identity) ||
+                              g_strcmp0(json_get_text(run->local, "address"), target->address) == 0;
         /* While its lock is taken, that run is still going. */
-        if (undo_is_pending(run) &&
-            g_strcmp0(json_get_text(run->local, "address"), target->address) == 0 &&
-            changes_lock(target, NULL))
+        if (undo_is_pending(run) && is_same_server && changes_lock(target, NULL))
             ok = recover_run(target, run, store, error);
     }
     g_ptr_array_set_size(target->locks, 0);

@@ -13,6 +13,9 @@ bool undo_note(Target *target, GError **error);
 /* Whether the run has something to put back. */
 bool undo_is_pending(const Run *run);
 
+/* What that is, and on which server. */
+char *undo_describe(const Run *run);
+
 /* Puts back what the target's own run has changed. A silent server is waited for. */
 bool undo_restore(Target *target, Store *store, GError **error);
 

@@ -102,6 +102,21 @@ auto_conf() { sed '/^#/d' "$PGSQL_FOLDER/data/postgresql.auto.conf"; }
         assert_output "cannot set innodb_lru_flush_size back to ${before#*$'\t'}"
 }
 
+@test "a killed run's setting is put back after it was deleted, and through the socket" {
+    before=$(sql mysql 'SELECT @@innodb_io_capacity')
+    echo 'SELECT 1' >one.sql
+    run loadline run one.sql "$MYSQL_URL" "${once[@]}" --set innodb_io_capacity=777 --before-repeat 'kill -KILL $PPID'
+    assert_status 137
+    loadline delete latest
+    run loadline list
+    assert_output "has not put back innodb_io_capacity (it was '$before')"
+    assert_equal "$(sql mysql 'SELECT @@innodb_io_capacity')" 777
+    measure one.sql "$MYSQL_URL?socket=$MYSQL_SOCKET" "${once[@]}"
+    assert_equal "$(sql mysql 'SELECT @@innodb_io_capacity')" "$before"
+    run loadline list
+    refute_output 'put back'
+}
+
 @test "a setting that locks out new connections is put back" {
     echo PING >ping.redis
     run -3 loadline run ping.redis "$REDIS_URL" "${once[@]}" --set maxclients=1 --outage-limit 1 --connect-timeout 1

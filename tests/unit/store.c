@@ -134,16 +134,14 @@ static void equal_settings_are_stored_and_parsed_once(void **path)
 static void an_undo_record_outlives_its_run(void **path)
 {
     g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
-    g_autoptr(json_t) first = json_pack("{si}", "hz", 10);
-    g_autoptr(json_t) second = json_pack("{si}", "hz", 20);
-    assert_true(store_put_unrestored(store, "db1:6379", first, NULL) &&
-                store_put_unrestored(store, "db2:6379", first, NULL) &&
-                store_put_unrestored(store, "db1:6379", second, NULL) &&
-                store_delete_unrestored(store, "db2:6379", NULL));
-    g_autoptr(Store) reader = store_open(*path, STORE_READ, NULL);
-    g_autoptr(json_t) records = store_list_unrestored(reader, NULL);
-    assert_int_equal(json_object_size(records), 1);
-    assert_true(json_equal(json_object_get(records, "db1:6379"), second));
+    g_autoptr(Run) run = run_new("run", "killed");
+    json_object_set_new(run->local, "undo", json_pack("{si}", "hz", 10));
+    assert_true(store_add_run(store, run, NULL) && store_delete_run(store, run->id, NULL));
+    g_autoptr(GPtrArray) left = store_unrestored(store, NULL);
+    assert_int_equal(left->len, 1);
+    assert_true(json_equal(((Run *)left->pdata[0])->local, run->local));
+    assert_true(store_forget_undo(store, left->pdata[0], NULL));
+    assert_int_equal(ask(*path, "SELECT count(*) FROM unrestored"), 0);
 }
 
 static void a_store_of_version_1_opens(void **path)
