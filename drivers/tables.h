@@ -103,9 +103,11 @@ struct DriverTables {
     bool (*set_mark)(Client *client, const char *name, bool marked, GError **error);
     bool (*has_mark)(Client *client, const char *name, bool *marked, GError **error);
 
-    /* Comes before that many connections load or measure. From then on their writes fail before
-     * the server would evict data that is not loadline's. NULL where a server never does that. */
-    bool (*guard)(Client *client, uint64_t connections, uint32_t pipeline, GError **error);
+    /* Comes before that many connections, on all machines together, load or measure. From then on
+     * their writes fail before the server would evict data that is not loadline's. NULL where a
+     * server never does that. */
+    bool (*guard)(Client *client, uint64_t connections, uint32_t pipeline, uint32_t machines,
+                  GError **error);
 
     bool (*drop)(Client *client, const char *name, GError **error);
     bool (*empty)(Client *client, const char *name, GError **error); /* keeps its definition */

@@ -30,6 +30,7 @@ typedef struct {
     Endpoint *hosts;
     GPtrArray *clients; /* one for each host; none while the guard is off */
     double in_flight;   /* commands */
+    double machines;    /* that each have a guard of their own */
 
     _Atomic int64_t credit; /* bytes that may still be sent */
     pthread_mutex_t lock;   /* over the rest, and the use of the clients */
@@ -151,7 +152,8 @@ static bool is_at_risk(const Guard *guard)
     return guard->may_evict && isfinite(guard->fullest.limit) && guard->keys != KEYS_OWN;
 }
 
-bool redis_eviction_guard(Client *client, uint64_t connections, uint32_t pipeline, GError **error)
+bool redis_eviction_guard(Client *client, uint64_t connections, uint32_t pipeline,
+                          uint32_t machines, GError **error)
 {
     const Endpoint *endpoint = client_endpoint(client);
     Guard *guard = endpoint->shared;
@@ -170,6 +172,7 @@ bool redis_eviction_guard(Client *client, uint64_t connections, uint32_t pipelin
         return true;
     }
     guard->in_flight = (double)connections * pipeline;
+    guard->machines = machines;
     guard->first_used = guard->fullest.used;
     guard->last_grant = guard->granted = guard->largest_cost = 0;
     guard->credit = 0;
@@ -197,7 +200,8 @@ static bool grant_more(Guard *guard, double cost, GError **error)
     double room = room_in(*memory) - REHASH_SHARE * memory->used - (unanswered + cost) * growth;
     if (room < SPARE_BYTES)
         return refuse(guard, error);
-    guard->last_grant = fmin(GRANT_GROWTH * fmax(guard->last_grant, cost), room / growth / 2);
+    guard->last_grant = fmin(GRANT_GROWTH * fmax(guard->last_grant, cost),
+                             room / fmax(growth, guard->machines) / 2);
     guard->granted += guard->last_grant + cost;
     guard->credit = (int64_t)guard->last_grant;
     return true;

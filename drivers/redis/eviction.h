@@ -11,7 +11,8 @@
 void redis_eviction_configure(Endpoint *endpoint);
 
 /* As DriverTables.guard. No link of the endpoint may be writing during the call. */
-bool redis_eviction_guard(Client *client, uint64_t connections, uint32_t pipeline, GError **error);
+bool redis_eviction_guard(Client *client, uint64_t connections, uint32_t pipeline,
+                          uint32_t machines, GError **error);
 
 /* As DriverSettings.check_safe, for maxmemory and its policy. From then on the guard keeps below
  * both the present limit and this one, since either may come into force. */

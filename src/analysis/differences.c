@@ -10,6 +10,11 @@
 /* Kernels reserve different amounts, so one machine's total moves a little with each. */
 #define SAME_MEMORY_SHARE 0.03
 
+/* Rows may be estimated, and two loads of the same rows do not take quite the same space. */
+#define SAME_ROWS_SHARE 0.05
+#define SAME_SIZE_SHARE 0.25
+#define SAME_SIZE_BYTES (1 << 20)
+
 const char *const difference_kind_names[] = {"kernel", "setup", "load", "across"};
 
 static void difference_free(void *data)
@@ -216,6 +221,31 @@ static void add_options(GPtrArray *list, const Run *before, const Run *after)
     }
 }
 
+static void add_table(GPtrArray *list, const char *table, Pair facts)
+{
+    g_autofree char *rows = g_strconcat("rows of ", table, NULL);
+    g_autofree char *size = g_strconcat("size of ", table, NULL);
+    g_autofree char *indexes = g_strconcat("indexes of ", table, NULL);
+    double before = json_get_figure(facts.before, "rows"),
+           after = json_get_figure(facts.after, "rows");
+    if (fabs(after - before) > SAME_ROWS_SHARE * before)
+        add_member(list, DIFFERENCE_SETUP, rows, facts, "rows", NULL);
+    before = json_get_figure(facts.before, "bytes");
+    after = json_get_figure(facts.after, "bytes");
+    if (fabs(after - before) > SAME_SIZE_SHARE * fmin(before, after) + SAME_SIZE_BYTES)
+        add_texts(list, DIFFERENCE_SETUP, size, units_size((uint64_t)before).text,
+                  units_size((uint64_t)after).text);
+    add_member(list, DIFFERENCE_SETUP, indexes, facts, "indexes", NULL);
+}
+
+static void add_tables(GPtrArray *list, Pair tables)
+{
+    const char *name;
+    const json_t *unused;
+    json_object_foreach (tables.before, name, unused)
+        add_table(list, name, member(tables, name));
+}
+
 GPtrArray *differences_of_runs(const Run *before, const Run *after)
 {
     GPtrArray *list = differences_of_servers(before, after);
@@ -224,6 +254,7 @@ GPtrArray *differences_of_runs(const Run *before, const Run *after)
         add_facts(list, member(hosts, "client"), differences_client_facts);
     add_facts(list, (Pair){before->versions, after->versions}, differences_version_facts);
     add_options(list, before, after);
+    add_tables(list, member((Pair){before->server, after->server}, RUN_TABLES));
     return list;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/criteria.h"
 #include "analysis/noise.h"
+#include "model/run_set.h"
 #include "model/totals.h"
 
 typedef enum {
@@ -10,6 +11,7 @@ typedef enum {
     FLAW_NO_FIGURE,      /* the metric is missing or negative, or the reference did no work */
     FLAW_REFERENCE_IDLE, /* in some of its repeats */
     FLAW_FAILED,         /* over 1% of a side's transactions */
+    FLAW_UNEQUAL_RELOAD, /* one side's data was put back, and the other's left as writes moved it */
 
     /* The candidate left work undone, so it may fail but cannot pass. */
     FLAW_CANDIDATE_IDLE,
@@ -20,6 +22,9 @@ typedef enum {
     /* These make a slower candidate look unchanged, so they void a pass. */
     FLAW_REFERENCE_OUTAGE, /* its server hung or was down for over 1% of the time */
     FLAW_CLIENT_BOUND,     /* on either side */
+    FLAW_LESS_DATA,        /* one of the candidate's tables is much smaller */
+    FLAW_FOUND_NOTHING,    /* many more of the candidate's statements found no row */
+    FLAW_REFERENCE_COLD,   /* only the candidate was prewarmed, and it read less from disk */
 
     FLAW_HIT_RATE, /* the pools' hit rates differ; only a warning */
     FLAWS,
@@ -28,17 +33,24 @@ typedef enum {
 /* A bit for each Flaw. */
 typedef unsigned Flaws;
 
-#define FLAWS_VOIDING (1U << FLAW_NO_FIGURE | 1U << FLAW_REFERENCE_IDLE | 1U << FLAW_FAILED)
+#define FLAWS_VOIDING                                                                              \
+    (1U << FLAW_NO_FIGURE | 1U << FLAW_REFERENCE_IDLE | 1U << FLAW_FAILED |                        \
+     1U << FLAW_UNEQUAL_RELOAD)
 #define FLAWS_UNDONE                                                                               \
     (1U << FLAW_CANDIDATE_IDLE | 1U << FLAW_OUTAGE | 1U << FLAW_MISSED | 1U << FLAW_LESS_WORK)
 
-#define FLAWS_FLATTERING (1U << FLAW_REFERENCE_OUTAGE | 1U << FLAW_CLIENT_BOUND)
+#define FLAWS_FLATTERING                                                                           \
+    (1U << FLAW_REFERENCE_OUTAGE | 1U << FLAW_CLIENT_BOUND | 1U << FLAW_LESS_DATA |                \
+     1U << FLAW_FOUND_NOTHING | 1U << FLAW_REFERENCE_COLD)
 
 /* Of a cell that is judged alone, against bounds. */
 Flaws flaws_of_candidate(const Cell *cell, Metric metric, const char *kind);
 
 Flaws flaws_of_pair(const Cell *const cells[SIDES], const Totals totals[SIDES], Metric metric,
                     const char *kind, double tolerance);
+
+/* Those that come from the sides' data and its warmth. `others` are those of flaws_of_pair(). */
+Flaws flaws_of_data(RunSet *const sets[SIDES], const Totals totals[SIDES], Flaws others);
 
 /* Whether nothing ran in this repeat of the cell. */
 bool flaws_is_idle(const Cell *cell, const Repeat *repeat);

@@ -5,8 +5,7 @@
 #include "work/data_set.h"
 
 static const Option replace_options[] = {
-    {"replace", NULL, "also drop and reload tables or keys that loadline did not make",
-     .group = "Data"},
+    {"replace", NULL, "also drop tables or keys that loadline did not make", .group = "Data"},
     {0},
 };
 
@@ -132,10 +131,10 @@ const Command command_prepare = {
 const Command command_cleanup = {
     .name = "cleanup",
     .words = "SCENARIO[,...] URL",
-    .summary = "drop a scenario's tables or keys, whoever loaded them",
+    .summary = "drop the tables or keys that were loaded for a scenario",
     .example = "oltp_read_only mysql://bench@db1/sbtest --tables 32",
     .min_words = 2,
     .max_words = 2,
-    .options = {plan_data_options, thread_options},
+    .options = {plan_data_options, thread_options, replace_options},
     .run = cleanup,
 };

@@ -7,14 +7,28 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* With every automatic warm-up running to its limit. */
+static double longest_seconds(const Plan *plan, uint64_t repeats, double seconds)
+{
+    double beyond_s = clock_seconds(plan->options.warmup_limit_ns) - PLAN_MIN_AUTO_WARMUP_S;
+    return seconds +
+           (plan->options.warmup_ns == PLAN_AUTO ? (double)repeats * fmax(0, beyond_s) : 0);
+}
+
+static UnitsText duration_text(double seconds)
+{
+    return units_duration((uint64_t)(fmin(seconds, 1e10) * (double)NS_PER_S));
+}
+
 static void print_json(const Plan *plan, const GPtrArray *cells, uint64_t repeats, double seconds)
 {
     json_t *list = json_array();
     for (guint i = 0; i < cells->len; i++)
         json_array_append_new(list, cell_json(cells->pdata[i]));
     g_autoptr(json_t) json =
-        json_pack("{sO so sI so}", "flags", plan->flags, "cells", list, "repeats",
-                  (json_int_t)repeats, "expected_seconds", json_figure(seconds));
+        json_pack("{sO so sI so so}", "flags", plan->flags, "cells", list, "repeats",
+                  (json_int_t)repeats, "expected_seconds", json_figure(seconds), "longest_seconds",
+                  json_figure(longest_seconds(plan, repeats, seconds)));
     document_print_json(json);
 }
 
@@ -32,14 +46,17 @@ static void print_document(const Plan *plan, GPtrArray *cells, uint64_t repeats,
     }
     document_line(document, "%u cells, %" PRIu64 " repeats to measure, seed %" PRIu64 ".",
                   cells->len, repeats, plan->options.seed);
+    double longest = longest_seconds(plan, repeats, seconds);
+    g_autofree char *range = longest > seconds
+                                 ? g_strdup_printf("from %s to %s", duration_text(seconds).text,
+                                                   duration_text(longest).text)
+                                 : g_strdup(duration_text(seconds).text);
     if (isnan(seconds))
         document_line(document, "Expected duration: unknown, as --events ends each repeat.");
     else
-        document_line(
-            document,
-            "Expected duration: %s%s, plus any booting, loading, resizing and prewarming.",
-            plan->options.warmup_ns == PLAN_AUTO ? "at least " : "",
-            units_duration((uint64_t)(fmin(seconds, 1e10) * (double)NS_PER_S)).text);
+        document_line(document,
+                      "Expected duration: %s, plus any booting, loading, resizing and prewarming.",
+                      range);
     document_print(document, format);
 }
 

@@ -27,9 +27,10 @@ static void keep_connect_time(void *data, G_GNUC_UNUSED const Cell *cell,
 
 static json_t *plan_flags(const SlapLoad *load, const Cell *cell)
 {
-    json_t *flags = json_pack("{ss ss ss ss ss ss ss sb sb}", "repeat", "1", "time", "0", "warmup",
-                              "0", "protocol", "text", "timeout", "0", "max-tries", "1",
-                              "outage-limit", "0", "count-late", true, "no-check", true);
+    json_t *flags =
+        json_pack("{ss ss ss ss ss ss ss sb sb sb sb}", "repeat", "1", "time", "0", "warmup", "0",
+                  "protocol", "text", "timeout", "0", "max-tries", "1", "outage-limit", "0",
+                  "count-late", true, "no-check", true, "no-reload", true, "no-prewarm", true);
     flags_set(flags, "threads", "%u", cell->threads);
     flags_set(flags, "events", "%" PRIu64, cell->threads * slap_load_count(load, cell->threads));
     flags_set(flags, "reconnect-every", "%" JSON_INTEGER_FORMAT,

@@ -92,7 +92,7 @@ static bool prewarm(Session *session, GError **error)
 {
     print_workers(session);
     print_tables(session, "Prewarming table ", "");
-    return data_prewarm(session->target->endpoint, &session->program, 1, error);
+    return data_prewarm(session->target->endpoint, &session->program, 1, NULL, NULL, error);
 }
 
 static bool cleanup(Session *session, GError **error)

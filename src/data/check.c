@@ -23,6 +23,15 @@ static void findings_clear(Findings *findings)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
+bool data_too_small(Client *client, const DataTable *table, uint64_t rows, GError **error)
+{
+    bool has_keys = client_endpoint(client)->driver->dialect == DIALECT_COMMANDS;
+    return error_failed(
+        error,
+        "%s on %s is too small, with %s%" PRIu64 " rows where %" PRIu64 " are asked for: " ADVICE,
+        table->name, client_name(client), has_keys ? "about " : "", rows, table->rows);
+}
+
 static bool judge_fill(Client *client, const DataTable *table, const Fill *fill, GError **error)
 {
     const char *server = client_name(client);
@@ -35,13 +44,8 @@ static bool judge_fill(Client *client, const DataTable *table, const Fill *fill,
                             "%s has lost about %.0f%% of the data under %s, as by eviction: check "
                             "maxmemory, then " ADVICE,
                             server, fill->deleted * 100, table->name);
-    if ((double)fill->reached < (double)table->rows * (1 - MAX_SHORTFALL))
-        return error_failed(error,
-                            "%s on %s is too small, with %s%" PRIu64 " rows where %" PRIu64
-                            " are asked for: " ADVICE,
-                            table->name, server, has_keys ? "about " : "", fill->reached,
-                            table->rows);
-    return true;
+    return (double)fill->reached >= (double)table->rows * (1 - MAX_SHORTFALL) ||
+           data_too_small(client, table, fill->reached, error);
 }
 
 static bool check_table(const Inspector *inspector, size_t index, Findings *findings,

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "data/baseline.h"
 #include "data/decide.h"
 #include "data/load.h"
 #include "data/owner.h"
@@ -76,10 +77,11 @@ static bool run_watched(Work *work, WorkFunction function, GError **error)
     return workers_run(work->watcher, &(WorkersJob){1, call_function, tick, work}, error);
 }
 
-bool data_guard(Client *client, uint64_t connections, uint32_t pipeline, GError **error)
+bool data_guard(Client *client, uint64_t connections, uint32_t pipeline, uint32_t machines,
+                GError **error)
 {
     const DriverTables *tables = client_endpoint(client)->driver->tables;
-    return !tables->guard || tables->guard(client, connections, pipeline, error);
+    return !tables->guard || tables->guard(client, connections, pipeline, machines, error);
 }
 
 static bool reach_server(Work *work, const Endpoint *endpoint, bool may_create, GError **error)
@@ -118,6 +120,8 @@ static bool is_alone(const Work *work)
 
 static bool is_mine(const Work *work, size_t table)
 {
+    if (work->job->only)
+        return work->job->only[table];
     return is_alone(work) || table % work->job->parts == work->job->part;
 }
 
@@ -217,7 +221,7 @@ static bool guard_loaders(Work *work, GError **error)
 {
     uint32_t threads = work->job->threads ? work->job->threads : workers_default_count();
     return data_guard(work->inspector.client, (uint64_t)threads * work->job->parts,
-                      WORKERS_PIPELINE, error);
+                      WORKERS_PIPELINE, work->job->parts, error);
 }
 
 static bool create_tables(Work *work, GError **error)
@@ -241,6 +245,25 @@ static bool create_tables(Work *work, GError **error)
     return true;
 }
 
+static bool empty_tables(Work *work, GError **error)
+{
+    Client *client = work->inspector.client;
+    for (size_t i = 0; i < work->info->table_count; i++) {
+        if (!is_mine(work, i))
+            continue;
+        g_array_append_val(work->to_load, i);
+        if (!work->tables->empty(client, work->info->tables[i].name, error) ||
+            !work->tables->set_mark(client, work->info->tables[i].name, true, error))
+            return false;
+    }
+    return guard_loaders(work, error);
+}
+
+static bool record_baselines(Work *work, GError **error)
+{
+    return baseline_record(&work->inspector, work->to_load, error);
+}
+
 static void say_prepared(const Work *work, uint64_t elapsed_ns)
 {
     const char *server = client_name(work->watcher);
@@ -260,16 +283,20 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
     if (is_alone(&work) && job->part > 0)
         return true;
     if (!reach_server(&work, endpoint, true, error) || !lock_tables(&work, error) ||
-        !run_watched(&work, create_tables, error) ||
+        !run_watched(&work, job->refills ? empty_tables : create_tables, error) ||
         !load_tables(work.watcher, program, work.to_load, &work.meter, error))
+        return false;
+    if (job->refills)
+        return true;
+    if (!work.is_whole && ((is_alone(&work) && !run_watched(&work, run_loaded_section, error)) ||
+                           (!job->omits_marks && !run_watched(&work, record_baselines, error))))
         return false;
 
     /* A server that evicts may have taken every row and kept few, and a borrowed table be short. */
-    if (is_alone(&work) &&
-        ((!work.is_whole && !run_watched(&work, run_loaded_section, error)) ||
-         (!job->may_evict && !data_check(work.watcher, program, NULL, NULL, error))))
+    if (is_alone(&work) && !job->may_evict && !job->only &&
+        !data_check(work.watcher, program, NULL, NULL, error))
         return false;
-    if (!job->on_stage)
+    if (!job->on_stage && !job->only)
         say_prepared(&work, clock_now_ns() - started_ns);
     return true;
 }
@@ -279,6 +306,10 @@ static bool remove_tables(Work *work, GError **error)
     for (size_t i = 0; i < work->info->table_count; i++) {
         TableState state;
         if (!inspect_state(&work->inspector, i, &state, error))
+            return false;
+        /* Tables that are to be sysbench's have no marks, and it drops them whoever made them. */
+        if (!work->job->replace && !work->job->omits_marks &&
+            !decide_removal(&work->inspector, i, state, error))
             return false;
         if (is_mine(work, i) && state != TABLE_BORROWED)
             g_array_append_val(work->to_drop, i);

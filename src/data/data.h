@@ -20,6 +20,10 @@ typedef struct {
     uint64_t seed;
     bool reload; /* load the scenario's own tables again, even those that are whole */
 
+    /* For putting data back. Each is NULL, or has an item for each of the program's tables. */
+    const bool *only;         /* the tables to load; the others are not looked at */
+    const DataTable *refills; /* empty them and load this many rows, and run no section */
+
     /* This machine loads the tables whose number leaves `part` when divided by `parts`. Part 0
      * loads all of a scenario that has once-only sections. */
     uint32_t part;
@@ -41,7 +45,8 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
                   GError **error);
 
 /* As DriverTables.guard, for any server. Loading does this itself. */
-bool data_guard(Client *client, uint64_t connections, uint32_t pipeline, GError **error);
+bool data_guard(Client *client, uint64_t connections, uint32_t pipeline, uint32_t machines,
+                GError **error);
 
 /* Drops the scenario's own tables or keys, and nothing else. Without `replace`, it fails before
  * changing anything if loadline did not make one of them. */
@@ -54,6 +59,9 @@ bool data_cleanup(const Endpoint *endpoint, const Program *program, const DataJo
 bool data_check(Client *client, const Program *program, json_t *notes, uint64_t *largest_id,
                 GError **error);
 
+/* Sets data_check()'s error for a table that has only that many rows. Returns false. */
+bool data_too_small(Client *client, const DataTable *table, uint64_t rows, GError **error);
+
 /* Fails if a table's indexes or storage engine differ from a parameter that the user gave.
  * Any other difference adds a text to `notes`, a JSON array.
  * The object `actual`, which may be NULL, gets the values that the tables have instead. */
@@ -64,6 +72,8 @@ bool data_check_layout(Client *client, const Program *program, json_t *notes, js
 bool data_size(Client *client, const Program *const *programs, size_t count, uint64_t *bytes,
                GError **error);
 
-/* Reads tables and indexes in parallel, until the pool is full or holds them all. */
+/* Reads tables and indexes in parallel, until the pool is full or holds them all. `others`, of
+ * DataTable, are read beside the programs' own. `overflows` is set if the pool is too small. Both
+ * may be NULL. */
 bool data_prewarm(const Endpoint *endpoint, const Program *const *programs, size_t count,
-                  GError **error);
+                  const GPtrArray *others, bool *overflows, GError **error);

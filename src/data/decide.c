@@ -28,6 +28,33 @@ static bool judge_contents(const Inspector *inspector, size_t index, Decision *d
     return true;
 }
 
+static bool find_owner(const Inspector *inspector, size_t index, TableState state, bool *is_own,
+                       Contents *contents, GError **error)
+{
+    *is_own = false;
+    *contents = CONTENTS_UNKNOWN;
+    if (state != TABLE_FOREIGN && !owner_find(inspector, index, is_own, contents, error))
+        return false;
+    /* A load may have been killed between making its table and marking it. */
+    *is_own |= state == TABLE_UNFINISHED && *contents == CONTENTS_NONE;
+    return true;
+}
+
+static bool refuse(const Inspector *inspector, size_t index, Contents contents, const char *fate,
+                   const char *command, GError **error)
+{
+    return error_failed(error,
+                        "%s%s on %s would %s, but it has no mark of loadline's and %s, so nothing "
+                        "was touched. Use another database. Or, if it is test data that may be "
+                        "destroyed, run 'loadline %s --replace' once",
+                        inspect_driver(inspector)->columns ? "" : "the prefix ",
+                        program_info(inspector->program)->tables[index].name,
+                        client_name(inspector->client), fate,
+                        contents == CONTENTS_NONE ? "no rows to tell who made it"
+                                                  : "holds other rows than this scenario makes",
+                        command);
+}
+
 static bool judge_owner(const Inspector *inspector, const DataJob *job, size_t index,
                         TableState state, Decision *decision, GError **error)
 {
@@ -36,27 +63,27 @@ static bool judge_owner(const Inspector *inspector, const DataJob *job, size_t i
     bool may_claim = !inspect_driver(inspector)->columns && table->rows == 0;
     if (!decision->drops && !job->replace && !may_claim)
         return true;
-    bool is_own = false;
-    Contents contents = CONTENTS_UNKNOWN;
-    if (state != TABLE_FOREIGN && !owner_find(inspector, index, &is_own, &contents, error))
+    bool is_own;
+    Contents contents;
+    if (!find_owner(inspector, index, state, &is_own, &contents, error))
         return false;
-    /* A load may have been killed between making its table and marking it. */
-    if (is_own || (state == TABLE_UNFINISHED && contents == CONTENTS_NONE)) {
+    if (is_own) {
         decision->marks = !decision->drops && may_claim;
         return true;
     }
     if (job->replace)
         *decision = (Decision){true, true, "was not made by loadline: replacing it, as was asked"};
     return job->replace || !decision->drops ||
-           error_failed(
-               error,
-               "%s%s on %s would have to be loaded again, but it has no mark of loadline's and %s, "
-               "so nothing was touched. Use another database. Or, if it is test data that "
-               "may be destroyed, run 'loadline prepare --replace' once, which adopts it",
-               inspect_driver(inspector)->columns ? "" : "the prefix ", table->name,
-               client_name(inspector->client),
-               contents == CONTENTS_NONE ? "no rows to tell who made it"
-                                         : "holds other rows than this scenario makes");
+           refuse(inspector, index, contents, "have to be loaded again", "prepare", error);
+}
+
+bool decide_removal(const Inspector *inspector, size_t index, TableState state, GError **error)
+{
+    bool is_own;
+    Contents contents;
+    return state == TABLE_MISSING || state == TABLE_BORROWED ||
+           (find_owner(inspector, index, state, &is_own, &contents, error) &&
+            (is_own || refuse(inspector, index, contents, "be dropped", "cleanup", error)));
 }
 
 bool decide_table(const Inspector *inspector, const DataJob *job, size_t index, Decision *decision,

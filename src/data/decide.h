@@ -17,6 +17,9 @@ typedef struct {
 bool decide_table(const Inspector *inspector, const DataJob *job, size_t index, Decision *decision,
                   GError **error);
 
+/* Fails if a table that cleaning up would drop is not loadline's. */
+bool decide_removal(const Inspector *inspector, size_t index, TableState state, GError **error);
+
 /* Checks tie a scenario's tables together. If one that runs may have changed is loaded again, the
  * others must be too, or the checks would blame the server. Takes a decision for every table. */
 bool decide_together(const Inspector *inspector, Decision *decisions, GError **error);

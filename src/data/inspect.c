@@ -1,8 +1,18 @@
 #include "data/inspect.h"
 
+#include "base/interrupt.h"
+
 #include <inttypes.h>
 
-static bool has_word(const char *text, const char *word)
+bool inspect_was_answered(Client *client, GError **refusal, GError **error)
+{
+    if (!*refusal || (client_link(client)->fd >= 0 && !interrupt_pending()))
+        return true;
+    g_propagate_error(error, g_steal_pointer(refusal));
+    return false;
+}
+
+bool inspect_has_word(const char *text, const char *word)
 {
     g_autofree char *escaped = g_regex_escape_string(word, -1);
     g_autofree char *pattern = g_strdup_printf("(?<!\\w)%s(?!\\w)", escaped);
@@ -23,7 +33,7 @@ static bool definition_names(const Inspector *inspector, size_t table, const cha
     section_append_text(inspector->program, SECTION_PREPARE, 0, definition);
     section_append_text(inspector->program, SECTION_CREATE, table, definition);
     section_append_text(inspector->program, SECTION_FINISH, table, definition);
-    return has_word(definition->str, name);
+    return inspect_has_word(definition->str, name);
 }
 
 /* Whether `found` has the columns of the section's CREATE TABLE, as far as they are plain to see:
@@ -44,7 +54,7 @@ static bool has_created_columns(const Inspector *inspector, size_t table, const 
     for (g_regex_match(regex, text->str, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *column = g_match_info_fetch(match, 1);
-        if (!has_word(found, column))
+        if (!inspect_has_word(found, column))
             return false;
     }
     return true;
@@ -59,10 +69,10 @@ static bool has_own_columns(const Inspector *inspector, size_t index, const GPtr
     g_autofree char *loaded = g_strjoinv(" ", (char **)table->columns);
     bool own = table->columns[0] || has_created_columns(inspector, index, found);
     for (const char *const *column = table->columns; own && *column; column++)
-        own = has_word(found, *column);
+        own = inspect_has_word(found, *column);
     for (guint i = 0; own && i < columns->len; i++) {
         const char *column = *(char **)columns->pdata[i];
-        own = has_word(loaded, column) || definition_names(inspector, index, column);
+        own = inspect_has_word(loaded, column) || definition_names(inspector, index, column);
     }
     return own;
 }

@@ -23,6 +23,17 @@ static inline const DriverTables *inspect_driver(const Inspector *inspector)
     return client_endpoint(inspector->client)->driver->tables;
 }
 
+static inline const DataTable *inspect_table(const Inspector *inspector, size_t table)
+{
+    return &program_info(inspector->program)->tables[table];
+}
+
+/* Whether the server answered, if only with a refusal. If not, `refusal` becomes the error. */
+bool inspect_was_answered(Client *client, GError **refusal, GError **error);
+
+/* In any letter case. */
+bool inspect_has_word(const char *text, const char *word);
+
 /* A foreign table is an error that names it, unless the inspector allows it. Without columns to
  * look at, a table is always present, and only its fill tells more. */
 bool inspect_state(const Inspector *inspector, size_t table, TableState *state, GError **error);

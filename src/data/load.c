@@ -76,7 +76,8 @@ static bool finish_table(Load *load, const TableLoad *table, Client *client, Scr
     const DriverTables *tables = client_endpoint(client)->driver->tables;
     const Inspector inspector = {client, load->program, script};
     meter_post(load->meter, DATA_FINISHING, table->table, NULL);
-    if (!section_run(client, script, SECTION_FINISH, table->index, error) ||
+    if ((!load->meter->job->refills &&
+         !section_run(client, script, SECTION_FINISH, table->index, error)) ||
         (tables->analyze && !tables->analyze(client, table->table, error)) ||
         (!load->meter->job->omits_marks && !owner_mark(&inspector, table->index, error)) ||
         !tables->set_mark(client, table->table->name, false, error))
@@ -113,10 +114,12 @@ bool load_tables(Client *watcher, const Program *program, const GArray *tables, 
                  GError **error)
 {
     g_autofree TableLoad *loads = g_new(TableLoad, tables->len);
+    const DataTable *planned =
+        meter->job->refills ? meter->job->refills : program_info(program)->tables;
     uint64_t chunks = 0;
     for (guint i = 0; i < tables->len; i++) {
         size_t index = g_array_index(tables, size_t, i);
-        loads[i] = (TableLoad){index, &program_info(program)->tables[index]};
+        loads[i] = (TableLoad){index, &planned[index]};
         meter->rows += loads[i].table->rows;
         chunks += loads[i].table->rows / CHUNK_ROWS + 1;
     }

@@ -45,7 +45,8 @@ static void tell(Meter *meter, const Event *event)
     }
     if (event->why)
         notice_say("%s %s", table->name, event->why);
-    else if (event->stage == DATA_LOADED && table->rows > 0 && !notice_has_bar())
+    else if (event->stage == DATA_LOADED && table->rows > 0 && !notice_has_bar() &&
+             !meter->job->only)
         notice_say("loaded %" PRIu64 " row%s into %s", table->rows, table->rows == 1 ? "" : "s",
                    table->name);
     meter->doing = STAGE_WORDS[event->stage];

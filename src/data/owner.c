@@ -1,7 +1,6 @@
 #include "data/owner.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "base/notice.h"
 #include "data/layout.h"
 #include "data/workers.h"
@@ -45,13 +44,9 @@ static char *mark_head(const Inspector *inspector, size_t table)
     return g_strdup_printf("[made by loadline as %s;", name_of(inspector, table));
 }
 
-/* Whether the server answered, if only with a refusal. */
-static bool was_answered(Client *client, GError **refusal, GError **error)
+bool owner_by_name(const Inspector *inspector, size_t table)
 {
-    if (!*refusal || (client_link(client)->fd >= 0 && !interrupt_pending()))
-        return true;
-    g_propagate_error(error, g_steal_pointer(refusal));
-    return false;
+    return has_keys(inspector) && g_str_has_prefix(name_of(inspector, table), TABLES_OWN_PREFIX);
 }
 
 bool owner_read_mark(const Inspector *inspector, size_t table, char **definition, GError **error)
@@ -68,9 +63,8 @@ bool owner_find(const Inspector *inspector, size_t table, bool *is_own, Contents
                 GError **error)
 {
     *contents = CONTENTS_UNKNOWN;
-    *is_own =
-        has_keys(inspector) && (g_str_has_prefix(name_of(inspector, table), TABLES_OWN_PREFIX) ||
-                                recall_prefix(inspector, table, false));
+    *is_own = owner_by_name(inspector, table) ||
+              (has_keys(inspector) && recall_prefix(inspector, table, false));
     g_autofree char *definition = NULL;
     if (!*is_own && !owner_read_mark(inspector, table, &definition, error))
         return false;
@@ -86,25 +80,32 @@ bool owner_find(const Inspector *inspector, size_t table, bool *is_own, Contents
     return true;
 }
 
+bool owner_write_comment(const Inspector *inspector, size_t table, const char *comment,
+                         GError **error)
+{
+    g_autofree char *head = mark_head(inspector, table);
+    g_autofree char *definition =
+        has_keys(inspector) ? g_strdup("") : layout_definition(inspector->program, table);
+    g_autofree char *marked = strstr(comment, head) ? g_strdup(comment)
+                                                    : g_strconcat(comment, *comment ? " " : "",
+                                                                  head, definition, "]", NULL);
+    g_autoptr(GError) refusal = NULL;
+    inspect_driver(inspector)->write_comment(inspector->client, name_of(inspector, table), marked,
+                                             &refusal);
+    return inspect_was_answered(inspector->client, &refusal, error);
+}
+
 bool owner_mark(const Inspector *inspector, size_t table, GError **error)
 {
-    const DriverTables *tables = inspect_driver(inspector);
-    const char *name = name_of(inspector, table);
-    if (has_keys(inspector) && g_str_has_prefix(name, TABLES_OWN_PREFIX))
+    if (owner_by_name(inspector, table))
         return true;
     if (has_keys(inspector))
         recall_prefix(inspector, table, true);
     g_autofree char *head = mark_head(inspector, table);
-    g_autofree char *comment = tables->read_comment(inspector->client, name, error);
-    if (!comment || strstr(comment, head))
-        return comment != NULL;
-    g_autofree char *definition =
-        has_keys(inspector) ? g_strdup("") : layout_definition(inspector->program, table);
-    g_autofree char *marked =
-        g_strconcat(comment, *comment ? " " : "", head, definition, "]", NULL);
-    g_autoptr(GError) refusal = NULL;
-    tables->write_comment(inspector->client, name, marked, &refusal);
-    return was_answered(inspector->client, &refusal, error);
+    g_autofree char *comment = inspect_driver(inspector)->read_comment(
+        inspector->client, name_of(inspector, table), error);
+    return comment &&
+           (strstr(comment, head) || owner_write_comment(inspector, table, comment, error));
 }
 
 bool owner_lock(Client *client, const char *const *names, GError **error)
@@ -116,7 +117,7 @@ bool owner_lock(Client *client, const char *const *names, GError **error)
         bool locked = false;
         g_autoptr(GError) refusal = NULL;
         if (!tables->try_lock(client, names, &locked, &refusal) || locked)
-            return was_answered(client, &refusal, error);
+            return inspect_was_answered(client, &refusal, error);
         if (is_first)
             notice_say("waiting for another loadline that is changing %s", names[0]);
         if (!workers_sleep((uint64_t)g_random_int_range(50, 150) * NS_PER_MS, error))

@@ -8,6 +8,13 @@
 bool owner_find(const Inspector *inspector, size_t table, bool *is_own, Contents *contents,
                 GError **error);
 
+/* Whether it is a prefix that is loadline's without a mark. */
+bool owner_by_name(const Inspector *inspector, size_t table);
+
+/* Replaces the table's comment, adding the mark if that lacks it. A refusal is no error. */
+bool owner_write_comment(const Inspector *inspector, size_t table, const char *comment,
+                         GError **error);
+
 /* Marks the table, unless it has the mark or the server will not take one. */
 bool owner_mark(const Inspector *inspector, size_t table, GError **error);
 

@@ -117,10 +117,12 @@ static bool read_round_to_stay(Client *client, Prewarm *prewarm, GError **error)
 }
 
 bool data_prewarm(const Endpoint *endpoint, const Program *const *programs, size_t count,
-                  GError **error)
+                  const GPtrArray *others, bool *overflows, GError **error)
 {
     const Driver *driver = endpoint->driver;
     g_autoptr(GPtrArray) tables = distinct_tables(programs, count);
+    if (others)
+        g_ptr_array_extend(tables, (GPtrArray *)others, NULL, NULL);
     if (!driver->tables->warm || tables->len == 0)
         return true;
     g_autoptr(Client) client = client_open(endpoint, 1, CLIENT_DEFAULT_TIMEOUT_NS, error);
@@ -131,6 +133,8 @@ bool data_prewarm(const Endpoint *endpoint, const Program *const *programs, size
         return false;
 
     double pools = (double)MAX(data_bytes, 1) / (double)MAX(pool.bytes, 1);
+    if (overflows)
+        *overflows |= pools > 1;
     uint32_t rounds = (uint32_t)MIN(ceil(pools * ROUNDS_PER_POOL), MAX_ROUNDS);
     Prewarm prewarm = {
         .tables = tables,

@@ -58,10 +58,6 @@ static bool run_checks(Client *client, void *data, GError **error)
     return true;
 }
 
-static void ignore_tick(G_GNUC_UNUSED void *data)
-{
-}
-
 bool data_verify(const Endpoint *endpoint, const Program *program, json_t *results, GError **error)
 {
     g_autoptr(Client) watcher = client_open(endpoint, 1, CLIENT_DEFAULT_TIMEOUT_NS, error);
@@ -74,7 +70,7 @@ bool data_verify(const Endpoint *endpoint, const Program *program, json_t *resul
     data_check(watcher, program, NULL, NULL, &missing);
     Verification verification = {program, results};
     bool has_run =
-        workers_run(watcher, &(WorkersJob){1, run_checks, ignore_tick, &verification}, &failure);
+        workers_run(watcher, &(WorkersJob){1, run_checks, NULL, &verification}, &failure);
     if (has_run && (verification.has_failure || !missing))
         return true;
     g_propagate_error(error, g_error_copy(missing ? missing : failure));

@@ -72,7 +72,8 @@ static void watch(Workers *workers, Client *watcher, const char *ping)
     uint64_t pinged_ns = clock_now_ns();
     for (bool working = true; working;) {
         working = is_still_working(workers);
-        workers->job->tick(workers->job->data);
+        if (workers->job->tick)
+            workers->job->tick(workers->job->data);
         if (!working || !ping || clock_now_ns() - pinged_ns < PING_EVERY_NS)
             continue;
         GError *error = NULL;

@@ -9,7 +9,8 @@ enum { WORKERS_PIPELINE = 512 }; /* commands that each connection may have in fl
 typedef struct {
     uint32_t threads;
     bool (*work)(Client *client, void *data, GError **error); /* once on each thread */
-    void (*tick)(void *data); /* on the caller's thread, ten times a second and at the end */
+    void (*tick)(
+        void *data); /* on the caller's thread, ten times a second and at the end; or NULL */
     void *data;
 } WorkersJob;
 

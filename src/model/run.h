@@ -5,6 +5,12 @@
 
 #include "model/cell.h"
 
+/* Members of Run.server. The first has "rows", "bytes" and "indexes" under each table's name. The
+ * second counts how often data was put back between repeats, and is absent if it was never to be.
+ */
+#define RUN_TABLES "tables"
+#define RUN_DATA_RELOADS "data_reloads"
+
 typedef struct {
     int64_t id; /* in its store; 0 until it is stored */
     char *uuid; /* the same in every store */

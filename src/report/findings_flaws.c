@@ -32,6 +32,18 @@ static const struct {
     [FLAW_CLIENT_BOUND] = {NULL, "The client was the bottleneck (client_bound) in",
                            "a slower server could look unchanged. Give the client more CPUs or "
                            "--loops"},
+    [FLAW_UNEQUAL_RELOAD] =
+        {"unequal_reload", "Only one side's data was put back between repeats in",
+         "writes moved the other's, as with --no-reload or loadline 0.2. Measure "
+         "that side again"},
+    [FLAW_LESS_DATA] = {"less_data", "The candidate had much less data in",
+                        "a slower server could look unchanged. Give both sides the same data"},
+    [FLAW_FOUND_NOTHING] = {"found_nothing",
+                            "Many more of the candidate's statements found no row in",
+                            "a slower server could look unchanged. Give both sides the same data"},
+    [FLAW_REFERENCE_COLD] =
+        {"reference_cold", "The reference was not prewarmed, and read more from disk in",
+         "a slower candidate could look unchanged. Measure the reference again"},
     [FLAW_HIT_RATE] = {"hit_rate", "The pools' hit rates differ in",
                        "one side read more from disk, which may explain a change"},
 };

@@ -207,6 +207,7 @@ bool compile_send(Compiler *compiler, const Item *item)
     ProgramStatement listed = {program->info.kind_count, query->statement.source};
     g_array_append_val(compiler->statements, listed);
     program->info.writes |= item->send->statement.may_write;
+    program->info.adds_rows |= query->statement.may_write && !query->statement.seeks_rows;
     StatementKind kind = query->statement.kind;
     program->info.has_transactions |= kind == STATEMENT_BEGIN;
     if (kind == STATEMENT_BEGIN)

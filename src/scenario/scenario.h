@@ -118,6 +118,7 @@ typedef struct {
     size_t table_count;
     const DataCheck *checks;
     size_t check_count;
+    bool adds_rows; /* a transaction may write other than by updating or deleting */
 } ProgramInfo;
 
 const ProgramInfo *program_info(const Program *program);

@@ -30,7 +30,7 @@ static json_t *add_implied(const json_t *typed)
             flags_set(flags, implied[i].name, "%s", implied[i].value);
     if (flags_has(flags, "replace"))
         json_object_set_new(flags, "prepare", json_true());
-    if (flags_has(flags, "buffer-pool") && !flags_has(flags, "no-prewarm"))
+    if (!flags_has(flags, "no-prewarm"))
         json_object_set_new(flags, "prewarm", json_true());
     return flags;
 }
@@ -62,6 +62,8 @@ static bool check_options(const Plan *plan, GError **error)
         return error_usage(error, "--arrivals needs --rate");
     if (flags_has(plan->flags, "prewarm") && flags_has(plan->flags, "no-prewarm"))
         return error_usage(error, "--prewarm and --no-prewarm cannot go together");
+    if (plan->options.reload && plan->options.no_reload)
+        return error_usage(error, "--reload and --no-reload cannot go together");
     if (rules->pipeline > 1 && !plan->driver->can_pipeline)
         return error_usage(error, "--pipeline: the %s driver has no pipeline", plan->driver->name);
     if (rules->pipeline > 1 && rules->reconnect_every)

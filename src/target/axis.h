@@ -100,6 +100,9 @@ struct AxisOps {
 extern const AxisOps axis_pool, axis_setting;
 extern const AxisOps *const axis_kinds[]; /* NULL-terminated */
 
+/* Fails if a value of the server's setting could lose something of the user's. */
+bool axis_setting_check_safe(const Change *change, Target *target, GError **error);
+
 /* For AxisOps.parse: reads NAME=LIST, where a value may be quoted. `name_pattern` is a regular
  * expression, and `example` is shown if the name does not match it. */
 bool axis_parse_named(Axis *axis, const char *text, const char *name_pattern, const char *example,

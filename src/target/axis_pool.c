@@ -96,7 +96,7 @@ static bool begin(Change *change, Node *node, GError **error)
         change->trials[0] = bytes_text(least);
         change->trials[1] = bytes_text(most);
     }
-    return true;
+    return axis_setting_check_safe(change, node->target, error);
 }
 
 /* Its unit is the server's rounding. */

@@ -30,8 +30,10 @@ static bool explain_unknown(const GPtrArray *settings, const char *name, GError 
     return text_unknown(error, "server setting", name, names);
 }
 
-static bool check_safe(const Change *change, Target *target, GError **error)
+bool axis_setting_check_safe(const Change *change, Target *target, GError **error)
 {
+    if (target->ops->is_disposable)
+        return true;
     const DriverSettings *driver = target->driver->admin->settings;
     if (g_regex_match_simple(driver->destructive, change->name, G_REGEX_RAW, 0))
         return error_failed(error, "it can make the server delete data: try this in a sandbox");
@@ -57,7 +59,7 @@ static bool begin(Change *change, Node *node, GError **error)
         return error_usage(error, "--buffer-pool sets it too: give one of them");
     g_free(change->name);
     change->name = g_strdup(setting->name);
-    if ((!target->ops->is_disposable && !check_safe(change, target, error)) ||
+    if (!axis_setting_check_safe(change, target, error) ||
         !driver->find_scope(node->client, setting, &change->scope, error))
         return false;
     change->linked = driver->find_linked ? driver->find_linked(change->name) : NULL;

@@ -63,6 +63,7 @@ Target *target_new(const char *word, GError **error)
 void target_free(Target *target)
 {
     g_clear_pointer(&target->client, client_free);
+    g_clear_pointer(&target->survey, g_hash_table_unref);
     g_ptr_array_unref(target->locks);
     g_ptr_array_unref(target->changes);
     target->ops->free(target);

@@ -97,6 +97,11 @@ struct Target {
     bool restarts_each_round;
     bool has_written; /* it has accepted a write of the load */
 
+    GHashTable *survey;     /* of its tables, as data/survey.h describes; NULL before the first */
+    bool is_writing;        /* the scenario of the present repeat may write */
+    bool has_small_pool;    /* too small for the data of all scenarios */
+    const char *warm_table; /* the first table of the last repeat's scenario */
+
     GPtrArray *changes; /* of Change, one for each axis of its plan */
     GPtrArray *locks;   /* of Client, one for each host, while they are changed */
     bool has_changed;   /* this process has begun to change them */

@@ -3,6 +3,7 @@
 #include "data/data.h"
 #include "host/host.h"
 #include "ranks/ranks.h"
+#include "tables.h"
 #include "work/series.h"
 
 #include <inttypes.h>
@@ -99,6 +100,22 @@ static bool load_data(const Coordinator *coordinator, const Order *order, GError
                         error);
 }
 
+bool coordinator_guard(const Coordinator *coordinator, guint cell, Client *client, GError **error)
+{
+    const Plan *plan = coordinator->plan;
+    return data_guard(client, plan_cell(plan, cell)->cell->threads, plan->options.rules.pipeline,
+                      ranks_size(), error);
+}
+
+static bool guard_other_rank(const Coordinator *coordinator, guint cell, GError **error)
+{
+    if (ranks_own() == 0 || !coordinator->endpoint->driver->tables->guard)
+        return true;
+    g_autoptr(Client) client =
+        client_open(coordinator->endpoint, 1, CLIENT_DEFAULT_TIMEOUT_NS, error);
+    return client && coordinator_guard(coordinator, cell, client, error);
+}
+
 static bool open_engine(Coordinator *coordinator, const CoordinatorRepeat *repeat, GError **error)
 {
     const PlanCell *planned = plan_cell(coordinator->plan, repeat->cell);
@@ -118,7 +135,8 @@ static bool open_engine(Coordinator *coordinator, const CoordinatorRepeat *repea
         .wait_ns = repeat->wait_ns,
         .has_written = repeat->has_written,
     };
-    return setup.part >= setup.threads || (coordinator->engine = engine_open(&setup, error));
+    return setup.part >= setup.threads || (guard_other_rank(coordinator, repeat->cell, error) &&
+                                           (coordinator->engine = engine_open(&setup, error)));
 }
 
 static GBytes *apply_load(Coordinator *coordinator, const Order *order, GError **error)

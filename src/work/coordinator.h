@@ -3,6 +3,7 @@
  * to a plain call of the engine. */
 #pragma once
 
+#include "client.h"
 #include "work/plan.h"
 
 /* What one rank needs to work on one plan and one server. */
@@ -19,6 +20,9 @@ json_t *coordinator_inspect(Coordinator *coordinator, GError **error);
 
 /* Loads the data of a cell. */
 bool coordinator_prepare(Coordinator *coordinator, guint cell, bool reload, GError **error);
+
+/* As data_guard(), before this rank opens a cell's connections. The others see to it themselves. */
+bool coordinator_guard(const Coordinator *coordinator, guint cell, Client *client, GError **error);
 
 typedef struct {
     guint cell;

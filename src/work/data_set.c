@@ -1,7 +1,9 @@
 #include "work/data_set.h"
 
+#include "base/interrupt.h"
 #include "base/notice.h"
-#include "data/data.h"
+#include "data/survey.h"
+#include "target/axis.h"
 #include "work/coordinator.h"
 
 #define ACTUAL_PARAMETERS "actual_params"
@@ -15,6 +17,21 @@ static GPtrArray *data_programs(const Plan *plan)
     return programs;
 }
 
+static bool may_write(const Plan *plan)
+{
+    bool writes = false;
+    for (guint i = 0; i < plan->programs->len; i++)
+        writes |= program_info(plan->programs->pdata[i])->writes;
+    return writes;
+}
+
+/* Counting reads the tables, so a pool that is to stay cold is spared it where nothing is put back.
+ */
+static bool is_surveyed(const Plan *plan)
+{
+    return !plan->options.no_prewarm || (may_write(plan) && !plan->options.no_reload);
+}
+
 /* Only rows can show that a scenario has been prepared. */
 static bool has_data(const Target *target, const Program *program)
 {
@@ -25,7 +42,9 @@ static bool has_data(const Target *target, const Program *program)
     g_autoptr(json_t) differences = json_array();
     return has_rows && target->client && data_check(target->client, program, NULL, NULL, NULL) &&
            data_check_layout(target->client, program, differences, NULL, NULL) &&
-           json_array_size(differences) == 0;
+           json_array_size(differences) == 0 &&
+           (!is_surveyed(target->plan) ||
+            survey_check(target->survey, target->client, program, NULL, NULL));
 }
 
 bool data_set_load(Target *target, DataSetMode mode, GError **error)
@@ -35,17 +54,47 @@ bool data_set_load(Target *target, DataSetMode mode, GError **error)
         const PlanCell *planned = plan_cell(target->plan, i);
         if (planned->data != i || (mode == DATA_SET_MISSING && has_data(target, planned->program)))
             continue;
+        if (target->survey)
+            survey_forget(target->survey, planned->program);
         if (!coordinator_prepare(coordinator, i, false, error))
             return false;
     }
     return coordinator != NULL;
 }
 
-bool data_set_reload(Target *target, guint cell, GError **error)
+static bool is_always_reloaded(const Plan *plan, const Program *program)
 {
+    return plan->reshapes || (plan->options.reload && program_info(program)->writes);
+}
+
+static const Program *data_program(const Plan *plan, guint cell)
+{
+    return plan_cell(plan, plan_cell(plan, cell)->data)->program;
+}
+
+static bool reload(Target *target, guint cell, GError **error)
+{
+    survey_forget(target->survey, data_program(target->plan, cell));
     g_autoptr(Coordinator) coordinator = coordinator_new(target->plan, target->endpoint, error);
     return coordinator &&
            coordinator_prepare(coordinator, plan_cell(target->plan, cell)->data, true, error);
+}
+
+static bool restore(Target *target, const Program *program, bool *has_loaded, GError **error)
+{
+    const Plan *plan = target->plan;
+    const DataJob job = {plan->options.load_threads, plan->options.seed, .parts = 1};
+    return plan->options.no_reload || is_always_reloaded(plan, program) ||
+           survey_restore(target->survey, target->client, program, &job, has_loaded, error);
+}
+
+static bool restore_all(Target *target, bool *has_loaded, GError **error)
+{
+    g_autoptr(GPtrArray) programs = data_programs(target->plan);
+    for (guint i = 0; i < programs->len; i++)
+        if (!restore(target, programs->pdata[i], has_loaded, error))
+            return false;
+    return true;
 }
 
 static bool check_layout(Target *target, const Program *program, json_t *notes, GError **error)
@@ -62,7 +111,9 @@ static bool check_layout(Target *target, const Program *program, json_t *notes, 
     return checked;
 }
 
-bool data_set_check(Target *target, json_t *notes, GError **error)
+/* Fails unless every cell has its data. What is more than asked for goes to `notes`. Without those
+ * it only probes indexes. */
+static bool check_cells(Target *target, json_t *notes, GError **error)
 {
     const Plan *plan = target->plan;
     for (guint i = 0; i < plan->cells->len; i++) {
@@ -70,16 +121,72 @@ bool data_set_check(Target *target, json_t *notes, GError **error)
         const Cell *last = i > 0 ? plan_cell(plan, i - 1)->cell : NULL;
         bool is_like_last = last && g_str_equal(last->workload, planned->cell->workload) &&
                             json_equal(last->params, planned->cell->params);
-        bool is_used_as_found =
-            planned->data == i && !(plan->options.reload && program_info(planned->program)->writes);
+        bool is_used_as_found = planned->data == i && !is_always_reloaded(plan, planned->program);
         if ((planned->data == i || !is_like_last) &&
             !data_check(target->client, planned->program, is_used_as_found ? notes : NULL, NULL,
                         error))
             return false;
-        if (is_used_as_found && !check_layout(target, planned->program, notes, error))
+        if (is_used_as_found &&
+            (!check_layout(target, planned->program, notes, error) ||
+             (notes && is_surveyed(plan) &&
+              !survey_check(target->survey, target->client, planned->program, notes, error))))
             return false;
     }
     return true;
+}
+
+/* What any cell may write to is claimed before the first does, as sides may share their tables. */
+static bool survey_cells(Target *target, GError **error)
+{
+    const Plan *plan = target->plan;
+    g_autoptr(GPtrArray) programs = data_programs(plan);
+    for (guint i = 0; i < programs->len; i++) {
+        const Program *program = programs->pdata[i];
+        if (!survey_update(target->survey, target->client, program, error) ||
+            (program_info(program)->writes && !is_always_reloaded(plan, program) &&
+             !survey_expect_writes(target->survey, target->client, program, error)))
+            return false;
+    }
+    for (guint i = 0; i < programs->len; i++)
+        if (!survey_add_named(target->survey, target->client, programs->pdata[i], error))
+            return false;
+    return true;
+}
+
+/* A resumed run keeps its first figure, so that a share means the same size throughout. */
+static bool record_size(Target *target, GError **error)
+{
+    json_t *server = target->run->server;
+    if (!axes_have(target->plan->axes, &axis_pool) || json_object_get(server, "data_bytes"))
+        return true;
+    g_autoptr(GPtrArray) programs = data_programs(target->plan);
+    uint64_t bytes;
+    if (!data_size(target->client, (const Program *const *)programs->pdata, programs->len, &bytes,
+                   error))
+        return false;
+    json_object_set_new(server, "data_bytes", json_integer((json_int_t)bytes));
+    return true;
+}
+
+bool data_set_begin(Target *target, GError **error)
+{
+    const Plan *plan = target->plan;
+    g_clear_pointer(&target->survey, g_hash_table_unref);
+    target->survey = survey_new();
+    bool has_loaded = false;
+    g_autoptr(json_t) notes = json_array();
+    if (!restore_all(target, &has_loaded, error) ||
+        ((plan->options.prepare || target->ops->is_disposable) &&
+         !data_set_load(target, DATA_SET_MISSING, error)) ||
+        (!plan->options.no_check && !plan->reshapes && !check_cells(target, notes, error)))
+        return false;
+    size_t i;
+    const json_t *note;
+    json_array_foreach (notes, i, note)
+        run_note(target->run, "%s", json_string_value(note));
+    if (!plan->options.no_reload && target->run->cells->len == 0)
+        json_object_set_new(target->run->server, RUN_DATA_RELOADS, json_integer(0));
+    return (!is_surveyed(plan) || survey_cells(target, error)) && record_size(target, error);
 }
 
 GPtrArray *data_set_cells(const Target *target)
@@ -90,13 +197,6 @@ GPtrArray *data_set_cells(const Target *target)
         json_object_update_existing(((Cell *)cells->pdata[i])->params,
                                     json_object_get(run->local, ACTUAL_PARAMETERS));
     return cells;
-}
-
-bool data_set_size(Target *target, uint64_t *bytes, GError **error)
-{
-    g_autoptr(GPtrArray) programs = data_programs(target->plan);
-    return data_size(target->client, (const Program *const *)programs->pdata, programs->len, bytes,
-                     error);
 }
 
 /* A cache that is too small on purpose has evicted some of its data. */
@@ -110,8 +210,9 @@ static bool is_evicting(Target *target)
 bool data_set_recheck(Target *target, bool may_load, GError **error)
 {
     g_autoptr(GError) problem = NULL;
+    target->has_new_pool = true;
     if (target->plan->reshapes || (target->plan->options.no_check && !may_load) ||
-        data_set_check(target, NULL, &problem))
+        check_cells(target, NULL, &problem))
         return true;
     if (may_load)
         return data_set_load(target, DATA_SET_MISSING, error);
@@ -121,22 +222,111 @@ bool data_set_recheck(Target *target, bool may_load, GError **error)
     return false;
 }
 
-/* Each host whose pool is swept has its own to fill. */
-bool data_set_prewarm(Target *target, GError **error)
+/* Each host has a pool of its own. A user who may write a table need not be allowed to read it, and
+ * a host that is down is the load's to find, so a failure is only noted. */
+static bool prewarm(Target *target, const Program *const *programs, size_t count, GError **error)
+{
+    g_autoptr(GPtrArray) named = survey_named(target->survey);
+    for (size_t host = 0; host < target->endpoint->host_count; host++) {
+        g_autoptr(GError) problem = NULL;
+        if (!data_prewarm(target_host(target, host), programs, count, named,
+                          &target->has_small_pool, &problem) &&
+            interrupt_check(NULL))
+            run_note(target->run, "The pool may be cold, as the data could not be read into it: %s",
+                     problem->message);
+    }
+    return interrupt_check(error);
+}
+
+/* A pool that cannot hold the tables of all scenarios is filled with those of the next. */
+static bool warm_pool(Target *target, const Program *program, GError **error)
+{
+    const ProgramInfo *info = program_info(program);
+    const char *table = info->table_count ? info->tables->name : "";
+    bool is_cold = target->has_new_pool,
+         has_other_tables = g_strcmp0(table, target->warm_table) != 0;
+    target->has_new_pool = false;
+    target->warm_table = table;
+    if (target->plan->options.no_prewarm)
+        return true;
+
+    g_autoptr(GPtrArray) programs = data_programs(target->plan);
+    bool is_shared = true;
+    for (guint i = 0; i < programs->len; i++) {
+        const ProgramInfo *other = program_info(programs->pdata[i]);
+        is_shared &= !other->table_count || g_str_equal(other->tables->name, table);
+    }
+    target->has_small_pool &= !is_cold;
+    return (!is_cold ||
+            prewarm(target, (const Program *const *)programs->pdata, programs->len, error)) &&
+           (is_shared || !target->has_small_pool || !(is_cold || has_other_tables) ||
+            prewarm(target, &program, 1, error));
+}
+
+static void record_tables(Target *target, const Program *program, bool has_loaded)
+{
+    json_t *server = target->run->server, *reloads = json_object_get(server, RUN_DATA_RELOADS);
+    if (!json_object_get(server, RUN_TABLES))
+        json_object_set_new(server, RUN_TABLES, json_object());
+    else if (has_loaded && reloads)
+        json_integer_set(reloads, json_integer_value(reloads) + 1);
+    survey_add_facts(target->survey, program, json_object_get(server, RUN_TABLES));
+    g_autofree char *moved = survey_tell_moved(target->survey, program);
+    if (moved)
+        run_note(target->run, "%s", moved);
+}
+
+bool data_set_before_repeat(Target *target, guint cell, GError **error)
+{
+    const Plan *plan = target->plan;
+    const Program *program = data_program(plan, cell);
+    /* Any cell may have written: another side's too, if it has the same server. */
+    survey_add_writes(target->survey, target->warm_table && may_write(plan));
+    target->is_writing = program_info(plan_cell(plan, cell)->program)->writes;
+
+    /* A server that keeps its data in memory may have come back without it. */
+    bool has_loaded = is_always_reloaded(plan, program);
+    if (target->is_cold &&
+        (!restore_all(target, &has_loaded, error) ||
+         !data_set_recheck(target, plan->options.prepare || target->ops->is_disposable, error)))
+        return false;
+    target->is_cold = false;
+    if (!(is_always_reloaded(plan, program) ? reload(target, cell, error)
+                                            : restore(target, program, &has_loaded, error)))
+        return false;
+    if (is_surveyed(plan)) {
+        if (!survey_update(target->survey, target->client, program, error) ||
+            (target->is_writing &&
+             !survey_expect_writes(target->survey, target->client, program, error)))
+            return false;
+        record_tables(target, program, has_loaded);
+    }
+    target->has_new_pool |= has_loaded;
+    return warm_pool(target, program, error);
+}
+
+void data_set_count_writes(Target *target, const Repeat *phase)
+{
+    target->has_written |= phase->counts[COUNT_WRITES] > 0;
+    /* A procedure's writes are not counted as such. */
+    if (target->is_writing)
+        survey_add_writes(target->survey, (double)MAX(phase->counts[COUNT_WRITES],
+                                                      phase->counts[COUNT_TRANSACTIONS]));
+}
+
+void data_set_end(Target *target)
 {
     g_autoptr(GPtrArray) programs = data_programs(target->plan);
-    bool is_each = target->changes->len > 0;
-    for (size_t host = 0; host < (is_each ? target->endpoint->host_count : 1); host++)
-        if (!data_prewarm(is_each ? target_host(target, host) : target->endpoint,
-                          (const Program *const *)programs->pdata, programs->len, error))
-            return false;
-    return true;
+    for (guint i = 0; is_surveyed(target->plan) && i < programs->len; i++)
+        if (program_info(programs->pdata[i])->writes)
+            survey_finish(target->survey, target->client, programs->pdata[i], NULL);
 }
 
 bool data_set_drop(Target *target, GError **error)
 {
     g_autoptr(GPtrArray) programs = data_programs(target->plan);
-    DataJob job = {.seed = target->plan->options.seed, .parts = 1};
+    DataJob job = {
+        .seed = target->plan->options.seed, .parts = 1, .replace = target->plan->options.replace};
     for (guint i = 0; i < programs->len; i++)
         if (!data_cleanup(target->endpoint, programs->pdata[i], &job, error))
             return false;

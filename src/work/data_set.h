@@ -11,11 +11,18 @@ typedef enum {
 
 bool data_set_load(Target *target, DataSetMode mode, GError **error);
 
-/* Loads a cell's data again, whatever state it is in. */
-bool data_set_reload(Target *target, guint cell, GError **error);
+/* Once the target is connected: puts back what earlier runs have moved, loads what the plan lets
+ * it, and fails unless every cell then has its data. */
+bool data_set_begin(Target *target, GError **error);
 
-/* Fails unless every cell has its data. What is more than asked for goes to `notes`. */
-bool data_set_check(Target *target, json_t *notes, GError **error);
+/* Makes the data of one of the plan's cells as planned, records it, and warms the pool. */
+bool data_set_before_repeat(Target *target, guint cell, GError **error);
+
+/* After each warm-up or window. */
+void data_set_count_writes(Target *target, const Repeat *phase);
+
+/* After the last repeat on a server that outlasts the run. */
+void data_set_end(Target *target);
 
 /* For a server that has restarted, and may have come back without its data. */
 bool data_set_recheck(Target *target, bool may_load, GError **error);
@@ -24,6 +31,4 @@ bool data_set_recheck(Target *target, bool may_load, GError **error);
  * the data, and with the indexes and engine that the tables really have. */
 GPtrArray *data_set_cells(const Target *target);
 
-bool data_set_size(Target *target, uint64_t *bytes, GError **error);
-bool data_set_prewarm(Target *target, GError **error);
 bool data_set_drop(Target *target, GError **error);

@@ -47,20 +47,6 @@ static uint64_t wait_ns(const Task *task, const Target *target)
     return left_ns > 0 && left_ns < (double)limit_ns ? (uint64_t)left_ns : limit_ns;
 }
 
-/* After a restart, or a new pool size. */
-static bool refill(Target *target, GError **error)
-{
-    const PlanOptions *options = &target->plan->options;
-    /* A server that keeps its data in memory may have come back without it. */
-    if (target->is_cold &&
-        !data_set_recheck(target, options->prepare || target->ops->is_disposable, error))
-        return false;
-    bool prewarms =
-        target->is_cold ? !options->no_prewarm : options->prewarm && target->has_new_pool;
-    target->is_cold = target->has_new_pool = false;
-    return !prewarms || data_set_prewarm(target, error);
-}
-
 static bool set_up_server(Load *load, const Task *task, GError **error)
 {
     Target *target = load->work.target;
@@ -70,18 +56,11 @@ static bool set_up_server(Load *load, const Task *task, GError **error)
     load->has_begun = true;
     load->last = *task;
     target->is_suspect = target_is_suspect(target);
-    if (!target_connect(target, wait_ns(task, target), error) ||
-        !preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) ||
-        !changes_apply(target, plan->axes, task->cell / plan->cells->len,
-                       target->restarts_each_round && is_new_round, error) ||
-        !refill(target, error))
-        return false;
-    guint index = task->cell % plan->cells->len;
-    if (!plan->options.reload ||
-        !(plan->reshapes || program_info(plan_cell(plan, index)->program)->writes))
-        return true;
-    return data_set_reload(target, index, error) &&
-           (!plan->options.prewarm || data_set_prewarm(target, error));
+    return target_connect(target, wait_ns(task, target), error) &&
+           preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) &&
+           changes_apply(target, plan->axes, task->cell / plan->cells->len,
+                         target->restarts_each_round && is_new_round, error) &&
+           data_set_before_repeat(target, task->cell % plan->cells->len, error);
 }
 
 static bool open_connections(Load *load, const Task *task, double rate, uint64_t time_ns,
@@ -106,6 +85,7 @@ static bool open_connections(Load *load, const Task *task, double rate, uint64_t
     return (load->coordinator = coordinator_new(plan, target->endpoint, error)) &&
            (!program_info(program)->uses_next_id ||
             data_check(target->client, program, NULL, &repeat.largest_id, error)) &&
+           coordinator_guard(load->coordinator, repeat.cell, target->client, error) &&
            coordinator_open(load->coordinator, &repeat, error);
 }
 
@@ -216,7 +196,7 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
     }
     g_clear_pointer(&coordinator, coordinator_free);
 
-    target->has_written |= repeat->counts[COUNT_WRITES] > 0;
+    data_set_count_writes(target, repeat);
     target->is_suspect |= repeat->outages->len > 0;
     usage_finish(&load->usage, target, target_check_ns(is_silent), repeat);
     target->is_suspect |= repeat->counts[COUNT_RECONNECTS] > 0;

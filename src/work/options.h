@@ -26,10 +26,10 @@ typedef struct {
     uint64_t warmup_limit_ns;
     uint64_t turn_ns; /* or PLAN_AUTO or PLAN_OFF */
     uint64_t hook_timeout_ns;
-    bool prewarm;
     bool no_prewarm;
     bool prepare;
     bool reload;
+    bool no_reload;
     bool replace;
     bool no_check;
     bool probes;

@@ -144,6 +144,13 @@ static bool share_data(Plan *plan, const Scenario *scenario, guint first, guint 
         const PlanCell *server = g_hash_table_lookup(largest, shapes->pdata[(i - first) / width]);
         all[i].data = (guint)(server - all);
     }
+    const Program *program = all[first].program;
+    if (plan->options.reload && (program_info(program)->writes || plan->scenarios->len == 1) &&
+        !program_info(program)->table_count && section_is_empty(program, SECTION_PREPARE))
+        return error_usage(error,
+                           "--reload: %s has no \\table, so loadline cannot load its data: add "
+                           "one, or put the data back with --after-repeat",
+                           scenario_name(scenario));
     plan->reshapes |= g_hash_table_size(largest) > 1;
     return !plan->reshapes || plan->options.reload ||
            error_usage(error,

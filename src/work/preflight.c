@@ -160,27 +160,6 @@ static void record_boot(Run *run, const json_t *facts)
     json_array_append_new(json_object_get(run->hosts, "boots"), boot);
 }
 
-static bool check_data(Target *target, GError **error)
-{
-    const Plan *plan = target->plan;
-    g_autoptr(json_t) notes = json_array();
-    if (!plan->options.no_check && !plan->reshapes && !data_set_check(target, notes, error))
-        return false;
-    size_t i;
-    const json_t *note;
-    json_array_foreach (notes, i, note)
-        run_note(target->run, "%s", json_string_value(note));
-
-    /* A resumed run keeps its first figure, so that a share means the same size throughout. */
-    uint64_t bytes;
-    if (!axes_have(plan->axes, &axis_pool) || json_object_get(target->run->server, "data_bytes"))
-        return true;
-    if (!data_set_size(target, &bytes, error))
-        return false;
-    json_object_set_new(target->run->server, "data_bytes", json_integer((json_int_t)bytes));
-    return true;
-}
-
 static bool reach(Target *target, Store *store, GError **error)
 {
     const Plan *plan = target->plan;
@@ -216,9 +195,7 @@ bool preflight(Target *target, Store *store, GError **error)
     return profile_check(target, error) &&
            target->driver->admin->check_limits(target->client, (connections + hosts - 1) / hosts,
                                                (prepared + hosts - 1) / hosts, error) &&
-           (!(plan->options.prepare || target->ops->is_disposable) ||
-            data_set_load(target, DATA_SET_MISSING, error)) &&
-           check_data(target, error) && changes_begin(target, plan->axes, error) &&
+           data_set_begin(target, error) && changes_begin(target, plan->axes, error) &&
            undo_note(target, error);
 }
 
@@ -248,6 +225,8 @@ void preflight_at_end(Target *target)
         return;
     client_set_timeout(target->client, TARGET_CHECK_NS);
     note_changed_server(target);
+    if (client_link(target->client)->fd >= 0)
+        data_set_end(target);
 }
 
 static bool check_again(Target *target, uint64_t timeout_ns, GError **error)

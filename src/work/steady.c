@@ -52,3 +52,8 @@ bool steady_reached(const double *samples, size_t count, double floor)
     return !shorter.has_drift &&
            (shorter.rules_out_slope || (longer.rules_out_slope && !longer.has_drift));
 }
+
+bool steady_lacks_drift(const double *samples, size_t count)
+{
+    return count >= STEADY_MIN_SAMPLES && !find_trend(samples, count, count / 2, 0).has_drift;
+}

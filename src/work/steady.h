@@ -10,3 +10,6 @@ enum { STEADY_MIN_SAMPLES = 5 };
  * rules out a slope of 1% a sample, and the line does not prove a drift of over 3% in all. Both
  * are shares of their mean, or of `floor` where that is more. */
 bool steady_reached(const double *samples, size_t count, double floor);
+
+/* Only the second of those tests, which noise cannot hold up. */
+bool steady_lacks_drift(const double *samples, size_t count);

@@ -1,5 +1,8 @@
 #include "work/warmup.h"
 
+#include "base/notice.h"
+#include "base/units.h"
+#include "work/data_set.h"
 #include "work/steady.h"
 #include "work/usage.h"
 
@@ -7,6 +10,10 @@ G_STATIC_ASSERT((int)STEADY_MIN_SAMPLES == (int)PLAN_MIN_AUTO_WARMUP_S);
 
 /* Fewer disk reads a second than this cannot move a result, whatever their trend. */
 #define FEW_DISK_READS 300.0
+
+/* Nothing is left to warm once the disk has been read this seldom for that many steps. */
+#define RARE_READS_PER_TRANSACTION 0.001
+enum { QUIET_STEPS = 3 };
 
 bool phase_ended_in_silence(const Repeat *phase)
 {
@@ -22,12 +29,13 @@ static Repeat *warm(Warmup *warmup, Target *target, Coordinator *coordinator, ui
     if (phase) {
         warmup->may_be_silent = phase_ended_in_silence(phase);
         warmup->had_outage |= phase->outages->len > 0;
-        target->has_written |= phase->counts[COUNT_WRITES] > 0;
+        data_set_count_writes(target, phase);
     }
     return phase;
 }
 
-/* A second at a time, until both the rate and the disk reads are steady. */
+/* A second at a time, until the pool has all that the load reads and the rate shows no drift. Where
+ * the disk is still read, both the rate and the reads must prove to be steady. */
 static bool warm_until_steady(Warmup *warmup, Target *target, Coordinator *coordinator,
                               const EngineListener *listener, GError **error)
 {
@@ -35,6 +43,7 @@ static bool warm_until_steady(Warmup *warmup, Target *target, Coordinator *coord
     uint64_t step_ns = CLAMP(limit_ns / STEADY_MIN_SAMPLES, 1, NS_PER_S);
     g_autoptr(GArray) rates = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(double));
+    unsigned quiet_steps = 0;
     PoolCounters before = {0}, after = {0};
     bool has_counters = usage_read_pool(target, CLIENT_DEFAULT_TIMEOUT_NS, &before);
     for (uint64_t start_ns = clock_now_ns(); !warmup->is_steady && warmup->elapsed_ns < limit_ns;) {
@@ -51,9 +60,17 @@ static bool warm_until_steady(Warmup *warmup, Target *target, Coordinator *coord
         before = after;
         g_array_append_val(rates, step->value);
         g_array_append_val(reads, read_rate);
+        bool is_quiet = has_counters && read_rate < RARE_READS_PER_TRANSACTION * step->value;
+        quiet_steps = is_quiet ? quiet_steps + 1 : 0;
+        const double *rate = &g_array_index(rates, double, 0);
         warmup->is_steady =
-            steady_reached(&g_array_index(rates, double, 0), rates->len, 0) &&
-            steady_reached(&g_array_index(reads, double, 0), reads->len, FEW_DISK_READS);
+            quiet_steps >= QUIET_STEPS
+                ? steady_lacks_drift(rate, rates->len)
+                : steady_reached(rate, rates->len, 0) &&
+                      steady_reached(&g_array_index(reads, double, 0), reads->len, FEW_DISK_READS);
+        if (!warmup->is_steady && rates->len == 2 * STEADY_MIN_SAMPLES && !notice_has_bar())
+            notice_say("%s: warming up until the load is steady, for at most %s",
+                       target->run->label, units_duration(limit_ns).text);
     }
     return true;
 }

@@ -284,7 +284,7 @@ start_gated_prepare() {
     assert_output 'nothing to load'
     try_run tpcb_like pgsql
     assert_status 0
-    on cleanup tpcb_like pgsql
+    on cleanup tpcb_like pgsql --replace
     assert_status 0
     assert_silent tables pgsql
 }
@@ -355,6 +355,33 @@ start_gated_prepare() {
     assert_equal "$(sql mysql "SELECT index_name, SUM(number_records) >= 20000
         FROM information_schema.innodb_buffer_page WHERE table_name LIKE '%sbtest1%'
         GROUP BY 1 ORDER BY 1" | xargs)" 'k_1 1 PRIMARY 1'
+}
+
+@test "prewarm reads each of PostgreSQL's indexes that share a first column" {
+    local index
+    cat >shared.sql <<'END'
+\table lines
+CREATE TABLE lines (w INTEGER, id INTEGER, name TEXT, PRIMARY KEY (w, id));
+\load 20000
+  \column w 1 + :row % 3
+  \column id :row
+  \column name pattern('????????????')
+\endload
+CREATE INDEX by_name ON lines (w, name);
+CREATE INDEX by_pattern ON lines (w, name text_pattern_ops DESC);
+CREATE INDEX by_lower ON lines (lower(name)) WHERE id > 5000;
+\transaction read
+SELECT 1;
+END
+    on prepare shared.sql pgsql
+    sql pgsql 'CREATE EXTENSION pg_buffercache'
+    restart_server pgsql
+    try_run shared.sql pgsql --prewarm
+    assert_status 0
+    for index in lines_pkey by_name by_pattern by_lower; do
+        assert_between "$(sql pgsql "SELECT count(*) * 8192.0 / pg_relation_size('$index') FROM pg_buffercache
+            WHERE relfilenode = pg_relation_filenode('$index')")" 0.95 1
+    done
 }
 
 @test "a load whose connection is closed within a transaction fails, and does not go on without it" {

@@ -64,6 +64,28 @@ write_numbers_scenario() {
     done
 }
 
+@test "cleanup drops a user's table or keys only with --replace" {
+    write_numbers_scenario
+    for server in mysql pgsql; do
+        sql $server 'CREATE TABLE numbers (id INTEGER, n INTEGER); INSERT INTO numbers VALUES (1, 900)'
+        on cleanup numbers.sql $server
+        assert_status 3
+        assert_output "cleanup --replace"
+        assert_equal "$(sql $server 'SELECT n FROM numbers')" 900
+        on cleanup numbers.sql $server --replace
+        assert_status 0
+        run ! sql $server 'SELECT n FROM numbers'
+    done
+
+    # shellcheck disable=SC2016
+    printf '%s\n' '\table sku:' '\load 9' 'SET sku:${row} abc' '\endload' '\transaction read' 'GET sku:1' >sku.redis
+    redis redis SET sku:lamp 'in stock'
+    on cleanup sku.redis redis
+    assert_equal "$status $(redis redis DBSIZE)" '3 1'
+    on cleanup sku.redis redis --replace
+    assert_equal "$status $(redis redis DBSIZE)" '0 0'
+}
+
 @test "--replace is not stored, so a later run like that one destroys nothing" {
     write_numbers_scenario
     try_run numbers.sql pgsql --replace --reload --label first
