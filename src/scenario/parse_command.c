@@ -1,6 +1,8 @@
 /* Redis commands: one a line, with words quoted as for redis-cli. */
 #include "scenario/parser.h"
 
+#include "scenario/quoting.h"
+
 static const char *const spaces = " \t\r\f\v";
 
 static const struct {
@@ -43,20 +45,11 @@ static void classify(Send *send, const char *name)
 /* Appends the character at `at`, inside that quote, and returns where the next one starts. */
 static const char *unescape(const char *at, char quote, GString *word)
 {
-    static const char letters[] = "nrtba";
     char c = *at++;
-    if (c == '\\' && quote == '\'' && *at == '\'') {
+    if (c == '\\' && quote == '\'' && *at == '\'')
         c = *at++;
-    } else if (c == '\\' && quote == '"' && *at && *at != '\n') {
-        const char *letter = strchr(letters, *at);
-        c = *at++;
-        if (letter) {
-            c = "\n\r\t\b\a"[letter - letters];
-        } else if (c == 'x' && g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1])) {
-            c = (char)(g_ascii_xdigit_value(at[0]) << 4 | g_ascii_xdigit_value(at[1]));
-            at += 2;
-        }
-    }
+    else if (c == '\\' && quote == '"' && *at && *at != '\n')
+        c = quoting_redis_escape(&at);
     g_string_append_c(word, c);
     return at;
 }

@@ -1,6 +1,8 @@
 /* SQL statements: where each ends, what is substituted in it, and what kind it is. */
 #include "scenario/parser.h"
 
+#include "scenario/quoting.h"
+
 typedef struct {
     const char *words; /* that it may start with, each between spaces */
     StatementKind kind;
@@ -122,14 +124,12 @@ static bool read_quoted(Parser *parser)
     bool after_e = start > first && g_ascii_tolower(start[-1]) == 'e' &&
                    (start - 1 == first || !(g_ascii_isalnum(start[-2]) || start[-2] == '_'));
     bool escapes = parser->mysql_quoting ? *start != '`' : *start == '\'' && after_e;
-    const char *at = start + 1;
-    for (; *at && (*at != *start || at[1] == *start); at++)
-        at += *at == *start || (escapes && *at == '\\' && at[1]);
-    if (!*at)
+    const char *end = quoting_quote_end(start, NULL, escapes);
+    if (!end)
         return parser_fail(parser, start, "this quote is never closed");
     if (*start != '\'')
-        note_word(&parser->statement, start + 1, at);
-    return keep_quoted(parser, start + 1, at + 1);
+        note_word(&parser->statement, start + 1, end - 1);
+    return keep_quoted(parser, start + 1, end);
 }
 
 /* The length of the $tag$ that starts here, or 0. */
@@ -151,20 +151,6 @@ static bool read_dollar_quoted(Parser *parser, size_t tag_length)
     return keep_quoted(parser, start + tag_length, end + tag_length);
 }
 
-/* NULL if it is never closed. */
-static const char *comment_end(const Parser *parser, const char *at)
-{
-    for (size_t depth = 0; *at;) {
-        bool opens = at[0] == '/' && at[1] == '*' && !(depth && parser->mysql_quoting);
-        bool closes = at[0] == '*' && at[1] == '/';
-        at += opens || closes ? 2 : 1;
-        depth += opens;
-        if (closes && --depth == 0)
-            return at;
-    }
-    return NULL;
-}
-
 static void open_statement(Parser *parser)
 {
     OpenStatement *statement = &parser->statement;
@@ -172,20 +158,13 @@ static void open_statement(Parser *parser)
     statement->send = parser_new_send(parser, statement->place);
 }
 
-/* Comments that servers act on, such as hints, are part of the statement. */
-static bool is_plain_comment(const char *at)
-{
-    return at[0] == '/' && at[1] == '*' && at[2] != '+' && at[2] != '!' &&
-           !(at[2] == 'M' && at[3] == '!');
-}
-
 static bool read_comment(Parser *parser)
 {
     const char *start = parser->cursor.at;
-    const char *end = comment_end(parser, start);
+    const char *end = quoting_comment_end(start, NULL, !parser->mysql_quoting);
     if (!end)
         return parser_fail(parser, start, "this comment is never closed");
-    if (!is_plain_comment(start))
+    if (!quoting_is_plain_comment(start))
         return keep_quoted(parser, start + 2, end);
     if (parser->statement.send)
         keep(parser, end);
@@ -268,7 +247,7 @@ bool parse_sql(Parser *parser)
             parser->cursor.at = strchrnul(at, '\n');
         } else if (g_ascii_isspace(*at)) {
             keep(parser, at + 1);
-        } else if (is_plain_comment(at)) {
+        } else if (quoting_is_plain_comment(at)) {
             if (!read_comment(parser))
                 return false;
         } else {
@@ -328,7 +307,9 @@ void parse_sql_verbatim(Parser *parser, const char *at, const char *text)
         const char *end = parser_name_end(c);
         if (end > c)
             g_ptr_array_add(words, g_ascii_strdown(c, end - c));
-        c = end > c ? end : is_plain_comment(c) ? comment_end(parser, c) : g_utf8_next_char(c);
+        c = end > c                       ? end
+            : quoting_is_plain_comment(c) ? quoting_comment_end(c, NULL, !parser->mysql_quoting)
+                                          : g_utf8_next_char(c);
     }
     Send *send = parser_new_send(parser, parser_place(parser, at));
     send->as_text = true;
