@@ -1,6 +1,7 @@
 #include "engine/connection.h"
 
 #include "base/units.h"
+#include "engine/censor.h"
 
 /* A server's listen queue is short, and a connect that overflows it waits a second or more. */
 enum { MAX_OPENING = 16 };
@@ -233,8 +234,15 @@ static bool is_retried(const EngineRules *rules, const Fault *fault)
 static Step on_failure(Connection *connection)
 {
     Loop *loop = connection->loop;
-    const Fault *fault = &connection->link->fault;
+    Fault *fault = &connection->link->fault;
     const Slot *slot = oldest_slot(connection);
+    if (slot && loop->program->has_recorded_values) {
+        /* Captured reads run in a read-only session, so a refusal is the statement's own fault. */
+        if (fault->class == FAULT_READ_ONLY && !loop->program->writes)
+            fault->class = FAULT_FATAL;
+        if (fault->class == FAULT_FATAL)
+            censor_fault(fault, slot->statement->source);
+    }
     if (!slot || slot->phase == loop->phases)
         tally_error(&loop->tally, fault->code);
 

@@ -33,6 +33,8 @@ static inline bool directive_take_expression(Parser *parser, const Expr **expr)
 /* A string, or everything up to the next space. */
 bool directive_take_name(Parser *parser, const char *wanted, const char **name);
 
+bool directive_values(Parser *parser, const Directive *directive, const char *at);
+
 void directive_leave_section(Parser *parser);
 
 bool directive_open_block(Parser *parser, const Directive *directive, const char *at);

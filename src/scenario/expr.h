@@ -36,13 +36,14 @@ typedef struct {
 } Range;
 
 typedef enum {
-    FUNCTION_VARIES = 1,  /* has an effect, or another result each time */
-    FUNCTION_TEXT = 2,    /* writes its result into Expr.buffer */
-    FUNCTION_SEEDED = 4,  /* its last argument is :default_seed when left out */
-    FUNCTION_KEYED = 8,   /* draws by the key distribution */
-    FUNCTION_CSV = 16,    /* its first two arguments name Expr.column */
-    FUNCTION_RANGED = 32, /* draws an integer between its two arguments */
-    FUNCTION_SHARED = 64, /* uses the sequence */
+    FUNCTION_VARIES = 1,     /* has an effect, or another result each time */
+    FUNCTION_TEXT = 2,       /* writes its result into Expr.buffer */
+    FUNCTION_SEEDED = 4,     /* its last argument is :default_seed when left out */
+    FUNCTION_KEYED = 8,      /* draws by the key distribution */
+    FUNCTION_CSV = 16,       /* its first two arguments name Expr.column */
+    FUNCTION_RANGED = 32,    /* draws an integer between its two arguments */
+    FUNCTION_SHARED = 64,    /* uses the sequence */
+    FUNCTION_RECORDED = 128, /* gives a value of \values */
 } FunctionTrait;
 
 typedef struct {
@@ -79,6 +80,9 @@ typedef struct {
     Value *values;
     size_t count;
     size_t empty_count;
+    const guint *starts; /* of each row among the values, where a row holds several; else NULL */
+    bool has_range;      /* all values are integers */
+    Range range;
 } CsvColumn;
 
 typedef enum {

@@ -179,6 +179,11 @@ static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
                   call->column->empty_count, call->column->count);
 
     *fact = bound_call(call, arguments);
+    if (function->traits & FUNCTION_RECORDED) {
+        folder->program->info.has_recorded_values = true;
+        if (call->column && call->column->has_range)
+            *fact = (Fact){FACT_INTEGER, call->column->range};
+    }
     bool prints = !function->types && function->traits & FUNCTION_VARIES;
     if (is_constant && !prints && !try_call(folder, call, fact))
         return NULL;

@@ -48,6 +48,31 @@ static bool uuid(Machine *machine, const Expr *call, G_GNUC_UNUSED const Value *
     return true;
 }
 
+/* A number lands high in the range of a 32-bit column, unless it is beyond that already. A text
+ * keeps its length, and a UUID its form. */
+static bool fresh(Machine *machine, const Expr *call, G_GNUC_UNUSED const Value *in, Value *out)
+{
+    enum { FIRST_NUMBER = 1000000000, CHANGED_BYTES = 8 };
+    if (!machine_evaluate(machine, call->arguments[0], out))
+        return false;
+    uint64_t unique = machine->next.unique;
+    machine->next.unique += machine->step;
+    Value read = value_as_read(*out);
+    if (read.type == VALUE_INT) {
+        *out = value_integer((int64_t)(read.integer > INT32_MAX
+                                           ? unique & INT64_MAX
+                                           : FIRST_NUMBER + unique % FIRST_NUMBER));
+    } else if (out->type == VALUE_TEXT) {
+        machine_keep(machine, call->buffer, out);
+        char *text = machine->buffers[call->buffer]->str;
+        uint64_t bits = random_scramble(unique);
+        for (uint32_t i = 0, changed = 0; i < out->length && changed < CHANGED_BYTES; i++)
+            if (g_ascii_isalnum(text[i]))
+                text[i] = "0123456789abcdef"[bits >> 4 * changed++ & 15];
+    }
+    return true;
+}
+
 static bool choice(Machine *machine, const Expr *call, G_GNUC_UNUSED const Value *in, Value *out)
 {
     return machine_evaluate(machine, call->arguments[random_below(machine->random, call->count)],
@@ -112,6 +137,7 @@ const Function application_functions[] = {
     {"now", 0, 0, NULL, now, NULL, FUNCTION_VARIES | FUNCTION_TEXT},
     {"unix_time_us", 0, 0, NULL, unix_time_us, NULL, FUNCTION_VARIES},
     {"uuid", 0, 0, NULL, uuid, NULL, FUNCTION_VARIES | FUNCTION_TEXT},
+    {"fresh", 1, 1, NULL, fresh, NULL, FUNCTION_VARIES | FUNCTION_TEXT},
     {"choice", 1, UINT32_MAX, NULL, choice, bound_either, FUNCTION_VARIES},
     {"nth", 2, UINT32_MAX, NULL, nth},
     {"sequence_start", 1, 1, NULL, use_sequence, NULL, FUNCTION_VARIES | FUNCTION_SHARED,

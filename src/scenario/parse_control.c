@@ -241,6 +241,7 @@ static bool parse_endpipeline(Parser *parser, const Directive *directive, const 
 
 const Directive control_directives[] = {
     {"set", parse_set, IN_LIST},
+    {"values", directive_values},
     {"append", parse_append},
     {"sort", parse_sort},
     {"assert", parse_assert},

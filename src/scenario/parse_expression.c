@@ -190,7 +190,7 @@ static bool check_count(Parser *parser, Token name, const Function *function, ui
 static const Expr *parse_array(Parser *parser, Token name)
 {
     Expr *expr = new_expr(parser, EXPR_VARIABLE, name.start);
-    if (!parser_array(parser, name.start + 1, name.end, &expr->variable))
+    if (!parser_array(parser, name.start + 1, name.start + 1, name.end, &expr->variable))
         return NULL;
     const char *text = syntax_variable(parser->syntax, expr->variable)->name;
     expr->value = value_text(text, strlen(text));

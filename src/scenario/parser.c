@@ -192,7 +192,8 @@ bool parser_take_variable(Parser *parser, uint32_t *variable)
     return parser_variable(parser, name.start, name.end, variable);
 }
 
-bool parser_array(Parser *parser, const char *start, const char *end, uint32_t *variable)
+bool parser_array(Parser *parser, const char *at, const char *start, const char *end,
+                  uint32_t *variable)
 {
     g_autofree char *key = g_strdup_printf("%.*s[]", (int)(end - start), start);
     if (!parser_variable(parser, key, key + strlen(key), variable))
@@ -200,7 +201,7 @@ bool parser_array(Parser *parser, const char *start, const char *end, uint32_t *
     Variable *array = syntax_variable(parser->syntax, *variable);
     if (!array->is_array) {
         array->name = arena_text(parser->syntax->arena, start, (size_t)(end - start));
-        array->read_at = parser_place(parser, start);
+        array->read_at = parser_place(parser, at);
     }
     array->is_array = true;
     return true;
@@ -211,7 +212,7 @@ bool parser_take_array(Parser *parser, uint32_t *variable)
     if (parser_peek(parser).type != TOKEN_WORD)
         return parser_unexpected(parser, "an array's name");
     Token name = parser_take(parser);
-    return parser_array(parser, name.start, name.end, variable);
+    return parser_array(parser, name.start, name.start, name.end, variable);
 }
 
 void parser_note_setter(Parser *parser, uint32_t variable, const Items *items, bool in_transaction)

@@ -127,8 +127,9 @@ bool parser_take_word(Parser *parser, const char *wanted, Token *token);
 bool parser_variable(Parser *parser, const char *start, const char *end, uint32_t *variable);
 bool parser_take_variable(Parser *parser, uint32_t *variable);
 
-/* The same for the array of that name. */
-bool parser_array(Parser *parser, const char *start, const char *end, uint32_t *variable);
+/* The same for the array of that name, which is used at `at`. */
+bool parser_array(Parser *parser, const char *at, const char *start, const char *end,
+                  uint32_t *variable);
 bool parser_take_array(Parser *parser, uint32_t *variable);
 
 /* Notes that the code from here to the end of the block has set it. */

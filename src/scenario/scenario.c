@@ -19,7 +19,8 @@ static Scenario *scenario_new(const char *name, Dialect dialect, json_t *texts)
 {
     Scenario *scenario = g_new0(Scenario, 1);
     scenario->name = g_utf8_make_valid(name, -1);
-    scenario->sources = (Sources){texts ? texts : json_object(), dialect, texts != NULL};
+    scenario->sources =
+        (Sources){texts ? texts : json_object(), dialect, texts != NULL, json_object()};
     return scenario;
 }
 
@@ -30,6 +31,8 @@ void scenario_free(Scenario *scenario)
     syntax_free(scenario->parsed[0]);
     syntax_free(scenario->parsed[1]);
     json_decref(scenario->sources.texts);
+    json_decref(scenario->sources.value_files);
+    g_clear_pointer(&scenario->sources.values_read, g_hash_table_unref);
     g_free(scenario->name);
     g_free(scenario);
 }
@@ -159,9 +162,11 @@ bool scenario_open_list(const char *const *words, Dialect dialect, GPtrArray *sc
 
 json_t *scenario_to_json(const Scenario *scenario)
 {
-    return json_pack("{ss ss ss so}", "name", scenario->name, "dialect",
+    json_t *value_files = scenario->sources.value_files;
+    return json_pack("{ss ss ss so so*}", "name", scenario->name, "dialect",
                      dialect_names[scenario->sources.dialect], "main", scenario->file.path, "files",
-                     json_copy(scenario->sources.texts));
+                     json_copy(scenario->sources.texts), "value_files",
+                     json_object_size(value_files) ? json_copy(value_files) : NULL);
 }
 
 Scenario *scenario_from_json(const json_t *json, GError **error)
@@ -176,6 +181,7 @@ Scenario *scenario_from_json(const json_t *json, GError **error)
     bool is_sql = g_strcmp0(json_get_text(json, "dialect"), dialect_names[DIALECT_SQL]) == 0;
     Scenario *scenario =
         scenario_new(name, is_sql ? DIALECT_SQL : DIALECT_COMMANDS, json_copy(files));
+    json_object_update(scenario->sources.value_files, json_object_get(json, "value_files"));
     scenario->file = source_add(&scenario->sources, path, "");
     return parse(scenario, error);
 }

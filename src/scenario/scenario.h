@@ -109,11 +109,12 @@ typedef struct {
     uint32_t handles;    /* statements that each connection prepares */
     uint32_t max_values; /* in any one request */
     bool sleeps;
-    bool writes;           /* a transaction may change data */
-    bool has_transactions; /* a transaction holds a STATEMENT_BEGIN */
-    bool uses_next_id;     /* it needs ScriptSetup.largest_id */
-    bool uses_sequence;    /* it needs ScriptSetup.sequence */
-    bool waits;            /* it has keying or think times: see script_wait() */
+    bool writes;              /* a transaction may change data */
+    bool has_transactions;    /* a transaction holds a STATEMENT_BEGIN */
+    bool uses_next_id;        /* it needs ScriptSetup.largest_id */
+    bool uses_sequence;       /* it needs ScriptSetup.sequence */
+    bool waits;               /* it has keying or think times: see script_wait() */
+    bool has_recorded_values; /* of \values, which no message may show */
     const DataTable *tables;
     size_t table_count;
     const DataCheck *checks;

@@ -83,13 +83,18 @@ SourceFile source_add(Sources *sources, const char *path, const char *text)
     return file;
 }
 
+char *source_path(const SourceFile *beside, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(beside ? beside->path : "");
+    return g_path_is_absolute(path) || g_str_equal(folder, ".")
+               ? g_strdup(path)
+               : g_build_filename(folder, path, NULL);
+}
+
 bool source_read(Sources *sources, const SourceFile *beside, const char *path, size_t limit_bytes,
                  SourceFile *file, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(beside ? beside->path : "");
-    g_autofree char *full = g_path_is_absolute(path) || g_str_equal(folder, ".")
-                                ? g_strdup(path)
-                                : g_build_filename(folder, path, NULL);
+    g_autofree char *full = source_path(beside, path);
     if (find(sources, full, file))
         return true;
     if (sources->sealed)

@@ -27,7 +27,9 @@ typedef struct {
 typedef struct {
     json_t *texts; /* by path */
     Dialect dialect;
-    bool sealed; /* all that the scenario needs is here, so no file is read */
+    bool sealed; /* all that the scenario needs is here, so no file is read but those of values */
+    json_t *value_files;     /* where each file of \values is, and its checksum */
+    GHashTable *values_read; /* ValueFile by path; NULL before the first */
 } Sources;
 
 /* The built-in scenarios of a dialect, sorted. */
@@ -44,7 +46,9 @@ char *source_stem(const char *path);
 
 SourceFile source_add(Sources *sources, const char *path, const char *text);
 
-/* Reads a path that is relative to `beside`, which may be NULL. */
+/* Resolves a path that is relative to `beside`, which may be NULL. */
+char *source_path(const SourceFile *beside, const char *path);
+
 bool source_read(Sources *sources, const SourceFile *beside, const char *path, size_t limit_bytes,
                  SourceFile *file, GError **error);
 
