@@ -43,7 +43,7 @@ typedef struct {
 extern const Command command_prepare, command_cleanup, command_verify, command_run, command_list,
     command_show, command_edit, command_delete, command_compare, command_check, command_history,
     command_report, command_import, command_export, command_host, command_probe, command_scenarios,
-    command_sysbench, command_mysqlslap;
+    command_sysbench, command_mysqlslap, command_capture;
 
 extern const Option command_quiet_options[];    /* --quiet */
 extern const Option command_interval_options[]; /* --report-interval */

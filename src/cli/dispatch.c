@@ -14,7 +14,8 @@
 #include <stdio.h>
 
 static const CommandGroup groups[] = {
-    {"Measure", {&command_run, &command_probe, &command_scenarios, &command_host}},
+    {"Measure",
+     {&command_run, &command_probe, &command_scenarios, &command_capture, &command_host}},
     {"Judge", {&command_compare, &command_check, &command_history, &command_report}},
     {"Manage test data", {&command_prepare, &command_verify, &command_cleanup}},
     {"Manage results",
