@@ -50,32 +50,33 @@ uint64_t histogram_percentile_ns(const Histogram *histogram, double percent)
         return histogram->max_ns;
     if (rank <= 1)
         return histogram->min_ns;
-    size_t bucket = histogram_bucket(histogram->min_ns);
-    for (uint64_t seen = histogram->buckets[bucket]; (double)seen < rank;)
-        seen += histogram->buckets[++bucket];
+    /* From the top, as the percentiles that are asked for lie in the upper half. */
+    size_t bucket = histogram_bucket(histogram->max_ns);
+    uint64_t above = histogram->count - (uint64_t)rank;
+    for (uint64_t seen = histogram->buckets[bucket]; seen <= above;)
+        seen += histogram->buckets[--bucket];
     return histogram_value_ns(histogram, bucket);
 }
 
 GBytes *histogram_pack(const Histogram *histogram)
 {
-    GByteArray *out = g_byte_array_new();
     if (histogram->count == 0)
-        return g_byte_array_free_to_bytes(out);
+        return g_bytes_new(NULL, 0);
     uint64_t sum_bits;
     memcpy(&sum_bits, &histogram->sum_ns, sizeof sum_bits);
-    varint_put(out, histogram->min_ns);
-    varint_put(out, histogram->max_ns);
-    varint_put(out, sum_bits);
     size_t previous = histogram_bucket(histogram->min_ns);
     size_t last = histogram_bucket(histogram->max_ns);
+    size_t max_numbers = 3 + 2 * (last - previous + 1);
+    g_autofree guint8 *bytes = g_malloc(max_numbers * VARINT_MAX_BYTES);
+    guint8 *to = varint_write(bytes, histogram->min_ns);
+    to = varint_write(varint_write(to, histogram->max_ns), sum_bits);
     for (size_t bucket = previous; bucket <= last; bucket++) {
         if (histogram->buckets[bucket] == 0)
             continue;
-        varint_put(out, bucket - previous);
-        varint_put(out, histogram->buckets[bucket]);
+        to = varint_write(varint_write(to, bucket - previous), histogram->buckets[bucket]);
         previous = bucket;
     }
-    return g_byte_array_free_to_bytes(out);
+    return g_bytes_new(bytes, (size_t)(to - bytes));
 }
 
 /* With no histogram, only checks. */
