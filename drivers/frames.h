@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -14,8 +15,13 @@ typedef struct {
     const uint8_t *header;
     const uint8_t *body;
     size_t length; /* of the whole body */
-    size_t kept;   /* how much of it may be looked at */
 } Frame;
+
+/* How much of the body may be looked at. */
+static inline size_t frame_kept(Frame frame)
+{
+    return MIN(frame.length, FRAME_KEPT_BYTES);
+}
 
 /* Holds a frame that came in several reads. Begins zeroed. */
 typedef struct {
@@ -43,33 +49,43 @@ static inline void frames_take(Frames *frames, FrameInput *input, size_t up_to)
     input->next += count;
 }
 
+/* For a frame that is not all in `input`, or whose start came before. */
+G_GNUC_NO_INLINE G_GNUC_UNUSED static FrameStatus
+frames_gather(Frames *frames, FrameInput *input, size_t header_bytes, FrameMeasure measure)
+{
+    frames_take(frames, input, MAX(header_bytes, frames->seen));
+    if (frames->seen < header_bytes)
+        return FRAME_PARTIAL;
+    int64_t length = measure(frames->start);
+    if (length < 0)
+        return FRAME_INVALID;
+    frames_take(frames, input, header_bytes + (size_t)length);
+    if (frames->seen < header_bytes + (size_t)length)
+        return FRAME_PARTIAL;
+    frames->seen = 0;
+    return FRAME_WHOLE;
+}
+
 /* Takes the next frame from `input`, or else all of `input`. The frame is valid until the next
  * call. This is inline because it runs for every row, and `measure` can then be inlined too. */
 static inline FrameStatus frames_next(Frames *frames, FrameInput *input, size_t header_bytes,
                                       FrameMeasure measure, Frame *frame)
 {
     const uint8_t *header = input->next;
-    size_t available = (size_t)(input->end - header);
-    if (G_UNLIKELY(frames->seen > 0 || available < header_bytes)) {
-        frames_take(frames, input, MAX(header_bytes, frames->seen));
-        if (frames->seen < header_bytes)
-            return FRAME_PARTIAL;
-        header = frames->start;
-        available = 0;
-    }
-    int64_t measured = measure(header);
-    if (measured < 0)
-        return FRAME_INVALID;
-    size_t length = (size_t)measured;
-    if (G_LIKELY(available >= header_bytes + length)) {
-        input->next += header_bytes + length;
+    ptrdiff_t available = input->end - header - (ptrdiff_t)header_bytes;
+    int64_t length = G_LIKELY(frames->seen == 0 && available >= 0) ? measure(header) : -1;
+    if (G_LIKELY(length >= 0 && length <= available)) {
+        input->next += header_bytes + (size_t)length;
     } else {
-        frames_take(frames, input, header_bytes + length);
-        if (frames->seen < header_bytes + length)
-            return FRAME_PARTIAL;
+        /* By way of a copy, so that the caller's input can stay in registers. */
+        FrameInput rest = *input;
+        FrameStatus status = frames_gather(frames, &rest, header_bytes, measure);
+        input->next = rest.next;
+        if (status != FRAME_WHOLE)
+            return status;
         header = frames->start;
-        frames->seen = 0;
+        length = measure(header);
     }
-    *frame = (Frame){header, header + header_bytes, length, MIN(length, FRAME_KEPT_BYTES)};
+    *frame = (Frame){header, header + header_bytes, (size_t)length};
     return FRAME_WHOLE;
 }

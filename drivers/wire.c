@@ -5,9 +5,8 @@
 #include <errno.h>
 #include <openssl/err.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 
-static const char hang_up[] = "the server closed the connection";
+const char wire_hang_up[] = "the server closed the connection";
 
 void wire_reset(Wire *wire, int fd, SSL *tls)
 {
@@ -21,7 +20,7 @@ static bool has_tls_failed(Wire *wire, int reason)
     wire->problem = tls_refusal(wire->tls);
     wire->was_refused = wire->problem;
     if (!wire->problem)
-        wire->problem = reason == SSL_ERROR_SSL ? tls_last_error() : hang_up;
+        wire->problem = reason == SSL_ERROR_SSL ? tls_last_error() : wire_hang_up;
     ERR_clear_error();
     return true;
 }
@@ -32,7 +31,7 @@ static Step finish_sending(Wire *wire)
     return STEP_READ;
 }
 
-static Step flush_tls(Wire *wire)
+Step wire_flush_tls(Wire *wire)
 {
     ERR_clear_error();
     size_t count;
@@ -49,15 +48,9 @@ static Step flush_tls(Wire *wire)
 }
 
 /* A server that has hung up may have said why, so that failure is left for reading to find. */
-Step wire_flush(Wire *wire)
+Step wire_after_short_send(Wire *wire, ssize_t count)
 {
-    size_t left = wire->out->len - wire->sent;
-    if (left == 0)
-        return STEP_READ;
-    if (wire->tls)
-        return flush_tls(wire);
-    ssize_t count = send(wire->fd, wire->out->str + wire->sent, left, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (G_LIKELY(count == (ssize_t)left) || (count < 0 && (errno == EPIPE || errno == ECONNRESET)))
+    if (count < 0 && (errno == EPIPE || errno == ECONNRESET))
         return finish_sending(wire);
     if (count < 0 && errno != EAGAIN && errno != EINTR) {
         wire->problem = g_strerror(errno);
@@ -67,25 +60,24 @@ Step wire_flush(Wire *wire)
     return STEP_WRITE;
 }
 
-ssize_t wire_read(Wire *wire, void *bytes, size_t room)
+ssize_t wire_read_tls(Wire *wire, void *bytes, size_t room)
 {
-    if (!wire_may_read(wire))
+    /* The socket never signals the bytes that TLS already holds. */
+    if (wire->turn == WIRE_NO_READ && !SSL_has_pending(wire->tls))
         return 0;
-    int flags = wire->turn == WIRE_WAIT ? 0 : MSG_DONTWAIT;
     wire->turn = WIRE_NO_READ;
-    if (wire->tls) {
-        ERR_clear_error();
-        size_t count;
-        if (SSL_read_ex(wire->tls, bytes, room, &count))
-            return (ssize_t)count;
-        return has_tls_failed(wire, SSL_get_error(wire->tls, 0)) ? -1 : 0;
-    }
-    ssize_t count = recv(wire->fd, bytes, room, flags);
-    if (G_LIKELY(count > 0))
-        return count;
+    ERR_clear_error();
+    size_t count;
+    if (SSL_read_ex(wire->tls, bytes, room, &count))
+        return (ssize_t)count;
+    return has_tls_failed(wire, SSL_get_error(wire->tls, 0)) ? -1 : 0;
+}
+
+ssize_t wire_after_empty_read(Wire *wire, ssize_t count)
+{
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return 0;
-    wire->problem = count == 0 || errno == ECONNRESET ? hang_up : g_strerror(errno);
+    wire->problem = count == 0 || errno == ECONNRESET ? wire_hang_up : g_strerror(errno);
     return -1;
 }
 

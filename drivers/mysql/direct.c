@@ -11,7 +11,7 @@
 
 static uint8_t *put_integer(uint8_t *to, uint64_t number, size_t bytes)
 {
-    return mempcpy(to, &(uint64_t){GUINT64_TO_LE(number)}, bytes);
+    return wire_put(to, &(uint64_t){GUINT64_TO_LE(number)}, bytes);
 }
 
 static uint8_t *put_value(uint8_t *to, const Value *value)
@@ -22,7 +22,7 @@ static uint8_t *put_value(uint8_t *to, const Value *value)
         to = value->length <= LONGEST_SHORT_TEXT
                  ? put_integer(to, value->length, 1)
                  : put_integer(to, (uint64_t)value->length << 8 | THREE_BYTES_FOLLOW, 4);
-        return mempcpy(to, value->text, value->length);
+        return wire_put(to, value->text, value->length);
     case VALUE_INT:
     case VALUE_DOUBLE: /* its bits */
         return put_integer(to, (uint64_t)value->integer, sizeof(uint64_t));
@@ -83,13 +83,13 @@ bool mysql_direct_begin(MysqlLink *link)
     if (room >= MYSQL_FULL_PACKET_BYTES)
         return false;
 
-    uint8_t *header = wire_reserve(&link->wire, MYSQL_HEADER_BYTES + room);
+    uint8_t *header = wire_reserve(link->wire.out, MYSQL_HEADER_BYTES + room);
     uint8_t *payload = header + MYSQL_HEADER_BYTES;
     uint8_t *end = link->statement ? put_execution(payload, link->statement, link->request->values)
-                                   : mempcpy(put_integer(payload, COM_QUERY, 1), link->text->str,
-                                             link->text->len);
+                                   : wire_put(put_integer(payload, COM_QUERY, 1), link->text->str,
+                                              link->text->len);
     put_integer(header, (uint64_t)(end - payload), MYSQL_HEADER_BYTES); /* and sequence 0 */
-    wire_commit(&link->wire, end);
+    wire_commit(link->wire.out, end);
     mysql_reply_begin(&link->reply, mysql->server_status);
     return true;
 }
@@ -109,6 +109,7 @@ static Step finish(MysqlLink *link, MysqlReplyStatus status)
     const MysqlReply *reply = &link->reply;
     link->mysql.server_status = reply->server_status;
     link->base.rows = reply->rows;
+    link->call = CALL_NONE;
     if (G_LIKELY(status == MYSQL_REPLY_DONE))
         return STEP_DONE;
     if (status == MYSQL_REPLY_INVALID)
@@ -126,14 +127,18 @@ Step mysql_direct_step(MysqlLink *link)
 {
     Wire *wire = &link->wire;
     uint8_t bytes[WIRE_READ_BYTES];
-    ssize_t count = 0;
-    while (wire_may_read(wire) && (count = wire_read(wire, bytes, sizeof bytes)) > 0) {
+    ssize_t count;
+    while ((count = wire_read(wire, bytes, sizeof bytes)) > 0) {
         MysqlReplyStatus status =
-            mysql_reply_read(&link->reply, &(FrameInput){bytes, bytes + count});
+            mysql_reply_read(&link->reply, (FrameInput){bytes, bytes + count});
         if (status != MYSQL_REPLY_MORE)
             return finish(link, status);
     }
-    Step step = count < 0 ? STEP_FAILED : wire_flush(wire);
-    return step == STEP_FAILED ? mysql_fault_report_code(link, CR_SERVER_LOST, wire->problem)
-                               : step;
+    return count < 0 ? mysql_direct_fail(link) : mysql_direct_flush(link);
+}
+
+Step mysql_direct_fail(MysqlLink *link)
+{
+    link->call = CALL_NONE;
+    return mysql_fault_report_code(link, CR_SERVER_LOST, link->wire.problem);
 }

@@ -53,7 +53,7 @@ static Step after_connect(MysqlLink *link)
 }
 
 /* The server's init_connect runs after the login, so its effect first shows in a later reply. */
-static Step after_reply_without_autocommit(MysqlLink *link)
+G_GNUC_NO_INLINE static Step after_reply_without_autocommit(MysqlLink *link)
 {
     const Statement *statement = link->request ? link->request->statement : NULL;
     if (!statement || link->base.defers_commit)
@@ -165,14 +165,6 @@ static Step (*const sequels[])(MysqlLink *link) = {
 
 static Step advance(MysqlLink *link, unsigned ready)
 {
-    if (G_LIKELY(link->call == CALL_DIRECT)) {
-        Step step = mysql_direct_step(link);
-        if (step == STEP_FAILED)
-            link->call = CALL_NONE;
-        if (step != STEP_DONE)
-            return step;
-        after_last_result(link);
-    }
     while (link->call != CALL_NONE) {
         Step step = mysql_library_call(link, ready);
         link->is_waiting = step != STEP_DONE;
@@ -186,7 +178,17 @@ static Step advance(MysqlLink *link, unsigned ready)
     return STEP_DONE;
 }
 
-static Step start(MysqlLink *link, MysqlCall call, const Request *request, MYSQL_STMT *statement)
+static Step advance_directly(MysqlLink *link)
+{
+    Step step = mysql_direct_step(link);
+    if (step != STEP_DONE)
+        return step;
+    after_last_result(link);
+    return G_LIKELY(link->call == CALL_NONE) ? STEP_DONE : advance(link, 0);
+}
+
+static inline Step start(MysqlLink *link, MysqlCall call, const Request *request,
+                         MYSQL_STMT *statement)
 {
     link->call = call;
     link->request = request;
@@ -194,9 +196,13 @@ static Step start(MysqlLink *link, MysqlCall call, const Request *request, MYSQL
     link->base.rows = 0;
     link->has_written = link->has_committed = false;
     if (call == CALL_EXECUTE)
-        mysql_values_bind(link);
-    if (request && mysql_direct_begin(link))
+        mysql_values_bind_types(link);
+    if (request && mysql_direct_begin(link)) {
         link->call = CALL_DIRECT;
+        return mysql_direct_flush(link);
+    }
+    if (call == CALL_EXECUTE)
+        mysql_values_bind(link);
     link->wire.turn = WIRE_NO_READ;
     return advance(link, 0);
 }
@@ -309,6 +315,8 @@ static Step link_step(Link *base, unsigned ready)
 {
     MysqlLink *link = (MysqlLink *)base;
     link->wire.turn = ready & READY_READ ? WIRE_READ : WIRE_NO_READ;
+    if (G_LIKELY(link->call == CALL_DIRECT))
+        return advance_directly(link);
     if (link->call != CALL_NONE)
         return advance(link, ready);
     /* On an idle connection, a server sends only the error with which it disconnects. */
@@ -323,7 +331,9 @@ static Step link_wait(Link *base)
 {
     MysqlLink *link = (MysqlLink *)base;
     bool is_on_wire = link->wire.fd >= 0 && link->call != CALL_NONE;
-    return is_on_wire && wire_begin_wait(&link->wire) ? advance(link, READY_READ) : STEP_READ;
+    if (!is_on_wire || !wire_begin_wait(&link->wire))
+        return STEP_READ;
+    return link->call == CALL_DIRECT ? advance_directly(link) : advance(link, READY_READ);
 }
 
 static void link_destroy(Link *base)

@@ -5,13 +5,6 @@ enum { MARK_OK = 0, MARK_LOCAL_FILE = 0xfb, MARK_END = 0xfe, MARK_ERROR = 0xff }
 enum { END_BYTES = 5, SHORTEST_ROW_LIKE_END_BYTES = 9 };
 enum { IN_TRANSACTION = 1, MORE_RESULTS_EXIST = 8, PROGRESS_REPORT = 0xffff, SQLSTATE_BYTES = 6 };
 
-void mysql_reply_begin(MysqlReply *reply, unsigned server_status)
-{
-    memset(reply, 0, offsetof(MysqlReply, frames.start));
-    reply->sequence = 1;
-    reply->server_status = server_status;
-}
-
 static uint64_t little_endian(const uint8_t *bytes, size_t count)
 {
     uint64_t number = 0;
@@ -25,13 +18,13 @@ static int64_t measure(const uint8_t *header)
 }
 
 /* Takes a length-encoded integer. False if the packet ends first. */
-static bool take_integer(const Frame *packet, size_t *at, uint64_t *number)
+static inline bool take_integer(const Frame *packet, size_t *at, uint64_t *number)
 {
-    if (*at >= packet->kept)
+    if (*at >= frame_kept(*packet))
         return false;
     uint8_t first = packet->body[(*at)++];
     size_t count = first == 0xfc ? 2 : first == 0xfd ? 3 : first == 0xfe ? 8 : 0;
-    if (*at + count > packet->kept)
+    if (*at + count > frame_kept(*packet))
         return false;
     *number = count ? little_endian(packet->body + *at, count) : first;
     *at += count;
@@ -52,7 +45,7 @@ static MysqlReplyStatus take_ok(MysqlReply *reply, const Frame *packet)
     size_t at = 1;
     uint64_t rows, insert_id;
     if (!take_integer(packet, &at, &rows) || !take_integer(packet, &at, &insert_id) ||
-        at + sizeof(uint16_t) > packet->kept)
+        at + sizeof(uint16_t) > frame_kept(*packet))
         return MYSQL_REPLY_INVALID;
     reply->rows += rows;
     MysqlReplyStatus status = end_result(reply, packet->body + at);
@@ -66,25 +59,29 @@ static MysqlReplyStatus take_ok(MysqlReply *reply, const Frame *packet)
 static MysqlReplyStatus take_error(MysqlReply *reply, const Frame *packet)
 {
     size_t at = 1 + sizeof(uint16_t);
-    if (packet->kept < at)
+    if (frame_kept(*packet) < at)
         return MYSQL_REPLY_INVALID;
     reply->error_code = (unsigned)little_endian(packet->body + 1, sizeof(uint16_t));
     if (reply->error_code == PROGRESS_REPORT)
         return MYSQL_REPLY_MORE;
-    if (packet->kept >= at + SQLSTATE_BYTES && packet->body[at] == '#')
+    if (frame_kept(*packet) >= at + SQLSTATE_BYTES && packet->body[at] == '#')
         at += SQLSTATE_BYTES;
     reply->message = (const char *)packet->body + at;
-    reply->message_length = (int)(packet->kept - at);
+    reply->message_length = (int)(frame_kept(*packet) - at);
     return MYSQL_REPLY_ERROR;
 }
 
 static MysqlReplyStatus take_packet(MysqlReply *reply, const Frame *packet)
 {
     bool is_in_order = packet->header[MYSQL_HEADER_BYTES - 1] == reply->sequence++;
-    bool continues = reply->is_continued;
-    reply->is_continued = packet->length == MYSQL_FULL_PACKET_BYTES;
-    if (G_UNLIKELY(continues || packet->length == 0))
-        return continues && is_in_order ? MYSQL_REPLY_MORE : MYSQL_REPLY_INVALID;
+    if (G_UNLIKELY(reply->is_continued)) {
+        reply->is_continued = packet->length == MYSQL_FULL_PACKET_BYTES;
+        return is_in_order ? MYSQL_REPLY_MORE : MYSQL_REPLY_INVALID;
+    }
+    if (G_UNLIKELY(packet->length == 0))
+        return MYSQL_REPLY_INVALID;
+    if (G_UNLIKELY(packet->length == MYSQL_FULL_PACKET_BYTES))
+        reply->is_continued = true;
 
     /* The error that a server sends before it disconnects may have any sequence number. */
     uint8_t mark = packet->body[0];
@@ -112,12 +109,12 @@ static MysqlReplyStatus take_packet(MysqlReply *reply, const Frame *packet)
     return MYSQL_REPLY_MORE;
 }
 
-MysqlReplyStatus mysql_reply_read(MysqlReply *reply, FrameInput *input)
+MysqlReplyStatus mysql_reply_read(MysqlReply *reply, FrameInput input)
 {
     MysqlReplyStatus status = MYSQL_REPLY_MORE;
     Frame packet;
     while (status == MYSQL_REPLY_MORE &&
-           frames_next(&reply->frames, input, MYSQL_HEADER_BYTES, measure, &packet) == FRAME_WHOLE)
+           frames_next(&reply->frames, &input, MYSQL_HEADER_BYTES, measure, &packet) == FRAME_WHOLE)
         status = take_packet(reply, &packet);
     return status;
 }

@@ -31,5 +31,11 @@ typedef struct {
     const char *message;
 } MysqlReply;
 
-void mysql_reply_begin(MysqlReply *reply, unsigned server_status);
-MysqlReplyStatus mysql_reply_read(MysqlReply *reply, FrameInput *input);
+static inline void mysql_reply_begin(MysqlReply *reply, unsigned server_status)
+{
+    memset(reply, 0, offsetof(MysqlReply, frames.start));
+    reply->sequence = 1;
+    reply->server_status = server_status;
+}
+
+MysqlReplyStatus mysql_reply_read(MysqlReply *reply, FrameInput input);

@@ -91,8 +91,8 @@ static SSL *new_session(MysqlLink *link)
 
 static uint8_t *queue(Wire *wire, const uchar *bytes, size_t length)
 {
-    uint8_t *copy = wire_reserve(wire, length);
-    wire_commit(wire, mempcpy(copy, bytes, length));
+    uint8_t *copy = wire_reserve(wire->out, length);
+    wire_commit(wire->out, wire_put(copy, bytes, length));
     return copy;
 }
 

@@ -16,7 +16,7 @@ static const enum enum_field_types wire_types[] = {
     [VALUE_TEXT] = MYSQL_TYPE_STRING,
 };
 
-static void bind_types(MYSQL_STMT *statement, const Value *values)
+G_GNUC_NO_INLINE static void bind_anew(MYSQL_STMT *statement, const Value *values)
 {
     g_autofree MYSQL_BIND *binds = g_new0(MYSQL_BIND, statement->param_count);
     for (size_t i = 0; i < statement->param_count; i++)
@@ -26,16 +26,22 @@ static void bind_types(MYSQL_STMT *statement, const Value *values)
 
 /* Binding anew makes the library send the types again, and the server check them. So that is done
  * only when one changes, and otherwise the statement's own copy of the binding is repointed. */
-void mysql_values_bind(MysqlLink *link)
+void mysql_values_bind_types(MysqlLink *link)
 {
     MYSQL_STMT *statement = link->statement;
     const Value *values = link->request->values;
     for (size_t i = 0; i < statement->param_count; i++) {
         if (statement->params[i].buffer_type != wire_types[values[i].type]) {
-            bind_types(statement, values);
+            bind_anew(statement, values);
             break;
         }
     }
+}
+
+void mysql_values_bind(MysqlLink *link)
+{
+    MYSQL_STMT *statement = link->statement;
+    const Value *values = link->request->values;
     for (size_t i = 0; i < statement->param_count; i++) {
         MYSQL_BIND *bind = &statement->params[i];
         if (values[i].type == VALUE_TEXT) {

@@ -5,7 +5,8 @@
 
 typedef struct MysqlRow MysqlRow;
 
-/* Points link->statement at the values of link->request. */
+/* These give link->statement the types of the values of link->request, and then the values. */
+void mysql_values_bind_types(MysqlLink *link);
 void mysql_values_bind(MysqlLink *link);
 
 /* Each hands the row that was just read to the sink of link->request. */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_LENGTH = 6, SMALL_RESULT_ROWS = 100, SMALL_RESULT_PLACES = 31 };
+enum { SMALL_RESULT_ROWS = 100, SMALL_RESULT_PLACES = 31 };
 
 typedef enum { CLOSED, OPENING, IDLE, BUSY, BUSY_DIRECTLY } State;
 
@@ -26,9 +26,8 @@ typedef struct {
     uint32_t syncs;      /* of the pipeline, that the server has yet to answer */
     const Request *request; /* NULL for a statement of the driver's own, or a prepare */
 
-    /* A prepared statement's name is a tag drawn for this connection, then its handle. Behind a
-     * pooler that shares server connections, we so never run another client's statement. */
-    char name[TAG_LENGTH + VALUE_DIGITS];
+    char tag[PGSQL_TAG_LENGTH + 1];
+    char name[PGSQL_NAME_BYTES];
 
     GString *sql;
     PgsqlValues values;
@@ -105,7 +104,7 @@ static Step open_link(Link *base, size_t host)
     if (PQstatus(link->connection) == CONNECTION_BAD)
         return pgsql_connect_fail(base, link->connection);
     PQsetNoticeReceiver(link->connection, take_notice, link);
-    snprintf(link->name, sizeof link->name, "%06x", g_random_int() & 0xffffff);
+    snprintf(link->tag, sizeof link->tag, "%06x", g_random_int() & 0xffffff);
     link->state = OPENING;
     base->fd = PQsocket(link->connection);
     return STEP_WRITE;
@@ -254,10 +253,7 @@ static Step begin(PgsqlLink *link, const Request *request, int is_sent)
 
 static const char *statement_name(PgsqlLink *link, int32_t handle)
 {
-    char scratch[VALUE_DIGITS];
-    size_t length;
-    const char *digits = value_to_text(&(Value){VALUE_INT, .integer = handle}, scratch, &length);
-    memcpy(link->name + TAG_LENGTH, digits, length + 1);
+    pgsql_direct_put_name((uint8_t *)link->name, link->tag, handle);
     return link->name;
 }
 
@@ -297,8 +293,8 @@ static Step send_directly(PgsqlLink *link, const Request *request)
 {
     link->was_direct = true;
     if (!goes_as_text(request))
-        return track_direct(link, pgsql_direct_execute(&link->direct, &link->base, request,
-                                                       statement_name(link, request->handle)));
+        return track_direct(link,
+                            pgsql_direct_execute(&link->direct, &link->base, request, link->tag));
     sql_text_with_literals(link->sql, request, pgsql_values_quote, link->connection);
     return track_direct(link, pgsql_direct_query(&link->direct, &link->base, request, link->sql));
 }
@@ -317,7 +313,7 @@ static int give_to_libpq(PgsqlLink *link, const Request *request)
                                (int)request->value_count, parameters, NULL, NULL, 0);
 }
 
-static Step send_in_pipeline(PgsqlLink *link, const Request *request)
+G_GNUC_NO_INLINE static Step send_in_pipeline(PgsqlLink *link, const Request *request)
 {
     PGconn *connection = pgsql_connection(&link->base);
     PipelinePart part = request->statement->pipeline;
@@ -359,14 +355,10 @@ static Step flush_counters(Link *base)
                  PQsendQuery(pgsql_connection(base), "SELECT pg_stat_force_next_flush()"));
 }
 
-static Step step_link(Link *base, unsigned ready)
+G_GNUC_NO_INLINE static Step step_libpq(PgsqlLink *link, unsigned ready)
 {
-    PgsqlLink *link = (PgsqlLink *)base;
-    Wire *wire = &link->direct.wire;
-    if (link->state == BUSY_DIRECTLY) {
-        wire->turn = ready & READY_READ ? WIRE_READ : WIRE_NO_READ;
-        return track_direct(link, pgsql_direct_step(&link->direct, base));
-    }
+    Link *base = &link->base;
+    const Wire *wire = &link->direct.wire;
     if (link->state == OPENING)
         return ready ? continue_opening(link) : STEP_WRITE;
 
@@ -382,6 +374,15 @@ static Step step_link(Link *base, unsigned ready)
     drop_notifications(link);
     is_sound = is_sound && !link->has_failed && PQstatus(link->connection) == CONNECTION_OK;
     return is_sound ? STEP_READ : fail_lost(link, NULL);
+}
+
+static Step step_link(Link *base, unsigned ready)
+{
+    PgsqlLink *link = (PgsqlLink *)base;
+    if (link->state != BUSY_DIRECTLY)
+        return step_libpq(link, ready);
+    link->direct.wire.turn = ready & READY_READ ? WIRE_READ : WIRE_NO_READ;
+    return track_direct(link, pgsql_direct_step(&link->direct, base));
 }
 
 static Step wait_for_reply(Link *base)

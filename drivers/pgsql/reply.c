@@ -15,11 +15,6 @@ static const uint8_t kinds[UINT8_MAX + 1] = {
     ['E'] = ERROR,   ['G'] = COPY_IN, ['A'] = NOTIFICATION, ['Z'] = READY,
 };
 
-void pgsql_reply_begin(PgsqlReply *reply)
-{
-    memset(reply, 0, offsetof(PgsqlReply, frames.start));
-}
-
 static int64_t measure(const uint8_t *header)
 {
     uint32_t length;
@@ -32,14 +27,14 @@ static uint64_t count_in_tag(const Frame *tag)
 {
     uint64_t count = 0;
     uint64_t weight = 1;
-    for (size_t i = tag->kept; i > 1 && g_ascii_isdigit(tag->body[i - 2]); i--, weight *= 10)
+    for (size_t i = frame_kept(*tag); i > 1 && g_ascii_isdigit(tag->body[i - 2]); i--, weight *= 10)
         count += weight * (uint64_t)(tag->body[i - 2] - '0');
     return count;
 }
 
 static bool is_tag(const Frame *tag, const char *text)
 {
-    return tag->kept == strlen(text) + 1 && memcmp(tag->body, text, strlen(text) + 1) == 0;
+    return tag->length == strlen(text) + 1 && memcmp(tag->body, text, strlen(text) + 1) == 0;
 }
 
 static void take_tag(PgsqlReply *reply, const Frame *tag)
@@ -55,12 +50,12 @@ static void take_error(PgsqlReply *reply, const Frame *error)
 {
     if (reply->error_length > 0)
         return;
-    memcpy(reply->error, error->body, error->kept);
-    reply->error[error->kept] = '\0';
-    reply->error_length = error->kept + 1;
+    memcpy(reply->error, error->body, frame_kept(*error));
+    reply->error[frame_kept(*error)] = '\0';
+    reply->error_length = frame_kept(*error) + 1;
 }
 
-PgsqlReplyStatus pgsql_reply_read(PgsqlReply *reply, FrameInput *input)
+static inline PgsqlReplyStatus read_messages(PgsqlReply *reply, FrameInput *input)
 {
     while (input->next < input->end) {
         Frame frame;
@@ -100,6 +95,14 @@ PgsqlReplyStatus pgsql_reply_read(PgsqlReply *reply, FrameInput *input)
         }
     }
     return reply->transaction ? PGSQL_REPLY_DONE : PGSQL_REPLY_MORE;
+}
+
+PgsqlReplyStatus pgsql_reply_read(PgsqlReply *reply, FrameInput *input)
+{
+    FrameInput rest = *input; /* which can stay in registers */
+    PgsqlReplyStatus status = read_messages(reply, &rest);
+    input->next = rest.next;
+    return status;
 }
 
 const char *pgsql_reply_error_field(const PgsqlReply *reply, char code)

@@ -23,7 +23,10 @@ typedef struct {
     char error[FRAME_KEPT_BYTES + 1];
 } PgsqlReply;
 
-void pgsql_reply_begin(PgsqlReply *reply);
+static inline void pgsql_reply_begin(PgsqlReply *reply)
+{
+    memset(reply, 0, offsetof(PgsqlReply, frames.start));
+}
 
 /* It ends only between two messages, so that libpq can take the connection over again. */
 PgsqlReplyStatus pgsql_reply_read(PgsqlReply *reply, FrameInput *input);

@@ -9,7 +9,7 @@
 static bool control(RedisCluster *cluster, int operation, RedisNode *node, Link *link)
 {
     struct epoll_event event = {EPOLLIN | (node->is_watched_for_writing ? EPOLLOUT : 0), {node}};
-    if (epoll_ctl(cluster->epoll_fd, operation, node->context->fd, &event) == 0)
+    if (epoll_ctl(cluster->epoll_fd, operation, node->wire.fd, &event) == 0)
         return true;
     driver_fail(link, FAULT_CAPACITY, "epoll", "cannot watch a socket: %s", strerror(errno));
     return false;
@@ -80,7 +80,7 @@ static void take_map_leaf(void *data, G_GNUC_UNUSED size_t columns,
                           G_GNUC_UNUSED const char *const *names, const Value *value)
 {
     RedisCluster *cluster = data;
-    const redisReadTask *leaf = cluster->informant->reply.leaf;
+    const redisReadTask *leaf = cluster->informant->delivery.leaf;
     unsigned depth = 0;
     for (const redisReadTask *task = leaf; task->parent; task = task->parent)
         depth++;

@@ -1,5 +1,7 @@
 #include "redis/command.h"
 
+#include "wire.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +11,6 @@ typedef struct {
     const char *name;
     int key;         /* which word is the first key */
     bool is_counted; /* the word before it says how many keys there are, perhaps none */
-    RedisEffect effect;
 } Shape;
 
 /* Commands that do not begin with a key, sorted for bsearch(). */
@@ -24,38 +25,31 @@ static const Shape shapes[] = {
     {"command", NO_KEY},
     {"config", NO_KEY},
     {"debug", NO_KEY},
-    {"discard", NO_KEY, .effect = REDIS_DISCARD},
+    {"discard", NO_KEY},
     {"echo", NO_KEY},
     {"eval", 3, true},
     {"eval_ro", 3, true},
     {"evalsha", 3, true},
     {"evalsha_ro", 3, true},
-    {"exec", NO_KEY, .effect = REDIS_EXEC},
+    {"exec", NO_KEY},
     {"fcall", 3, true},
     {"fcall_ro", 3, true},
     {"function", NO_KEY},
-    {"hello", NO_KEY, .effect = REDIS_REFUSED},
     {"info", NO_KEY},
     {"keys", NO_KEY},
     {"lmpop", 2, true},
     {"memory", 2},
     {"migrate", AFTER_KEYS},
-    {"monitor", NO_KEY, .effect = REDIS_REFUSED},
     {"msetex", 2, true},
-    {"multi", NO_KEY, .effect = REDIS_MULTI},
+    {"multi", NO_KEY},
     {"object", 2},
     {"pfdebug", 2},
     {"ping", NO_KEY},
-    {"psubscribe", NO_KEY, .effect = REDIS_REFUSED},
-    {"psync", NO_KEY, .effect = REDIS_REFUSED},
     {"scan", NO_KEY},
     {"script", NO_KEY},
     {"sdiffcard", 2, true},
     {"sintercard", 2, true},
-    {"ssubscribe", NO_KEY, .effect = REDIS_REFUSED},
-    {"subscribe", NO_KEY, .effect = REDIS_REFUSED},
     {"sunioncard", 2, true},
-    {"sync", NO_KEY, .effect = REDIS_REFUSED},
     {"wait", NO_KEY},
     {"waitaof", NO_KEY},
     {"xgroup", 2},
@@ -86,7 +80,23 @@ static const Shape *find_shape(const Value *name)
 
 RedisEffect redis_command_effect(const Value *words)
 {
-    return find_shape(words)->effect;
+    /* By length, which rules out most commands without a look at their letters. */
+    static const struct {
+        const char *name;
+        RedisEffect effect;
+    } effects[][4] = {
+        [4] = {{"exec", REDIS_EXEC}, {"sync", REDIS_REFUSED}},
+        [5] = {{"multi", REDIS_MULTI}, {"hello", REDIS_REFUSED}, {"psync", REDIS_REFUSED}},
+        [7] = {{"discard", REDIS_DISCARD}, {"monitor", REDIS_REFUSED}},
+        [9] = {{"subscribe", REDIS_REFUSED}},
+        [10] = {{"psubscribe", REDIS_REFUSED}, {"ssubscribe", REDIS_REFUSED}},
+    };
+    if (words->type != VALUE_TEXT || words->length >= G_N_ELEMENTS(effects))
+        return REDIS_PLAIN;
+    for (size_t i = 0; effects[words->length][i].name; i++)
+        if (g_ascii_strcasecmp(words->text, effects[words->length][i].name) == 0)
+            return effects[words->length][i].effect;
+    return REDIS_PLAIN;
 }
 
 static bool word_is(const Value *word, const char *text)
@@ -178,41 +188,36 @@ void redis_command_learn(GHashTable **learned, const GString *command, int slot)
     }
 }
 
-static char *put_line(char *to, const char *text, size_t length)
+static inline uint8_t *put_count(uint8_t *to, uint8_t mark, size_t count)
 {
-    to = mempcpy(to, text, length);
-    *to++ = '\r';
-    *to++ = '\n';
-    return to;
-}
-
-static char *put_count(char *to, char mark, size_t count)
-{
-    char scratch[VALUE_DIGITS];
-    size_t length;
-    const Value value = {VALUE_INT, .integer = (int64_t)count};
-    const char *digits = value_to_text(&value, scratch, &length);
     *to++ = mark;
-    return put_line(to, digits, length);
+    if (G_UNLIKELY(count >= 100)) {
+        char scratch[VALUE_DIGITS];
+        size_t length;
+        const Value value = {VALUE_INT, .integer = (int64_t)count};
+        const char *digits = value_to_text(&value, scratch, &length);
+        return wire_put(wire_put(to, digits, length), "\r\n", 2);
+    }
+    if (count >= 10)
+        *to++ = (uint8_t)('0' + count / 10);
+    *to++ = (uint8_t)('0' + (count >= 10 ? count % 10 : count));
+    return wire_put(to, "\r\n", 2);
 }
 
 void redis_command_append(GString *out, const Value *words, size_t count)
 {
-    size_t start = out->len;
     size_t room = VALUE_DIGITS;
     for (size_t i = 0; i < count; i++)
         room += VALUE_DIGITS + (words[i].type == VALUE_TEXT ? words[i].length : VALUE_DIGITS);
-    g_string_set_size(out, start + room);
-
-    char *to = put_count(out->str + start, '*', count);
+    uint8_t *to = put_count(wire_reserve(out, room), '*', count);
     for (size_t i = 0; i < count; i++) {
         char scratch[VALUE_DIGITS];
         size_t length = words[i].length;
         const char *text = words[i].type == VALUE_TEXT ? words[i].text
                                                        : value_to_text(&words[i], scratch, &length);
-        to = put_line(put_count(to, '$', length), text, length);
+        to = wire_put(wire_put(put_count(to, '$', length), text, length), "\r\n", 2);
     }
-    g_string_truncate(out, (size_t)(to - out->str));
+    wire_commit(out, to);
 }
 
 void redis_command_append_texts(GString *out, const char *const *texts)

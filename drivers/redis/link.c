@@ -59,7 +59,7 @@ static void destroy(Link *base)
 }
 
 /* The caller knows only the URL's host, so a fault in a cluster says which node had it. */
-static Step fail_at(RedisLink *link, const RedisNode *node)
+G_GNUC_NO_INLINE static Step fail_at(RedisLink *link, const RedisNode *node)
 {
     if (!link->cluster)
         return STEP_FAILED;
@@ -112,7 +112,8 @@ static RedisNode *route(RedisLink *link, int slot)
     return owner ? owner : link->node;
 }
 
-static bool queue_in_cluster(RedisLink *link, RedisCall *call, const Request *request)
+G_GNUC_NO_INLINE static bool queue_in_cluster(RedisLink *link, RedisCall *call,
+                                              const Request *request)
 {
     if (call->effect == REDIS_MULTI && !link->is_in_multi) {
         link->is_multi_held = call->is_answered = true;
@@ -215,9 +216,9 @@ static bool follow_redirect(RedisLink *link, RedisCall *call, RedisNode *target,
     return true;
 }
 
-static bool answer_call(RedisLink *link, const RedisNode *node, RedisCall *call)
+G_GNUC_NO_INLINE static bool judge_call(RedisLink *link, const RedisNode *node, RedisCall *call)
 {
-    const RedisReply *reply = &node->reply;
+    const RedisCount *reply = &node->reply;
     if (reply->has_error) {
         /* A reply with other leaves, as from EXEC, has run in part and must not run again. */
         RedisNode *target = link->cluster && reply->rows == 0
@@ -239,26 +240,27 @@ static bool answer_call(RedisLink *link, const RedisNode *node, RedisCall *call)
     return true;
 }
 
-static bool read_node(RedisLink *link, RedisNode *node)
+static bool answer(Link *base, RedisNode *node, int purpose, void *subject)
 {
-    if (!redis_node_receive(node, &link->base))
-        return false;
-    RedisAwaited answered;
-    Step step;
-    while ((step = redis_node_next(node, &answered, &link->base)) == STEP_DONE) {
-        bool is_sound = answered.purpose == PURPOSE_CALL
-                            ? answer_call(link, node, answered.subject)
-                            : redis_open_take_reply(link, node, (RedisPurpose)answered.purpose);
-        if (!is_sound)
-            return false;
-    }
-    return step == STEP_READ;
+    RedisLink *link = (RedisLink *)base;
+    if (purpose != PURPOSE_CALL)
+        return redis_open_take_reply(link, node, (RedisPurpose)purpose);
+    RedisCall *call = subject;
+    if (G_UNLIKELY(node->reply.has_error || call->effect == REDIS_EXEC))
+        return judge_call(link, node, call);
+    call->rows = node->reply.rows;
+    call->is_answered = true;
+    return true;
 }
 
-static bool read_nodes(RedisLink *link)
+static bool read_node(RedisLink *link, RedisNode *node)
 {
-    if (!link->cluster)
-        return read_node(link, link->node);
+    node->wire.turn = WIRE_READ;
+    return redis_node_read(node, &link->base, answer);
+}
+
+G_GNUC_NO_INLINE static bool read_cluster(RedisLink *link)
+{
     RedisNode *ready[REDIS_READY_NODES];
     size_t count = redis_cluster_poll(link->cluster, ready);
     for (size_t i = 0; i < count; i++) {
@@ -273,7 +275,7 @@ static bool read_nodes(RedisLink *link)
 static Step step_link(Link *base, unsigned ready)
 {
     RedisLink *link = (RedisLink *)base;
-    if ((ready & READY_READ) && !read_nodes(link))
+    if ((ready & READY_READ) && !(link->cluster ? read_cluster(link) : read_node(link, link->node)))
         return STEP_FAILED;
     if (link->is_opening) {
         if (!redis_open_continue(link))
@@ -285,12 +287,21 @@ static Step step_link(Link *base, unsigned ready)
     return flush(link);
 }
 
+static Step wait_for_reply(Link *base)
+{
+    RedisLink *link = (RedisLink *)base;
+    if (link->cluster || !wire_begin_wait(&link->node->wire))
+        return STEP_READ;
+    return redis_node_read(link->node, base, answer) ? step_link(base, 0) : STEP_FAILED;
+}
+
 const DriverLinks redis_links = {
     .create = create,
     .open = open_link,
     .send = send_request,
     .rollback = rollback,
     .step = step_link,
+    .wait = wait_for_reply,
     .close = close_link,
     .destroy = destroy,
 };

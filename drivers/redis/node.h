@@ -1,10 +1,12 @@
 /* One socket to one Redis server: commands go in, and their replies come out in order. hiredis
- * connects and parses. The sending and receiving is done here, because a context frees its output
- * buffer after each write. Whatever fails fills in the fault of the link. */
+ * connects, and parses the replies that have a sink. Whatever fails fills in the fault of the link.
+ */
 #pragma once
 
+#include "redis/count.h"
 #include "redis/reply.h"
 #include "redis/tls.h"
+#include "wire.h"
 
 /* A command that awaits its reply. */
 typedef struct {
@@ -18,10 +20,10 @@ typedef struct {
     char *address; /* a host or, with port 0, a socket's path */
     uint16_t port;
     redisContext *context; /* NULL while closed */
-    SSL *tls;
-    GString *out;  /* commands: append one, then call redis_node_await() */
-    GString *wire; /* what the socket is given: `out` itself without TLS */
-    size_t sent;   /* of `wire` */
+    Wire wire;             /* without TLS of its own */
+    GString *out;          /* commands: append one, then call redis_node_await() */
+    SSL *tls;              /* or NULL, and then `out` is the wire's */
+    GString *decrypted;    /* with TLS: what the last read gave */
     bool has_answered;
     bool is_watched_for_writing; /* for a cluster's use */
 
@@ -29,8 +31,8 @@ typedef struct {
     uint32_t awaited_room; /* a power of two */
     uint32_t awaited_first;
     uint32_t awaited_count;
-    RedisReply reply;
-    bool is_in_reply;
+    RedisCount reply;
+    RedisDelivery delivery;
 } RedisNode;
 
 RedisNode *redis_node_new(const char *address, uint16_t port);
@@ -40,14 +42,21 @@ void redis_node_free(RedisNode *node);
 bool redis_node_open(RedisNode *node, const Endpoint *endpoint, const char *name, Link *link);
 void redis_node_close(RedisNode *node);
 
-void redis_node_await(RedisNode *node, RedisAwaited awaited);
+void redis_node_grow(RedisNode *node);
+
+static inline void redis_node_await(RedisNode *node, RedisAwaited awaited)
+{
+    if (G_UNLIKELY(node->awaited_count == node->awaited_room))
+        redis_node_grow(node);
+    uint32_t place = (node->awaited_first + node->awaited_count++) & (node->awaited_room - 1);
+    node->awaited[place] = awaited;
+}
 
 /* STEP_READ when all is written, STEP_WRITE when the socket takes no more, or STEP_FAILED. */
 Step redis_node_flush(RedisNode *node, Link *link);
 
-/* Reads the socket once. */
-bool redis_node_receive(RedisNode *node, Link *link);
+/* Judges the reply in node->reply to a RedisAwaited. False after a fault of the whole link. */
+typedef bool (*RedisAnswer)(Link *link, RedisNode *node, int purpose, void *subject);
 
-/* STEP_DONE with the next reply in node->reply and its command in `answered`, STEP_READ when no
- * whole reply has been received, or STEP_FAILED. */
-Step redis_node_next(RedisNode *node, RedisAwaited *answered, Link *link);
+/* Reads the socket once, as wire.turn allows, and has each whole reply judged. */
+bool redis_node_read(RedisNode *node, Link *link, RedisAnswer answer);

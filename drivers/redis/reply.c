@@ -8,29 +8,16 @@ static char stand_in;
 static void *take_leaf(const redisReadTask *task, const Value *value)
 {
     static const char *const names[] = {""};
-    RedisReply *reply = task->privdata;
-    reply->rows += value->type != VALUE_NULL;
-    if (reply->sink) {
-        reply->leaf = task;
-        reply->sink(reply->sink_data, 1, names, value);
-    }
-    return &stand_in;
-}
-
-static void *take_error(RedisReply *reply, const char *text, size_t length)
-{
-    if (!reply->error)
-        reply->error = g_string_new(NULL);
-    if (!reply->has_error)
-        g_string_append_len(g_string_truncate(reply->error, 0), text, (gssize)length);
-    reply->has_error = true;
+    RedisDelivery *delivery = task->privdata;
+    delivery->leaf = task;
+    delivery->sink(delivery->sink_data, 1, names, value);
     return &stand_in;
 }
 
 static void *take_string(const redisReadTask *task, char *text, size_t length)
 {
     if (task->type == REDIS_REPLY_ERROR)
-        return take_error(task->privdata, text, length);
+        return &stand_in;
     /* The parser has no more use for the CR that follows the text in its buffer. */
     text[length] = '\0';
     return take_leaf(task, &(Value){VALUE_TEXT, .length = (uint32_t)length, .text = text});
@@ -43,8 +30,6 @@ static void *take_integer(const redisReadTask *task, long long integer)
 
 static void *take_nil(const redisReadTask *task)
 {
-    RedisReply *reply = task->privdata;
-    reply->is_nil = !task->parent;
     return take_leaf(task, &(Value){VALUE_NULL});
 }
 

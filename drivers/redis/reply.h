@@ -1,4 +1,5 @@
-/* A Redis reply, read as hiredis's parser meets its parts: no object is built for it. */
+/* What is taken from a Redis reply beyond its count: its values, for a sink, and its error's class.
+ */
 #pragma once
 
 #include "driver.h"
@@ -6,16 +7,12 @@
 #include <hiredis/hiredis.h>
 
 typedef struct {
-    RowSink sink; /* given each leaf that is not an error; may be NULL */
+    RowSink sink; /* given each leaf that is not an error, as hiredis's parser meets it */
     void *sink_data;
     const redisReadTask *leaf; /* during a call of the sink: where in the reply it stands */
-    uint64_t rows;             /* leaves that are neither nil nor errors */
-    bool is_nil;
-    bool has_error;
-    GString *error; /* the first, at any depth; made when first needed, and freed by the owner */
-} RedisReply;
+} RedisDelivery;
 
-/* For a redisReader whose privdata is a RedisReply. */
+/* For a redisReader whose privdata is a RedisDelivery. They build no object. */
 extern redisReplyObjectFunctions redis_reply_functions;
 
 /* Fills in link->fault from the text of an error reply. Returns STEP_FAILED. */

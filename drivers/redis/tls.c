@@ -2,7 +2,6 @@
 
 #include "tls_context.h"
 
-#include <hiredis/hiredis.h>
 #include <openssl/err.h>
 
 static const char *const file_options[] = {"cacert", "cert", "key"};
@@ -79,15 +78,16 @@ bool redis_tls_encrypt(SSL *tls, GString *plain, GString *wire, Link *link)
     return true;
 }
 
-bool redis_tls_decrypt(SSL *tls, const char *bytes, size_t length, struct redisReader *reader,
-                       Link *link)
+bool redis_tls_decrypt(SSL *tls, FrameInput *input, GString *plain, Link *link)
 {
     /* Another library on this thread may have left errors, which would pass for ours. */
     ERR_clear_error();
-    BIO_write(SSL_get_rbio(tls), bytes, (int)length);
-    char plain[SSL3_RT_MAX_PLAIN_LENGTH];
+    BIO_write(SSL_get_rbio(tls), input->next, (int)(input->end - input->next));
+    g_string_truncate(plain, 0);
+    char record[SSL3_RT_MAX_PLAIN_LENGTH];
     int count;
-    while ((count = SSL_read(tls, plain, sizeof plain)) > 0)
-        redisReaderFeed(reader, plain, (size_t)count);
+    while ((count = SSL_read(tls, record, sizeof record)) > 0)
+        g_string_append_len(plain, record, count);
+    *input = (FrameInput){(uint8_t *)plain->str, (uint8_t *)plain->str + plain->len};
     return is_waiting(tls, count, link);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "endpoint.h"
+#include "frames.h"
 
 #include <openssl/ssl.h>
 
@@ -19,8 +20,5 @@ SSL *redis_tls_new(const Endpoint *endpoint, const char *name);
  * the next fill in link->fault when they fail. */
 bool redis_tls_encrypt(SSL *tls, GString *plain, GString *wire, Link *link);
 
-struct redisReader;
-
-/* Decrypts bytes from the socket, and feeds the result to `reader`. */
-bool redis_tls_decrypt(SSL *tls, const char *bytes, size_t length, struct redisReader *reader,
-                       Link *link);
+/* Decrypts bytes from the socket into `plain`, and points `input` at the result. */
+bool redis_tls_decrypt(SSL *tls, FrameInput *input, GString *plain, Link *link);

@@ -7,7 +7,7 @@
 /* Every integer that is sent as text comes through here, and snprintf costs ten times as much. */
 static const char *integer_to_text(int64_t integer, char scratch[VALUE_DIGITS], size_t *length)
 {
-    char *end = scratch + VALUE_DIGITS - 1;
+    char *end = &scratch[VALUE_DIGITS - 1];
     char *first = end;
     *end = '\0';
     uint64_t rest = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
@@ -20,27 +20,28 @@ static const char *integer_to_text(int64_t integer, char scratch[VALUE_DIGITS], 
     return first;
 }
 
-const char *value_to_text(const Value *value, char scratch[VALUE_DIGITS], size_t *length)
+/* Not inlined, so that the two usual types need no stack frame. */
+__attribute__((noinline)) static const char *
+other_to_text(const Value *value, char scratch[VALUE_DIGITS], size_t *length)
 {
-    const char *text = "NULL";
-    switch (value->type) {
-    case VALUE_TEXT:
-        *length = value->length;
-        return value->text;
-    case VALUE_INT:
-        return integer_to_text(value->integer, scratch, length);
-    case VALUE_DOUBLE:
+    const char *text = value->type == VALUE_NULL ? "NULL" : scratch;
+    if (value->type == VALUE_BOOL) {
+        text = value->truth ? "true" : "false";
+    } else if (value->type == VALUE_DOUBLE) {
         snprintf(scratch, VALUE_DIGITS, "%.15g", value->real);
         if (strtod(scratch, NULL) != value->real)
             snprintf(scratch, VALUE_DIGITS, "%.17g", value->real);
-        text = scratch;
-        break;
-    case VALUE_BOOL:
-        text = value->truth ? "true" : "false";
-        break;
-    case VALUE_NULL:
-        break;
     }
     *length = strlen(text);
     return text;
+}
+
+const char *value_to_text(const Value *value, char scratch[VALUE_DIGITS], size_t *length)
+{
+    if (value->type == VALUE_INT)
+        return integer_to_text(value->integer, scratch, length);
+    if (value->type != VALUE_TEXT)
+        return other_to_text(value, scratch, length);
+    *length = value->length;
+    return value->text;
 }

@@ -40,7 +40,7 @@ static void capture_row(void *data, size_t columns, const char *const *names, co
     }
 }
 
-static bool end_capture(Script *script)
+G_GNUC_NO_INLINE static bool end_capture(Script *script)
 {
     const Query *query = g_steal_pointer(&script->capturing);
     uint64_t rows = script->captured_rows;
@@ -57,7 +57,8 @@ static bool end_capture(Script *script)
                        rows);
 }
 
-static const Statement *shorten(Script *script, const Query *query, uint32_t value_count)
+G_GNUC_NO_INLINE static const Statement *shorten(Script *script, const Query *query,
+                                                 uint32_t value_count)
 {
     uint32_t tail = query->tail_segments;
     uint32_t head = value_count + query->splice_count + 1 - tail;
@@ -149,7 +150,7 @@ static bool turn_while(Script *script, const Instruction *turn, uint32_t idle_tu
     return check_idle_turns(script, turn, idle_turns);
 }
 
-/* Kept out of script_next(), so that the instructions that every scenario uses stay cheap. */
+/* Kept out of run(), so that the instructions that every scenario uses stay cheap. */
 G_GNUC_NO_INLINE static bool run_rare(Script *script, const Instruction *now, uint32_t idle_turns)
 {
     Machine *machine = &script->machine;
@@ -179,7 +180,7 @@ G_GNUC_NO_INLINE static bool run_rare(Script *script, const Instruction *now, ui
     }
 }
 
-Action script_next(Script *script)
+G_GNUC_NO_INLINE static Action run(Script *script)
 {
     Machine *machine = &script->machine;
     uint32_t pushed = 0;
@@ -241,4 +242,13 @@ Action script_next(Script *script)
         }
     }
     return (Action){ACTION_FAULT};
+}
+
+Action script_next(Script *script)
+{
+    /* After a transaction's last reply there is usually nothing left to run. */
+    if (script->next->operation != OP_END || script->capturing || script->machine.fault)
+        return run(script);
+    script->request.value_count = 0;
+    return (Action){ACTION_END};
 }

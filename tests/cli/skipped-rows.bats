@@ -1,11 +1,12 @@
 #!/usr/bin/env bats
-# The SQL drivers' own readers, which take the replies whose rows nobody reads.
+# The drivers' own readers, which take the replies whose rows nobody reads.
 
 load common
 load links
 
 setup_file() {
     start_server pgsql pg
+    start_server redis
     start_server mysql my 'max_allowed_packet = 64M' 'innodb_buffer_pool_size = 32M'
 }
 
@@ -72,6 +73,30 @@ peak_kb() {
     assert_lines 'ok 70000' 'ok 1'
 }
 
+@test "Redis's values are counted at any depth, whether they are kept or not" {
+    local mode
+    for mode in '' '\skip'; do
+        say "$REDIS_URL" "$mode" 'DEL absent big' 'GET absent' 'SETRANGE big 300000 x' 'STRLEN big' \
+            'MGET absent absent' 'LRANGE absent 0 -1' 'EVAL return{1,{2,false,{3}},{}} 0' \
+            MULTI 'LPUSH big x' 'STRLEN big' EXEC PING
+        assert_lines 'ok 1*' 'ok 0*' 'ok 1*' 'ok 1*' 'ok 0*' 'ok 0' 'ok 3*' 'ok 1*' 'ok 1*' 'ok 1*' \
+            'fatal WRONGTYPE *' 'ok 1*'
+    done
+}
+
+@test "a large Redis value is not held whole" {
+    echo 'GET large' >get.redis
+    peak_of_get() {
+        redis redis SETRANGE large "$1" x >/dev/null
+        /usr/bin/time -f %M -o peak loadline run get.redis "$REDIS_URL" --threads 1 --events 1 \
+            --repeat 1 --warmup 0 >/dev/null 2>&1 && cat peak
+    }
+    local small large
+    small=$(peak_of_get 1)
+    large=$(peak_of_get 60000000)
+    assert_between "$large - $small" -20000 20000
+}
+
 @test "MySQL's refusal to wait for a lock is a conflict" {
     say "$MY_URL" "SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 3572"
     assert_lines 'conflict 3572 *'
@@ -85,9 +110,9 @@ socket_calls() {
 }
 
 @test "a loop's only connection waits in recv" {
-    echo 'SELECT 1;' >one.sql
     # On a busy machine some replies are slow, and cost two calls more.
-    for url in "$MY_URL" "$PG_URL"; do
+    for url in "$MY_URL" "$PG_URL" "$REDIS_URL"; do
+        [[ $url == redis* ]] && echo PING >one.sql || echo 'SELECT 1;' >one.sql
         assert_between "$(socket_calls "$url" 1100) - $(socket_calls "$url" 100)" 1900 2700
     done
 }

@@ -1,4 +1,4 @@
-/* Runs the SQL drivers' own readers over bytes that arrive in pieces, and tells what they found. */
+/* Runs the drivers' own readers over bytes that arrive in pieces, and tells what they found. */
 #pragma once
 
 #include <stddef.h>
@@ -7,3 +7,4 @@
 /* Each gives a text to be freed, such as "done 3" or "error 1213 Deadlock". */
 char *replies_read_mysql(const uint8_t *bytes, size_t length, size_t piece_bytes);
 char *replies_read_pgsql(const uint8_t *bytes, size_t length, size_t piece_bytes);
+char *replies_read_redis(const uint8_t *bytes, size_t length, size_t piece_bytes);

@@ -533,7 +533,7 @@ int main(int argc, char **argv)
     int failures = 0;
     static const char *const groups[2][2] = {{"text", "prepared"},
                                              {"text, skipping rows", "prepared, skipping rows"}};
-    for (int skips = 0; skips <= (driver->dialect == DIALECT_SQL); skips++) {
+    for (int skips = 0; skips <= 1; skips++) {
         for (int way = 0; way <= (driver->links->prepare && !driver->text_only); way++) {
             skips_rows = skips;
             prepares = way;

@@ -1,11 +1,11 @@
-/* The SQL drivers' own readers, on replies cut into reads of every size. */
+/* The drivers' own readers, on replies cut into reads of every size. */
 #include "support/replies.h"
 #include "config.h"
 #include "support/unit.h"
 
 #include <glib.h>
 
-#if defined(WITH_MYSQL) && defined(WITH_PGSQL)
+#if defined(WITH_MYSQL) && defined(WITH_PGSQL) && defined(WITH_REDIS)
 
 typedef struct {
     const char *bytes;
@@ -69,9 +69,38 @@ static void test_pgsql(void **state)
     check(replies_read_pgsql, cases, G_N_ELEMENTS(cases));
 }
 
+static void test_redis(void **state)
+{
+    (void)state;
+    static const Case cases[] = {
+        CASE("+OK\r\n:-9223372036854775808\r\n$0\r\n\r\n$4\r\n\r\n\0\n\r\n", "1; 1; 1; 1; done"),
+        CASE("$-1\r\n*-1\r\n*0\r\n*1\r\n$-1\r\n", "0 nil; 0 nil; 0; 0; done"),
+        CASE("*3\r\n*2\r\n:1\r\n$2\r\nab\r\n*0\r\n+x\r\n", "3; done"),
+        /* As from an EXEC that ran in part. */
+        CASE("*3\r\n-ERR first\r\n:1\r\n-ERR second\r\n+OK\r\n", "1 error ERR first; 1; done"),
+        CASE("*2\r\n$1\r\na\r\n", "more"),
+        CASE("$3\r\nabc\r", "more"),
+        CASE("+OK\r\nHTTP", "1; invalid"),
+        CASE("+OK\n", "invalid"),
+        CASE("\r\n", "invalid"),
+        CASE("$\r\n", "invalid"),
+        CASE("$-2\r\n", "invalid"),
+        CASE(":1x\r\n", "invalid"),
+        CASE("$1073741825\r\n", "invalid"),
+        CASE("*18446744073709551617\r\n", "invalid"),
+    };
+    check(replies_read_redis, cases, G_N_ELEMENTS(cases));
+
+    g_autofree char *words = g_strnfill(1500, 'x');
+    g_autofree char *reply = g_strdup_printf("-%s\r\n+%s\r\n", words, words);
+    g_autofree char *found = g_strdup_printf("0 error %.999s; 1; done", words);
+    check(replies_read_redis, &(Case){reply, strlen(reply), found}, 1);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_mysql), cmocka_unit_test(test_pgsql)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_mysql), cmocka_unit_test(test_pgsql),
+                                       cmocka_unit_test(test_redis)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
 
