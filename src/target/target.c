@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "host/host.h"
 #include "host/kernel_build.h"
+#include "host/processes.h"
 #include "settings.h"
 #include "store/store.h"
 
@@ -128,7 +129,13 @@ bool target_connect(Target *target, uint64_t wait_ns, GError **error)
 {
     g_clear_pointer(&target->client, client_free);
     target->client = open_client(target, target->endpoint, wait_ns, error);
-    return target->client != NULL;
+    if (!target->client)
+        return false;
+    if (!target->was_located && !target_reaches_host(target) && target->endpoint->host_count == 1)
+        target->is_here = processes_serve_here(client_link(target->client)->fd,
+                                               target->driver->admin->process_names);
+    target->was_located = true;
+    return true;
 }
 
 void target_disconnect(Target *target)
@@ -232,7 +239,7 @@ void target_note_overridden(json_t *server, const char *name)
 
 bool target_reaches_host(const Target *target)
 {
-    return target->shell || target->ops->is_disposable || target->endpoint->socket;
+    return target->shell || target->ops->is_disposable || target->is_here;
 }
 
 bool target_is_local(const Target *target)

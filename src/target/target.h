@@ -91,6 +91,9 @@ struct Target {
     GPid pid;           /* of the server, where loadline started it on this machine; else 0 */
     Client *client;     /* NULL until connected, and while the server is silent */
 
+    bool was_located;
+    bool is_here; /* at its first connection, its server was found on this machine */
+
     char *boot;      /* the id of its host's present boot; NULL where unknown */
     bool was_booted; /* this process has begun that boot, for --boots or --boot */
     bool is_suspect; /* it may have restarted since it was last checked */
@@ -157,7 +160,8 @@ bool target_describe(Target *target, json_t *server, GError **error);
 /* Notes in a run's `server` that loadline chose a setting, so it is not shown as a difference. */
 void target_note_overridden(json_t *server, const char *name);
 
-/* Whether the server's host can be asked: through `shell` or, where that is NULL, as this host. */
+/* Once connected: whether its host can be asked, through `shell` or, where that is NULL, as this
+ * host. */
 bool target_reaches_host(const Target *target);
 
 /* Whether that host is known to be this one. Its run must be made. */

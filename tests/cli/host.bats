@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # scripts are expanded when they run
 
 load common
+load sweeps
 
 FILES=/sys/devices/system/cpu/vulnerabilities
 
@@ -124,8 +125,10 @@ flags\t\t: fpu hypervisor\n\nprocessor\t: 1'
     assert_output "a quote is left open"
 }
 
-@test "a server's host is known only by a socket, a sandbox or a shell" {
+@test "a server's host is known if it is this one or a shell reaches it, and not behind a proxy" {
     run --separate-stderr loadline host "$REDIS_URL" --format json
+    assert_this_host .
+    run --separate-stderr through_proxy "$REDIS_URL" host --format json
     assert_json '.kernel == null and .vulnerabilities == null'
     assert_json ".server.version == \"$(redis redis info server | sed -n 's/^redis_version://p' | tr -d '\r')\""
     assert_output "--server-shell"
@@ -142,7 +145,7 @@ flags\t\t: fpu hypervisor\n\nprocessor\t: 1'
 @test "run takes the server's facts over ssh, and never the client's for them" {
     local plan=(point_select "$REDIS_URL" --table-size 100 --events 50 --threads 1 --repeat 1)
     loadline prepare "${plan[@]:0:4}"
-    run --separate-stderr loadline run "${plan[@]}" --label blind --format json
+    run --separate-stderr through_proxy "$REDIS_URL" run point_select "${plan[@]:2}" --events 5 --label blind --format json
     assert_json '.hosts.server.kernel == null'
     assert_this_host .hosts.client
     : >"$BATS_FILE_TMPDIR/ssh/logins"

@@ -22,7 +22,7 @@ small=(--table-size 1000 --repeat 1)
         assert_json '[.cells[].workload] | unique == ["mixed","oltp_insert","oltp_point_select","oltp_read_only"]'
         assert_json 'all(.cells[]; .transactions == 128 and .errors == 0 and .value > 0 and (.warnings - ["client_bound"]) == [])'
         assert_json 'all(.cells[].latency_ms; [.min, .p50, .p95, .p99, .["p99.9"], .max] | . == sort)'
-        assert_json ".run.complete and .hosts.client.kernel == \"$(uname -r)\" and .hosts.server == null"
+        assert_json ".run.complete and .hosts.client.kernel == \"$(uname -r)\" and .hosts.server.kernel == .hosts.client.kernel"
     done
 }
 

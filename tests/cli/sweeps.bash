@@ -7,6 +7,12 @@ measure() {
     assert_status 0
 }
 
+# through_proxy URL ARGUMENT...: loadline, with a last argument that leads there through a slow proxy.
+through_proxy() {
+    local port=${1##*:}
+    bad-server delay 1 "${port%/*}" loadline "${@:2}" "${1%:*}:@PORT@/${port#*/}"
+}
+
 # start_run ARGUMENT...: in the background, as $RUN_PID. await_run then sets status, output, stderr.
 start_run() {
     loadline run --format json "$@" >run.out 2>run.err 3>&- &
