@@ -99,6 +99,24 @@ typedef struct {
     bool is_full;           /* false also where the server cannot tell */
 } PoolState;
 
+typedef enum {
+    SESSION_IDLE,
+    SESSION_BETWEEN, /* idle too, but in a transaction or just after a command */
+    SESSION_RUNNING, /* or waiting for something that the server does not name */
+    SESSION_LOCK,    /* this and the rest: what it waits for */
+    SESSION_READ,
+    SESSION_SYNC,
+    SESSION_OTHER_WAIT,
+} SessionState;
+
+/* A client's connection, as the server sees it at one moment. */
+typedef struct {
+    uint64_t id;
+    bool is_like_ours; /* it logged in as the asking connection did, and after it */
+    SessionState state;
+    const char *wait; /* interned: the server's word for what it waits for */
+} ServerSession;
+
 typedef struct {
     /* Sets "product", "version", "transport" (tcp or socket), "cipher" (null without TLS) and
      * what settings_record() does. */
@@ -109,6 +127,12 @@ typedef struct {
     /* Gives driver_add_status() every running total that the server keeps, and none of its levels.
      * It takes a constant number of statements. */
     bool (*read_status)(Client *client, json_t *status, GError **error);
+
+    /* Appends a ServerSession for each other client that this account may see, with one statement.
+     */
+    bool (*read_sessions)(Client *client, GArray *sessions, GError **error);
+
+    const char *ping; /* a statement that does nothing */
 
     const char *process_names; /* an extended regular expression for its name in /proc */
 

@@ -20,3 +20,57 @@ bool mysql_status_read(Client *client, json_t *status, GError **error)
     }
     return rows != NULL;
 }
+
+/* InnoDB's waits for a row or a page have no state of their own. MariaDB holds back a commit's
+ * reply until another's sync has covered it, and is then "Updating status". */
+static SessionState state_of(const char *command, const char *state)
+{
+    static const struct {
+        const char *pattern;
+        SessionState state;
+    } waits[] = {
+        {"waiting for * lock", SESSION_LOCK},
+        {"user lock", SESSION_LOCK},
+        {"commit*", SESSION_SYNC},
+        {"updating status", SESSION_SYNC},
+        {"waiting for handler commit", SESSION_SYNC},
+        {"waiting *", SESSION_OTHER_WAIT},
+        {"user sleep", SESSION_OTHER_WAIT},
+    };
+    if (g_str_equal(command, "Sleep"))
+        return SESSION_IDLE;
+    g_autofree char *lower = g_ascii_strdown(state, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(waits); i++)
+        if (g_pattern_match_simple(waits[i].pattern, lower))
+            return waits[i].state;
+    return SESSION_RUNNING;
+}
+
+bool mysql_status_read_sessions(Client *client, GArray *sessions, GError **error)
+{
+    enum { ID, USER, COMMAND = 4, STATE = 6, INFO };
+    static const char question[] = "SHOW /* loadline */ PROCESSLIST";
+    static const char *const no_clients[] = {
+        "Daemon",       "Connect",     "Slave_IO",         "Slave_SQL",
+        "Slave_worker", "Binlog Dump", "Binlog Dump GTID", NULL};
+    g_autoptr(GPtrArray) rows = client_query(client, error, question);
+    char **own = NULL;
+    for (guint i = 0; rows && i < rows->len; i++) {
+        char **row = rows->pdata[i];
+        if (g_strv_length(row) > INFO && g_str_equal(row[INFO], question))
+            own = row;
+    }
+    for (guint i = 0; own && i < rows->len; i++) {
+        char **row = rows->pdata[i];
+        if (row == own || g_str_equal(row[USER], "system user") ||
+            g_strv_contains(no_clients, row[COMMAND]))
+            continue;
+        ServerSession session = {.id = g_ascii_strtoull(row[ID], NULL, 10),
+                                 .state = state_of(row[COMMAND], row[STATE])};
+        session.is_like_ours =
+            g_str_equal(row[USER], own[USER]) && session.id > g_ascii_strtoull(own[ID], NULL, 10);
+        session.wait = session.state == SESSION_SYNC ? "commit" : g_intern_string(row[STATE]);
+        g_array_append_val(sessions, session);
+    }
+    return rows != NULL;
+}

@@ -20,6 +20,7 @@ PGconn *pgsql_connection(Link *link);
 
 /* For DriverAdmin. */
 bool pgsql_read_status(Client *client, json_t *status, GError **error);
+bool pgsql_read_sessions(Client *client, GArray *sessions, GError **error);
 
 /* Fills in link->fault from a failed result or, given NULL, from the connection. Returns
  * STEP_FAILED. */

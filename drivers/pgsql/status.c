@@ -46,3 +46,46 @@ bool pgsql_read_status(Client *client, json_t *status, GError **error)
     }
     return rows != NULL;
 }
+
+/* Newer versions write WalSync for WALSync. A commit that waits for the lock WALWrite waits for
+ * another's sync, which will cover it too. */
+static SessionState state_of_wait(const char *wait)
+{
+    static const struct {
+        const char *pattern;
+        SessionState state;
+    } waits[] = {
+        {"client:*", SESSION_IDLE},     {"lock:*", SESSION_LOCK},
+        {"io:*read", SESSION_READ},     {"io:aioiocompletion", SESSION_READ},
+        {"ipc:bufferio", SESSION_READ}, {"io:*sync", SESSION_SYNC},
+        {"*:walwrite", SESSION_SYNC},
+    };
+    g_autofree char *lower = g_ascii_strdown(wait, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(waits); i++)
+        if (g_pattern_match_simple(waits[i].pattern, lower))
+            return waits[i].state;
+    return *wait ? SESSION_OTHER_WAIT : SESSION_RUNNING;
+}
+
+/* Unlike pg_stat_activity, its function reads no page, which would count as the load's. */
+bool pgsql_read_sessions(Client *client, GArray *sessions, GError **error)
+{
+    enum { PID, IS_LIKE_OURS, STATE, WAIT, COLUMNS };
+    g_autoptr(GPtrArray) rows = client_query(
+        client, error,
+        "SELECT s.pid, s.application_name = me.application_name AND s.usesysid = me.usesysid AND "
+        "s.backend_start > me.backend_start, s.state, s.wait_event_type || ':' || s.wait_event "
+        "FROM pg_stat_get_activity(NULL) s, pg_stat_get_activity(pg_backend_pid()) me "
+        "WHERE s.backend_type = 'client backend' AND s.pid <> me.pid");
+    for (guint i = 0; rows && i < rows->len; i++) {
+        char **row = rows->pdata[i];
+        if (g_strv_length(row) != COLUMNS)
+            continue;
+        ServerSession session = {g_ascii_strtoull(row[PID], NULL, 10), *row[IS_LIKE_OURS] == 't',
+                                 state_of_wait(row[WAIT]), g_intern_string(row[WAIT])};
+        if (session.state == SESSION_IDLE && g_str_has_prefix(row[STATE], "idle in transaction"))
+            session.state = SESSION_BETWEEN;
+        g_array_append_val(sessions, session);
+    }
+    return rows != NULL;
+}

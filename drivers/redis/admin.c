@@ -142,6 +142,26 @@ static bool read_status(Client *client, json_t *status, GError **error)
     return redis_each_master(client, add_status, status, error);
 }
 
+/* Redis runs one command at a time, so it tells only how long ago each client sent one. */
+static bool read_sessions(Client *client, GArray *sessions, GError **error)
+{
+    g_autoptr(GPtrArray) rows =
+        client_command(client, (const char *[]){"CLIENT", "LIST", "TYPE", "normal", NULL}, error);
+    g_auto(GStrv) lines = rows && rows->len ? g_strsplit(*(GStrv)rows->pdata[0], "\n", -1) : NULL;
+    bool is_newer = false; /* they come in the order in which they connected */
+    for (char **line = lines; line && *line && g_str_has_prefix(*line, "id="); line++) {
+        ServerSession session = {g_ascii_strtoull(*line + strlen("id="), NULL, 10), is_newer,
+                                 strstr(*line, " idle=0 ") || strstr(*line, " idle=1 ")
+                                     ? SESSION_BETWEEN
+                                     : SESSION_IDLE};
+        if (!is_newer && strstr(*line, " cmd=client") && strstr(*line, " idle=0 "))
+            is_newer = true;
+        else
+            g_array_append_val(sessions, session);
+    }
+    return rows != NULL;
+}
+
 static bool check_room(Client *client, void *data, GError **error)
 {
     uint64_t wanted = *(const uint64_t *)data;
@@ -182,6 +202,8 @@ const DriverAdmin redis_admin = {
     .describe = describe,
     .read_counters = read_counters,
     .read_status = read_status,
+    .read_sessions = read_sessions,
+    .ping = "PING",
     .process_names = "redis-server|valkey-server",
     .check_limits = check_limits,
     .pool_setting = "maxmemory",

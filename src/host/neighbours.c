@@ -9,7 +9,7 @@
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
 
 /* A program is named if it took this much of what all of them did. */
-#define MIN_NAMED_SHARE 0.25
+#define MIN_NAMED_SHARE 0.1
 
 const char neighbours_script[] = "grep -asE '^(cpu)?[0-9]' /proc/stat /proc/[0-9]*/stat; ";
 

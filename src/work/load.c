@@ -9,23 +9,29 @@
 #include "work/profile.h"
 #include "work/progress.h"
 #include "work/search.h"
+#include "work/sessions.h"
 #include "work/turns.h"
 #include "work/usage.h"
 #include "work/warmup.h"
 
 #define BUSY_NETWORK_SHARE 0.8
 
+/* A host that stays busy costs this many more windows, and no more until it has been quiet. */
+enum { MAX_BUSY_TRIES = 2 };
+
 typedef struct {
     Work work;
     const LoadObserver *observer;
     bool has_begun;
     Task last; /* the last repeat that it began */
+    unsigned busy_tries;
 
     /* Of the repeat that is under way. */
     Coordinator *coordinator;
     EngineListener measuring;
     Warmup warmup;
     Usage usage;
+    Sessions *sessions;
     bool is_over;
     GError *late_error;  /* from what followed its window, which must not lose the repeat */
     uint32_t steps;      /* of its search for a rate, after the first */
@@ -139,6 +145,11 @@ static bool begin(Work *work, const Task *task, GError **error)
     load->is_over = false;
     load->turns = load->overrun_ns = 0;
     load->network_ns = target_network_ns(target);
+    /* A front end's server gets the statements of the tool that it stands for. */
+    g_clear_pointer(&load->sessions, sessions_free);
+    if (!observer && !is_silent)
+        load->sessions =
+            sessions_new(target, target->plan->options.rules.reconnect_every ? 0 : cell->threads);
     usage_begin(&load->usage, target, task->takes_turns, target_check_ns(is_silent));
     return true;
 }
@@ -153,10 +164,13 @@ static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
             !usage_start_host(&load->usage, load->work.target, error))
             return false;
         uint64_t due_ns = clock_now_ns() + *length_ns;
-        if (!coordinator_take_turn(load->coordinator, *length_ns, &load->measuring, &load->is_over,
-                                   error))
-            return false;
+        sessions_resume(load->sessions, work->target);
+        bool ok = coordinator_take_turn(load->coordinator, *length_ns, &load->measuring,
+                                        &load->is_over, error);
         load->overrun_ns += MAX(clock_now_ns(), due_ns) - due_ns;
+        sessions_pause(load->sessions, work->target, TARGET_CHECK_NS);
+        if (!ok)
+            return false;
         load->turns++;
         if (!asks_once || load->is_over)
             usage_stop_host(&load->usage, load->work.target);
@@ -183,10 +197,13 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
         return NULL;
     if (load->observer && load->observer->on_start)
         load->observer->on_start(load->observer->data);
+    if (!load->is_over)
+        sessions_resume(load->sessions, target);
     Repeat *repeat = coordinator_measure(coordinator, &load->measuring, fairness, error);
+    bool is_silent = !repeat || phase_ended_in_silence(repeat);
+    sessions_pause(load->sessions, target, target_check_ns(is_silent));
     if (!repeat)
         return NULL;
-    bool is_silent = phase_ended_in_silence(repeat);
     load->usage.lacks_host |= is_silent;
     if (!load->is_over)
         usage_stop_host(&load->usage, target);
@@ -199,6 +216,8 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
     data_set_count_writes(target, repeat);
     target->is_suspect |= repeat->outages->len > 0;
     usage_finish(&load->usage, target, target_check_ns(is_silent), repeat);
+    sessions_finish(load->sessions, target, repeat);
+    g_clear_pointer(&load->sessions, sessions_free);
     target->is_suspect |= repeat->counts[COUNT_RECONNECTS] > 0;
     /* A guest's idle time would hold the other side's turns. */
     if (load->turns && target->ops->has_own_host)
@@ -230,9 +249,17 @@ static Repeat *measure_step(void *data, double rate, uint64_t time_ns, GError **
     return measure_window(load, NULL, error);
 }
 
+/* Sides that take short turns share a busy host. --events promises the server a number of
+ * transactions, and a search for a rate is too long to do twice. */
+static bool waits_for_quiet_host(Load *load, const Task *task, const Repeat *repeat)
+{
+    return repeat->warnings & 1U << WARNING_BUSY && !task->takes_turns && !repeat->steps &&
+           !load->work.target->plan->options.rules.events && load->busy_tries++ < MAX_BUSY_TRIES;
+}
+
 /* Whether the repeat shows what it claims to. One that does not is measured again, unless the
  * server hung or went down, or a front end has printed it already. */
-static bool check_claims(const Load *load, const Task *task, Repeat *repeat, Outcome *outcome,
+static bool check_claims(Load *load, const Task *task, Repeat *repeat, Outcome *outcome,
                          GError **error)
 {
     Target *target = load->work.target;
@@ -257,7 +284,14 @@ static bool check_claims(const Load *load, const Task *task, Repeat *repeat, Out
         notice_warn("%s, so it is measured again",
                     change ? change : "loadline was paused during a repeat");
         *outcome = OUTCOME_VOID;
+    } else if (may_repeat && waits_for_quiet_host(load, task, repeat)) {
+        g_autofree char *name = g_strescape(repeat->busy_with ? repeat->busy_with : "", NULL);
+        notice_say("the host was busy%s%s, so the repeat is measured again", *name ? " with " : "",
+                   name);
+        *outcome = OUTCOME_VOID;
     }
+    if (!(repeat->warnings & 1U << WARNING_BUSY))
+        load->busy_tries = 0;
     return true;
 }
 
@@ -323,6 +357,7 @@ static void clear(Work *work)
     Load *load = (Load *)work;
     g_clear_pointer(&load->coordinator, coordinator_free);
     usage_clear(&load->usage);
+    g_clear_pointer(&load->sessions, sessions_free);
     g_clear_error(&load->late_error);
 }
 
