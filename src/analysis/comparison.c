@@ -2,6 +2,7 @@
 
 #include "analysis/differences.h"
 #include "analysis/match.h"
+#include "analysis/why.h"
 #include "model/identity.h"
 
 /* A kind of transaction has a median worth judging if each repeat of the reference has this many.
@@ -24,7 +25,7 @@ static void row_free(void *data)
     totals_clear(&row->totals[CANDIDATE]);
     g_array_unref(row->evidence.samples.sides[REFERENCE]);
     g_array_unref(row->evidence.samples.sides[CANDIDATE]);
-    g_clear_pointer(&row->why, g_array_unref);
+    g_clear_pointer(&row->why, why_free);
     g_free(row);
 }
 
@@ -35,7 +36,7 @@ void comparison_free(Comparison *comparison)
     for (guint i = 0; i < comparison->section_count; i++) {
         g_clear_pointer(&comparison->sections[i].rows, g_ptr_array_unref);
         g_clear_pointer(&comparison->sections[i].evidence, g_ptr_array_unref);
-        g_clear_pointer(&comparison->sections[i].why, g_array_unref);
+        g_clear_pointer(&comparison->sections[i].why, why_free);
     }
     requirements_clear(&comparison->requirements);
     pairing_clear(&comparison->pairing);

@@ -6,6 +6,8 @@
 #include "analysis/requirements.h"
 #include "model/totals.h"
 
+typedef struct Why Why;
+
 typedef struct {
     char *name;
     GPtrArray *runs; /* of Run, with their figures */
@@ -30,7 +32,7 @@ typedef struct {
     bool ignored; /* as the user asked */
     bool judged;
     Evidence evidence; /* unclear, without figures, unless judged */
-    GArray *why;       /* of Clue, as analysis/why.h sets it; else NULL */
+    Why *why;          /* as analysis/why.h sets it; else NULL */
 } Row;
 
 /* The rows of one of the metrics that were asked for, or of the kinds of transaction. */
@@ -40,7 +42,7 @@ typedef struct {
     Judgement judgement;
     double geomean_ratio;
     bool higher_is_better; /* for the all-cells row: unless lower is better in every row */
-    GArray *why;           /* as in a Row, for them all together */
+    Why *why;              /* as in a Row, for them all together */
 } MetricRows;
 
 typedef enum { BASIS_REFERENCE, BASIS_HISTORY, BASIS_CONTROL } Basis;

@@ -1,52 +1,68 @@
 #include "analysis/counter_kinds.h"
 
-#include "model/metrics.h"
+#include "analysis/account.h"
 
 #define PAGE_BYTES 4096.0
-#define READ_US 200.0
-#define SYNC_US 500.0
-#define HOST_SHARE 0.25 /* the host's time is also that of the client, and of all else there */
 
+enum {
+    USER = 1U << PART_USER,
+    SYSTEM = 1U << PART_SYSTEM,
+    CPU = USER | SYSTEM,
+    READS = 1U << PART_READS,
+    SYNCS = 1U << PART_SYNCS,
+    LOCKS = 1U << PART_LOCKS,
+    QUEUE = 1U << PART_CPU_WAIT,
+};
+
+/* What a server was asked to do comes before what that cost. */
 static const struct {
     const char *name;
     const char *title;
     const char *topic;
-    double cost_us;
     CounterRole role;
+    unsigned parts;
+    bool is_fine_grained; /* it moves by the hundred, also when loadline asks for the counters */
 } known[] = {
-    {"server_system_s", "system CPU", "system", 1, COUNTER_SERVER_TIME},
-    {"server_user_s", "user CPU", "user", 1, COUNTER_SERVER_TIME},
-    {COUNTER_SERVER_CPU, "the server's CPU time", "cpu", 1, COUNTER_SERVER_TIME},
-    {"server_cpu_wait_s", "time waiting for a CPU", "cpu wait", 1, COUNTER_SERVER_TIME},
-    {"disk_reads", "page reads", "reads", READ_US, COUNTER_WORK},
-    {"server_read_bytes", "data read from disk", "reads", READ_US / PAGE_BYTES / 4, COUNTER_WORK},
-    {"status.Innodb_data_fsyncs", "syncs to disk", "syncs", SYNC_US, COUNTER_WORK},
-    {"status.pg_stat_wal.wal_sync", "syncs to disk", "syncs", SYNC_US, COUNTER_WORK},
-    {"server_written_bytes", "data written to disk", "writes", 2 / PAGE_BYTES, COUNTER_WORK},
-    {"server_major_faults", "page faults that read the disk", "swap", READ_US, COUNTER_WORK},
-    {"server_page_faults", "page faults", "faults", 0.5, COUNTER_WORK},
-    {"server_forced_switches", "forced context switches", "switches", 2, COUNTER_OTHER},
-    {"server_context_switches", "context switches", "switches", 2, COUNTER_OTHER},
-    {"status.Innodb_row_lock_waits", "waits for row locks", "locks", SYNC_US, COUNTER_WORK},
-    {"pool_misses", "misses in the pool", "reads", 1, COUNTER_OTHER},
-    {"pool_requests", "requests to the pool", "requests", 0.2, COUNTER_OTHER},
+    {"disk_reads", "page reads", "reads", COUNTER_WORK, READS | CPU},
+    {"status.Innodb_data_fsyncs", "syncs to disk", "syncs", COUNTER_WORK, SYNCS | SYSTEM},
+    {"status.pg_stat_wal.wal_sync", "syncs to disk", "syncs", COUNTER_WORK, SYNCS | SYSTEM},
+    {"status.Innodb_row_lock_waits", "waits for row locks", "locks", COUNTER_WORK, LOCKS},
+    {"status.Handler_read_rnd_next", "rows scanned", "rows", COUNTER_WORK, USER, true},
+    {"status.pg_stat_user_tables.seq_tup_read", "rows scanned", "rows", COUNTER_WORK, USER, true},
+    {"status.Handler_read_next", "rows read along an index", "index", COUNTER_WORK, USER, true},
+    {"status.Created_tmp_disk_tables", "temporary tables on disk", "temp", COUNTER_WORK, CPU},
+    {"status.pg_stat_database.temp_bytes", "temporary files", "temp", COUNTER_WORK, CPU},
+    {"server_read_bytes", "data read from disk", "reads", COUNTER_WORK, READS | SYSTEM},
+    {"server_written_bytes", "data written to files", "writes", COUNTER_WORK, SYNCS | CPU},
+    {"server_major_faults", "page faults that read the disk", "swap", COUNTER_WORK, READS},
+    {"server_system_s", "system CPU", "system", COUNTER_SERVER_TIME, SYSTEM},
+    {"server_user_s", "user CPU", "user", COUNTER_SERVER_TIME, USER},
+    {COUNTER_SERVER_CPU, "the server's CPU time", "cpu", COUNTER_SERVER_TIME, CPU},
+    {"server_cpu_wait_s", "time waiting for a CPU", "cpu wait", COUNTER_SERVER_TIME, CPU | QUEUE},
+    {"server_page_faults", "page faults", "faults", COUNTER_WORK, SYSTEM, true},
+    {"server_forced_switches", "forced context switches", "switches", COUNTER_OTHER, QUEUE},
+    {"server_context_switches", "context switches", "switches", COUNTER_OTHER},
+    {"pool_misses", "misses in the pool", "reads", COUNTER_OTHER, READS},
+    {"pool_requests", "requests to the pool", "rows", COUNTER_WORK, USER, true},
+    {"client_cpu_s", "loadline's own CPU", "client", COUNTER_OTHER, 1U << PART_NETWORK},
+    {"host.memory_stall_us", "the host's wait for memory", "memory", COUNTER_HOST},
+    {"host.interrupts", "the host's interrupts", "interrupts", COUNTER_HOST},
+};
 
-    {"cpu_steal_s", "time stolen by the hypervisor", "steal", 1, COUNTER_OTHER},
-    {"cpu_system_s", "the whole host's system CPU", "system", HOST_SHARE, COUNTER_OTHER},
-    {"cpu_user_s", "the whole host's user CPU", "user", HOST_SHARE, COUNTER_OTHER},
-    {"host.cpu_stall_us", "the host's wait for a CPU", "cpu wait", HOST_SHARE, COUNTER_OTHER},
-    {"host.io_stall_us", "the host's wait for I/O", "io wait", 1, COUNTER_OTHER},
-    {"host.iowait_us", "the host's idle wait for I/O", "io wait", 1, COUNTER_OTHER},
-    {"host.memory_stall_us", "the host's wait for memory", "memory", 1, COUNTER_OTHER},
-    {"host.disk_flushes", "the host's disk flushes", "syncs", SYNC_US, COUNTER_OTHER},
-    {"host.disk_flush_wait_us", "the host's wait for flushes", "syncs", 1, COUNTER_OTHER},
-    {"host.disk_reads", "the host's disk reads", "reads", READ_US, COUNTER_OTHER},
-    {"host.disk_read_wait_us", "the host's wait for disk reads", "reads", 1, COUNTER_OTHER},
-    {"host.disk_writes", "the host's disk writes", "writes", 10, COUNTER_OTHER},
-    {"host.disk_write_wait_us", "the host's wait for disk writes", "writes", 1, COUNTER_OTHER},
-    {"context_switches", "the host's context switches", "switches", 0.5, COUNTER_OTHER},
-    {"host.interrupts", "the host's interrupts", "interrupts", 0.5, COUNTER_OTHER},
-    {"client_cpu_s", "loadline's own CPU", "client", HOST_SHARE, COUNTER_OTHER},
+/* The account holds what these tell. The host's disks also work for others, and for the past. */
+static const char *const untold[] = {
+    "wait.*",
+    "*round_trip_us",
+    "*_share",
+    "other_clients",
+    "status.*show_processlist",
+    "host.disk_*",
+    "host.*_us",
+    "vmstat.pgpg*",
+    "vmstat.nr_dirt*",
+    "vmstat.nr_written",
+    "status.Innodb_row_lock_time",
+    "status.pg_stat_*_time",
 };
 
 bool counter_kind_of(const char *name, CounterKind *kind)
@@ -60,21 +76,24 @@ bool counter_kind_of(const char *name, CounterKind *kind)
         *kind = (CounterKind){.unit = "bytes", .scale = 1, .grain = PAGE_BYTES};
     else
         *kind = (CounterKind){.unit = "", .scale = 1, .grain = 1};
-    kind->role = COUNTER_OTHER;
+    bool is_hosts = g_str_has_prefix(name, "host.") || g_str_has_prefix(name, "vmstat.");
+    kind->role = is_hosts ? COUNTER_HOST : COUNTER_OTHER;
+    kind->rank = G_N_ELEMENTS(known);
     for (guint i = 0; i < G_N_ELEMENTS(known); i++) {
         if (!g_str_equal(name, known[i].name))
             continue;
         kind->title = known[i].title;
         kind->topic = known[i].topic;
         kind->rank = i;
-        kind->is_queueing = g_str_equal(kind->topic, "cpu wait");
         kind->role = known[i].role;
-        kind->cost_us = known[i].cost_us;
+        kind->parts = known[i].parts;
         kind->grain /= kind->role == COUNTER_SERVER_TIME ? 10 : 1;
+        kind->grain *= known[i].is_fine_grained ? 100 : 1;
         return true;
     }
-    if (g_str_has_suffix(name, "_share"))
-        return false;
+    for (guint i = 0; i < G_N_ELEMENTS(untold); i++)
+        if (g_pattern_match_simple(untold[i], name))
+            return false;
     /* Redis's own account of its CPU time says again what the kernel's does. */
     return !info && !in_seconds;
 }

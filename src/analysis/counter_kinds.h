@@ -1,4 +1,4 @@
-/* What is known of a counter by its name: how to speak of it, and how much it can matter. */
+/* What is known of a counter by its name: how to speak of it, and what it can account for. */
 #pragma once
 
 #include <glib.h>
@@ -11,16 +11,16 @@
 typedef enum {
     COUNTER_SERVER_TIME, /* that the server's own processes ran or waited */
     COUNTER_WORK,        /* asked for by transactions, and able to saturate a device */
-    COUNTER_OTHER,       /* may follow the clock, or other load on the host */
+    COUNTER_OTHER,       /* may follow the clock */
+    COUNTER_HOST,        /* and holds the work of all else on the host */
 } CounterRole;
 
 typedef struct {
     const char *title; /* such as "system CPU"; NULL for a counter that only its source knows */
     const char *topic; /* shared by counters that tell the same story; NULL likewise */
-    guint rank;        /* of several with one topic, the lowest tells it best */
+    guint rank;        /* the lowest is listed first, and tells its topic best */
     CounterRole role;
-    bool is_queueing; /* it is the wait for a CPU */
-    double cost_us;   /* roughly, for each unit. It orders the findings, and is never printed. */
+    unsigned parts; /* a bit for each Part of the account that grows when it does */
 
     const char *unit; /* "us", "bytes" or "" */
     double scale;     /* from the stored value to that unit */

@@ -1,9 +1,15 @@
 #include "analysis/stacks.h"
 
+#include "analysis/why.h"
+
 #define KERNEL_MARK "_[k]"
 
 /* A function must have grown by this many standard errors of its samples' counts. */
 #define MIN_ERRORS 3.0
+
+/* A side has one profile, and two of one server differ by more than their samples explain. So the
+ * repeats must show that the CPU time rose, and the function must hold this share of the rise. */
+#define MIN_SHARE_OF_RISE 0.05
 
 enum { MAX_FUNCTIONS = 10 }; /* of the kernel, and again of the server */
 
@@ -82,6 +88,17 @@ static int by_growth(const void *left, const void *right)
     return a != b ? (a < b) - (a > b) : strcmp(one->symbol, other->symbol);
 }
 
+double stacks_cpu_rise_us(const Why *why, bool of_kernel)
+{
+    for (guint i = 0; i < why->clues->len; i++) {
+        const Clue *clue = &g_array_index(why->clues, Clue, i);
+        if (g_str_equal(clue->name, of_kernel ? "server_system_s" : "server_user_s") ||
+            g_str_equal(clue->name, COUNTER_SERVER_CPU))
+            return clue->values[CANDIDATE] - clue->values[REFERENCE];
+    }
+    return 0;
+}
+
 GArray *stacks_growth(const Row *row)
 {
     g_autoptr(json_t) before = stacks_of_cell(row->cells[REFERENCE]);
@@ -101,7 +118,9 @@ GArray *stacks_growth(const Row *row)
                                 json_number_value(count) * each_us[CANDIDATE]}};
         double error = sqrt(fmax(growth.us[REFERENCE], each_us[REFERENCE]) * each_us[REFERENCE] +
                             growth.us[CANDIDATE] * each_us[CANDIDATE]);
-        if (growth.us[CANDIDATE] - growth.us[REFERENCE] < MIN_ERRORS * error)
+        double rise = stacks_cpu_rise_us(row->why, g_str_has_suffix(frame, KERNEL_MARK));
+        if (rise <= 0 || growth.us[CANDIDATE] - growth.us[REFERENCE] <
+                             fmax(MIN_ERRORS * error, MIN_SHARE_OF_RISE * rise))
             continue;
         growth.symbol = stacks_symbol(frame, &growth.is_kernel);
         g_array_append_val(all, growth);

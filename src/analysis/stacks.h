@@ -19,6 +19,10 @@ typedef struct {
     double us[SIDES]; /* per transaction, in the function itself */
 } Growth;
 
+/* The rise in system or user CPU time per transaction, if it is beyond the noise; else at most 0.
+ */
+double stacks_cpu_rise_us(const Why *why, bool of_kernel);
+
 /* The functions that grew most, of the kernel and of the server, as an array of Growth with the
- * largest first. NULL unless both cells have a profile. */
+ * largest first. NULL unless both cells have a profile. The row must have its `why`. */
 GArray *stacks_growth(const Row *row);

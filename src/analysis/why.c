@@ -3,6 +3,7 @@
 #include "analysis/match.h"
 
 #include <gsl/gsl_cdf.h>
+#include <stdlib.h>
 
 /* The chance that any list of rows which are not slower holds a clue by chance alone. */
 #define FALSE_ALARMS 0.04
@@ -11,15 +12,18 @@
 
 #define MIN_TIME_CHANGE 0.05 /* of the server's CPU time */
 #define MIN_CHANGE 0.2       /* of any other counter, on the scale of logarithms */
-#define MIN_WEIGHT 0.01      /* of the weightiest clue */
-#define MIN_GRAINS 0.01      /* per transaction, for a counter whose cost is unknown */
+#define MIN_GRAINS 0.01      /* per transaction, for a counter without a title */
 #define MIN_WORK_PER_S 50.0  /* less than this may be a background task's */
 #define NEAR_ZERO 0.02       /* of the larger side */
 #define BOOT_PRIOR 0.02      /* counters shift more from boot to boot than throughput does */
-#define AGAINST_THE_TIDE 0.1 /* the weight of a cost that fell while the latency rose */
-#define MIN_QUEUEING 0.03    /* the weight of a wait that more CPU time explains */
+#define MAX_TAKEN 0.05       /* of the CPUs, for a host whose counters can be the server's */
 
-enum { MAX_CLUES = 8, MAX_UNTITLED = 3 };
+/* Once something is known to have changed, a time has risen if its `chance` is below this. */
+#define RISE_CHANCE 0.2
+#define MIN_EXTRA_TIME 0.05  /* of the latency, in a row that is not slower */
+#define MIN_CAUSE_SHARE 0.05 /* of the extra time */
+
+enum { MAX_CLUES = 12, MAX_UNTITLED = 3 };
 
 typedef enum { PER_TRANSACTION, PER_SECOND, BASES } Base;
 
@@ -42,11 +46,17 @@ typedef struct {
 
 /* A row, or the whole table. */
 typedef struct {
-    GArray *clues; /* at first, every counter that was tested */
-    double extra_us;
-    double cpu_us[SIDES];
+    Why *why; /* at first, its clues are every counter that was tested */
+    double cpu_us;
     bool is_slower;
+    double rise_chances[PARTS + 1]; /* of each part as it was measured, and then of the latency */
 } Case;
+
+/* The parts and the latency are tested as counters are. Like those, these are told by address. */
+static const char *name_of_time(Part part)
+{
+    return part < PARTS ? part_table[part].name : "latency";
+}
 
 static void series_free(void *data)
 {
@@ -56,13 +66,18 @@ static void series_free(void *data)
     g_free(series);
 }
 
-static bool is_usable(const RunSet *set, const Repeat *repeat)
+static GPtrArray *usable_repeats(const RunSet *set, const Cell *cell)
 {
-    const Run *run = run_set_run_of(set, repeat);
-    for (guint i = set->runs->len; i-- > 0 && set->runs->len - i <= WHY_MAX_RUNS;)
-        if (set->runs->pdata[i] == run)
-            return repeat_count(repeat, COUNT_TRANSACTIONS) > 0 && repeat->seconds > 0;
-    return false;
+    GPtrArray *usable = g_ptr_array_new();
+    for (guint i = 0; i < cell->repeats->len; i++) {
+        Repeat *repeat = cell->repeats->pdata[i];
+        guint place;
+        if (g_ptr_array_find(set->runs, run_set_run_of(set, repeat), &place) &&
+            set->runs->len - place <= WHY_MAX_RUNS &&
+            repeat_count(repeat, COUNT_TRANSACTIONS) > 0 && repeat->seconds > 0)
+            g_ptr_array_add(usable, repeat);
+    }
+    return usable;
 }
 
 /* `table` maps each name to an array with a Series, or NULL, for each of `count` rows. */
@@ -82,30 +97,26 @@ static Series *series_of(GHashTable *table, const char *name, guint row, guint c
     return rows->pdata[row];
 }
 
-static GHashTable *collect(const Comparison *comparison, const GPtrArray *rows)
+/* `times` may be NULL. */
+static void collect(GHashTable *table, guint row, guint count, int side, const Repeat *repeat,
+                    const Times *times)
 {
-    GHashTable *table = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < rows->len * SIDES; i++) {
-        guint r = i / SIDES, side = i % SIDES;
-        const GPtrArray *repeats = ((const Row *)rows->pdata[r])->cells[side]->repeats;
-        for (guint n = 0; n < repeats->len; n++) {
-            const Repeat *repeat = repeats->pdata[n];
-            if (!is_usable(comparison->sets[side], repeat))
-                continue;
-            Counter cpu = {g_intern_static_string(COUNTER_SERVER_CPU),
-                           metric_value(METRIC_CPU, NULL, repeat) *
-                               repeat_count(repeat, COUNT_TRANSACTIONS)};
-            for (guint c = 0; c <= repeat->counters->len; c++) {
-                const Counter *counter =
-                    c ? &g_array_index(repeat->counters, Counter, c - 1) : &cpu;
-                if (counter->value >= 0)
-                    g_array_append_vals(
-                        series_of(table, counter->name, r, rows->len)->readings[side],
-                        &(Reading){repeat, counter->value}, 1);
-            }
-        }
+    double transactions = repeat_count(repeat, COUNT_TRANSACTIONS);
+    g_autoptr(GArray) counters = g_array_copy(repeat->counters);
+    Counter cpu = {g_intern_static_string(COUNTER_SERVER_CPU),
+                   metric_value(METRIC_CPU, NULL, repeat) * transactions};
+    g_array_append_val(counters, cpu);
+    for (Part part = 0; times && part <= PARTS; part++) {
+        double us = part < PARTS ? times->us[part] : 1000 * repeat->latency.ms[LATENCY_MEAN];
+        us += part == PART_NETWORK ? times->backlog_us : 0;
+        g_array_append_vals(counters, &(Counter){name_of_time(part), us * transactions}, 1);
     }
-    return table;
+    for (guint i = 0; i < counters->len; i++) {
+        const Counter *counter = &g_array_index(counters, Counter, i);
+        if (counter->value >= 0)
+            g_array_append_vals(series_of(table, counter->name, row, count)->readings[side],
+                                &(Reading){repeat, counter->value}, 1);
+    }
 }
 
 static double base_of(const Repeat *repeat, Base base)
@@ -211,25 +222,36 @@ static bool follows_clock(const CounterKind *kind, const Shift *shift)
     return along < MIN_CHANGE || !estimate_rules_out(change, along, VERDICT_INTERVAL_TAIL);
 }
 
-/* 0 for a change that is too small to matter, however certain it is. */
-static double weight_of(const CounterKind *kind, const Shift *shift, const Case *where)
+/* False for a change that is too small, or not the server's, however certain it is. */
+static bool matters(const CounterKind *kind, const Shift *shift, const Case *where)
 {
     const double *means = shift->means[PER_TRANSACTION];
+    const Times *times = where->why->account.sides;
     double growth = means[CANDIDATE] - means[REFERENCE];
     double change = shift->changes[PER_TRANSACTION].mean;
-    bool matters =
-        kind->role == COUNTER_SERVER_TIME
-            ? fabs(growth) >= MIN_TIME_CHANGE * fmax(where->cpu_us[REFERENCE], means[REFERENCE])
-            : fabs(change) >= MIN_CHANGE;
-    if (!matters || growth * change <= 0 || follows_clock(kind, shift) ||
-        (!kind->title && fabs(growth) < MIN_GRAINS * kind->grain))
-        return 0;
-    double size = kind->title ? fabs(growth) * kind->cost_us : fabs(change);
-    /* A server that needs twice the CPU time also waits twice as long for it, which is no news. */
-    double expected = means[REFERENCE] * (where->cpu_us[CANDIDATE] / where->cpu_us[REFERENCE] - 1);
-    if (kind->is_queueing && expected / growth > 0)
-        size *= fmax(1 - expected / growth, MIN_QUEUEING);
-    return growth * where->extra_us < 0 ? AGAINST_THE_TIDE * size : size;
+    if (kind->role == COUNTER_HOST &&
+        fmax(times[REFERENCE].taken, times[CANDIDATE].taken) > MAX_TAKEN)
+        return false;
+    bool is_large = kind->role == COUNTER_SERVER_TIME
+                        ? fabs(growth) >= MIN_TIME_CHANGE * fmax(where->cpu_us, means[REFERENCE])
+                        : fabs(change) >= MIN_CHANGE;
+    return is_large && growth * change > 0 && !follows_clock(kind, shift) &&
+           (kind->title || fabs(growth) >= MIN_GRAINS * kind->grain);
+}
+
+static double extra_us_of(const Why *why)
+{
+    return account_latency_us(&why->account.sides[CANDIDATE]) -
+           account_latency_us(&why->account.sides[REFERENCE]);
+}
+
+/* PARTS + 1 for a real counter. */
+static Part time_named(const char *name)
+{
+    Part part = 0;
+    while (part <= PARTS && name != name_of_time(part))
+        part++;
+    return part;
 }
 
 static void add_clue(Case *where, const char *name, const CounterKind *kind, const Shift *shift)
@@ -237,7 +259,13 @@ static void add_clue(Case *where, const char *name, const CounterKind *kind, con
     Estimate change = shift->changes[PER_TRANSACTION];
     if (!(change.error > 0))
         return;
+    double chance = 2 * gsl_cdf_tdist_Q(fabs(change.mean) / change.error, change.freedom);
+    if (time_named(name) <= PARTS) {
+        where->rise_chances[time_named(name)] = change.mean > 0 ? chance : 1;
+        return;
+    }
     const double *means = shift->means[PER_TRANSACTION];
+    double extra_us = extra_us_of(where->why);
     double before = means[REFERENCE], after = means[CANDIDATE];
     double offset = offset_of(shift, PER_TRANSACTION);
     double margin = estimate_margin(change, VERDICT_INTERVAL_TAIL);
@@ -246,18 +274,19 @@ static void add_clue(Case *where, const char *name, const CounterKind *kind, con
     double low = fmin((before + offset) * exp(change.mean - margin) - offset, after);
     double high = fmax((before + offset) * exp(change.mean + margin) - offset, after);
     double scale = before > offset ? 100 / before : (double)NAN;
-    bool is_share = kind->role == COUNTER_SERVER_TIME && after > before && where->extra_us > 0;
+    bool is_share = kind->role == COUNTER_SERVER_TIME && after > before && extra_us > 0;
     Clue clue = {
         name,
         *kind,
         {before, after},
         fmax(low, 0) * scale - 100,
         high * scale - 100,
-        is_share ? (after - before) / where->extra_us : (double)NAN,
-        2 * gsl_cdf_tdist_Q(fabs(change.mean) / change.error, change.freedom),
-        weight_of(kind, shift, where),
+        is_share ? (after - before) / extra_us : (double)NAN,
+        PARTS,
+        chance,
+        matters(kind, shift, where),
     };
-    g_array_append_val(where->clues, clue);
+    g_array_append_val(where->why->clues, clue);
 }
 
 /* `cases` has one for each row, and then the whole table's. */
@@ -265,7 +294,7 @@ static void test_counter(const Comparison *comparison, const char *name, const G
                          Case *cases)
 {
     CounterKind kind;
-    if (!counter_kind_of(name, &kind))
+    if (!counter_kind_of(time_named(name) <= PARTS ? COUNTER_SERVER_CPU : name, &kind))
         return;
     g_autofree Shift *shifts = g_new(Shift, rows->len + 1);
     g_autofree const Series **series = g_new(const Series *, rows->len);
@@ -296,7 +325,7 @@ static void test_counter(const Comparison *comparison, const char *name, const G
  * that those do not drown them. */
 static guint family_of(const Clue *clue)
 {
-    return clue->kind.role != COUNTER_OTHER ? 0 : clue->kind.title ? 1 : 2;
+    return clue->kind.role < COUNTER_OTHER ? 0 : clue->kind.title ? 1 : 2;
 }
 
 static int by_chance(const void *left, const void *right)
@@ -318,67 +347,214 @@ static void drop_chance(GArray *clues, double level)
         const Clue *clue = &g_array_index(clues, Clue, i);
         guint family = family_of(clue);
         /* A change that is no clue must not lower the bar for the others. */
-        if (clue->weight > 0 &&
+        if (clue->matters &&
             clue->chance <= level * shares[family] * ++ranks[family] / sizes[family])
             limits[family] = clue->chance;
     }
     for (guint i = clues->len; i-- > 0;) {
         const Clue *clue = &g_array_index(clues, Clue, i);
-        if (clue->weight == 0 || clue->chance > limits[family_of(clue)])
+        if (!clue->matters || clue->chance > limits[family_of(clue)])
             g_array_remove_index(clues, i);
     }
 }
 
-static int by_weight(const void *left, const void *right)
+static double growth_of(const Clue *clue)
 {
-    const Clue *a = left, *b = right;
-    if (!a->kind.title != !b->kind.title)
-        return a->kind.title ? -1 : 1;
-    return a->weight != b->weight ? (a->weight < b->weight) - (a->weight > b->weight)
-                                  : strcmp(a->name, b->name);
+    return clue->values[CANDIDATE] - clue->values[REFERENCE];
 }
 
-static bool is_told_better(const GArray *clues, const Clue *clue)
+static int by_rank(const void *left, const void *right)
+{
+    const Clue *a = left, *b = right;
+    if (a->kind.rank != b->kind.rank)
+        return a->kind.rank < b->kind.rank ? -1 : 1;
+    return by_chance(a, b) ? by_chance(a, b) : strcmp(a->name, b->name);
+}
+
+/* Whether a clue of a lower rank says the same. */
+static bool is_repeated(const GArray *clues, const Clue *clue)
 {
     bool is_sum = g_str_equal(clue->name, COUNTER_SERVER_CPU);
-    for (guint i = 0; i < clues->len; i++) {
-        const Clue *other = &g_array_index(clues, Clue, i);
-        bool is_most_of_it =
-            is_sum && other->kind.role == COUNTER_SERVER_TIME && 2 * other->weight >= clue->weight;
-        if (other->kind.rank < clue->kind.rank && other->kind.topic &&
-            (is_most_of_it || g_str_equal(other->kind.topic, clue->kind.topic)))
+    for (const Clue *other = &g_array_index(clues, Clue, 0); other < clue; other++)
+        if (g_str_equal(other->kind.topic, clue->kind.topic) ||
+            (is_sum && other->kind.role == COUNTER_SERVER_TIME &&
+             2 * growth_of(other) / growth_of(clue) >= 1))
             return true;
-    }
     return false;
 }
 
-static GArray *choose(const Case *where, guint lists)
+static void choose_clues(const Case *where, guint lists)
 {
-    g_autoptr(GArray) clues = where->clues;
+    Why *why = where->why;
+    g_autoptr(GArray) clues = why->clues;
     drop_chance(clues, where->is_slower ? FALSE_DISCOVERIES : FALSE_ALARMS / lists);
-    g_array_sort(clues, by_weight);
-    GArray *chosen = g_array_new(false, false, sizeof(Clue));
+    g_array_sort(clues, by_rank);
+    why->clues = g_array_new(false, false, sizeof(Clue));
     guint untitled = 0;
-    for (guint i = 0; i < clues->len && chosen->len < MAX_CLUES; i++) {
-        const Clue *clue = &g_array_index(clues, Clue, i);
-        bool may_be_slight = chosen->len > 0 && clue->kind.role != COUNTER_SERVER_TIME;
-        double least = may_be_slight ? MIN_WEIGHT * g_array_index(chosen, Clue, 0).weight : 0;
-        if (clue->kind.title ? clue->weight >= least && !is_told_better(clues, clue)
-                             : untitled++ < MAX_UNTITLED)
-            g_array_append_vals(chosen, clue, 1);
+    for (guint i = 0; i < clues->len && why->clues->len < MAX_CLUES; i++) {
+        Clue *clue = &g_array_index(clues, Clue, i);
+        for (guint place = PARTS; place-- > 0 && growth_of(clue) > 0;)
+            if (why->is_cause[why->order[place]] && clue->kind.parts & 1U << why->order[place])
+                clue->supports = why->order[place];
+        if (clue->kind.title ? !is_repeated(clues, clue) : untitled++ < MAX_UNTITLED)
+            g_array_append_vals(why->clues, clue, 1);
+    }
+}
+
+static int by_share(const void *left, const void *right, void *account)
+{
+    double a = account_share(account, *(const Part *)left);
+    double b = account_share(account, *(const Part *)right);
+    return (a < b) - (a > b);
+}
+
+static void name_causes(const Case *where, guint lists)
+{
+    Why *why = where->why;
+    double rise = extra_us_of(why) / account_latency_us(&why->account.sides[REFERENCE]);
+    double chance = where->rise_chances[PARTS];
+    why->has_extra_time = where->is_slower
+                              ? rise > 0 && chance < RISE_CHANCE
+                              : rise >= MIN_EXTRA_TIME && chance < FALSE_ALARMS / lists;
+    for (Part part = 0; part < PARTS; part++) {
+        why->order[part] = part;
+        why->is_cause[part] = why->has_extra_time && where->rise_chances[part] < RISE_CHANCE &&
+                              account_share(&why->account, part) >= MIN_CAUSE_SHARE;
+    }
+    if (why->has_extra_time)
+        qsort_r(why->order, PARTS, sizeof(Part), by_share, &why->account);
+}
+
+/* Finds the wait that holds most of the growth of a part. */
+static const char *name_wait(GPtrArray *const repeats[SIDES], const Account *account, Part part)
+{
+    g_autofree char *prefix = g_strdup_printf("wait.%s.", part_table[part].name);
+    g_autoptr(json_t) growths = json_object();
+    for (guint side = 0; side < SIDES; side++) {
+        for (guint i = 0; i < repeats[side]->len; i++) {
+            const Repeat *repeat = repeats[side]->pdata[i];
+            double weight = (side == CANDIDATE ? 1 : -1) / account_transactions(repeat);
+            for (guint c = 0; c < repeat->counters->len; c++) {
+                const Counter *counter = &g_array_index(repeat->counters, Counter, c);
+                if (g_str_has_prefix(counter->name, prefix))
+                    json_add_figure(growths, counter->name + strlen(prefix),
+                                    weight * counter->value / repeats[side]->len);
+            }
+        }
+    }
+    double most = (account->sides[CANDIDATE].us[part] - account->sides[REFERENCE].us[part]) / 2;
+    const char *name, *chosen = NULL;
+    const json_t *growth;
+    json_object_foreach (growths, name, growth) {
+        if (json_number_value(growth) <= most)
+            continue;
+        most = json_number_value(growth);
+        g_autofree char *bare = g_strndup(name, strlen(name) - strlen("_us"));
+        chosen = g_intern_string(bare);
     }
     return chosen;
 }
 
-static Case case_of_row(const Row *row)
+static int by_slowdown(const void *left, const void *right)
 {
-    double extra_ms = row->totals[CANDIDATE].latency.ms[LATENCY_MEAN] -
-                      row->totals[REFERENCE].latency.ms[LATENCY_MEAN];
-    return (Case){g_array_new(false, false, sizeof(Clue)),
-                  1000 * extra_ms,
-                  {metric_mean(METRIC_CPU, NULL, row->cells[REFERENCE]).mean,
-                   metric_mean(METRIC_CPU, NULL, row->cells[CANDIDATE]).mean},
-                  row->evidence.finding.grade == GRADE_SLOWER};
+    const StatementChange *one = left, *other = right;
+    double a = one->us[CANDIDATE] - one->us[REFERENCE];
+    double b = other->us[CANDIDATE] - other->us[REFERENCE];
+    return (a < b) - (a > b);
+}
+
+static void compare_statements(GPtrArray *const repeats[SIDES], Why *why)
+{
+    GArray *sums[SIDES];
+    double wholes_us[SIDES] = {0};
+    for (int side = 0; side < SIDES; side++) {
+        sums[side] = statements_new();
+        for (guint i = 0; i < repeats[side]->len; i++) {
+            const Repeat *repeat = repeats[side]->pdata[i];
+            statements_add(sums[side], (void *)repeat->statements->data, repeat->statements->len);
+            wholes_us[side] += repeat->statements->len == 0
+                                   ? 0
+                                   : account_transactions(repeat) *
+                                         account_latency_us(&why->account.sides[REFERENCE]);
+        }
+    }
+    for (guint i = 0; i < sums[REFERENCE]->len; i++) {
+        const StatementTime *a = &g_array_index(sums[REFERENCE], StatementTime, i);
+        const StatementTime *b = statements_find(sums[CANDIDATE], a, i);
+        if (b)
+            g_array_append_vals(why->statements,
+                                &(StatementChange){a->kind,
+                                                   a->text,
+                                                   {a->total_us / a->count, b->total_us / b->count},
+                                                   {a->total_us / wholes_us[REFERENCE],
+                                                    b->total_us / wholes_us[CANDIDATE]}},
+                                1);
+    }
+    g_array_sort(why->statements, by_slowdown);
+    for (int side = 0; side < SIDES; side++)
+        g_array_unref(sums[side]);
+}
+
+static Case case_new(bool is_slower)
+{
+    Case fresh = {g_new0(Why, 1), .is_slower = is_slower};
+    fresh.why->clues = g_array_new(false, false, sizeof(Clue));
+    fresh.why->statements = g_array_new(false, false, sizeof(StatementChange));
+    for (Part part = 0; part <= PARTS; part++)
+        fresh.rise_chances[part] = 1;
+    return fresh;
+}
+
+void why_free(Why *why)
+{
+    g_array_unref(why->clues);
+    g_array_unref(why->statements);
+    g_free(why);
+}
+
+/* Draws up the account of one of `rows`, and adds its readings to the table of counters. */
+static Case open_case(const Comparison *comparison, const GPtrArray *rows, guint r,
+                      GHashTable *table)
+{
+    const Row *row = rows->pdata[r];
+    Case own = case_new(row->evidence.finding.grade == GRADE_SLOWER);
+    Why *why = own.why;
+    own.cpu_us = metric_mean(METRIC_CPU, NULL, row->cells[REFERENCE]).mean;
+    g_autoptr(GPtrArray) before =
+        usable_repeats(comparison->sets[REFERENCE], row->cells[REFERENCE]);
+    g_autoptr(GPtrArray) after = usable_repeats(comparison->sets[CANDIDATE], row->cells[CANDIDATE]);
+    GPtrArray *repeats[SIDES] = {before, after};
+    GArray *each[SIDES];
+    why->account = account_of(repeats, each);
+    why->has_account = account_latency_us(&why->account.sides[REFERENCE]) > 0 &&
+                       account_latency_us(&why->account.sides[CANDIDATE]) > 0;
+    for (int side = 0; side < SIDES; side++) {
+        for (guint i = 0; i < repeats[side]->len; i++)
+            collect(table, r, rows->len, side, repeats[side]->pdata[i],
+                    why->has_account ? &g_array_index(each[side], Times, i) : NULL);
+        g_array_unref(each[side]);
+    }
+    for (Part part = PART_READS; part <= PART_OTHER_WAITS; part++)
+        why->waits[part] = name_wait(repeats, &why->account, part);
+    compare_statements(repeats, why);
+    return own;
+}
+
+/* The whole table's account is the mean of the rows'. */
+static Case join_cases(const MetricRows *section, const Case *cases, guint count)
+{
+    Case all = case_new(section->judgement.all.grade == GRADE_SLOWER);
+    Account *account = &all.why->account;
+    all.why->has_account = account->knows_cpu = account->knows_waits = count > 0;
+    for (const Case *own = cases; own < cases + count; own++) {
+        all.cpu_us += own->cpu_us / count;
+        all.why->has_account &= own->why->has_account;
+        account->knows_cpu &= own->why->account.knows_cpu;
+        account->knows_waits &= own->why->account.knows_waits;
+        for (int side = 0; side < SIDES; side++)
+            account_add_times(&account->sides[side], &own->why->account.sides[side], 1.0 / count);
+    }
+    return all;
 }
 
 static void explain_section(const Comparison *comparison, MetricRows *section)
@@ -389,32 +565,32 @@ static void explain_section(const Comparison *comparison, MetricRows *section)
         if (why_can_explain(row))
             g_ptr_array_add(rows, row);
         else
-            row->why = g_array_new(false, false, sizeof(Clue));
+            row->why = case_new(false).why;
     }
+    g_autoptr(GHashTable) table =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autofree Case *cases = g_new(Case, rows->len + 1);
-    Case *all = &cases[rows->len];
-    *all = (Case){g_array_new(false, false, sizeof(Clue)),
-                  .is_slower = section->judgement.all.grade == GRADE_SLOWER};
     for (guint r = 0; r < rows->len; r++) {
-        cases[r] = case_of_row(rows->pdata[r]);
-        all->extra_us += cases[r].extra_us / rows->len;
-        for (int side = 0; side < SIDES; side++)
-            all->cpu_us[side] += cases[r].cpu_us[side] / rows->len;
+        cases[r] = open_case(comparison, rows, r, table);
+        ((Row *)rows->pdata[r])->why = cases[r].why;
     }
-    g_autoptr(GHashTable) table = collect(comparison, rows);
+    cases[rows->len] = join_cases(section, cases, rows->len);
+    section->why = cases[rows->len].why;
+
     GHashTableIter counters;
     g_hash_table_iter_init(&counters, table);
     for (void *name, *series; g_hash_table_iter_next(&counters, &name, &series);)
         test_counter(comparison, name, series, cases);
-    guint lists = rows->len + (rows->len > 1);
-    for (guint r = 0; r < rows->len; r++)
-        ((Row *)rows->pdata[r])->why = choose(&cases[r], lists);
-    section->why = choose(all, MAX(lists, 1));
+    guint lists = rows->len + (rows->len != 1);
+    for (guint r = 0; r <= rows->len; r++) {
+        name_causes(&cases[r], lists);
+        choose_clues(&cases[r], lists);
+    }
 }
 
 void why_explain(Comparison *comparison)
 {
-    for (guint nth = 0; nth < comparison->criteria.metric_count; nth++)
+    for (guint nth = 0; nth < comparison->section_count; nth++)
         explain_section(comparison, &comparison->sections[nth]);
 }
 

@@ -1,11 +1,11 @@
-/* What else changed between the sides of a comparison: the counters that moved, per transaction,
- * beyond their noise. docs/why.md gives the reasons. */
+/* Why one side of a comparison is slower: the account of a transaction's time, the counters that
+ * moved beyond their noise, and the statements that slowed. docs/why.md gives the reasons. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/account.h"
 #include "analysis/counter_kinds.h"
 
-/* Of each side, only the newest runs are used. They must have been loaded with their counters. */
+/* Of each side, only the newest runs are used. They must have been loaded with their detail. */
 enum { WHY_MAX_RUNS = 5 };
 
 typedef struct {
@@ -14,11 +14,33 @@ typedef struct {
     double values[SIDES]; /* per transaction; for the whole table, the mean of the cells */
     double low_pct;       /* this and the next: the change's 90% interval; NAN from near zero */
     double high_pct;
-    double share; /* of the rise in mean latency, for the server's own time; else NAN */
+    double share;  /* of the rise in mean latency, for the server's own time; else NAN */
+    Part supports; /* PARTS for none */
 
     double chance; /* of so large a change if there were none */
-    double weight;
+    bool matters;  /* it is large enough, if it is real */
 } Clue;
+
+typedef struct {
+    const char *kind;
+    const char *text;
+    double us[SIDES];     /* its mean time */
+    double shares[SIDES]; /* of the reference's mean latency: what it takes of a transaction */
+} StatementChange;
+
+struct Why {
+    bool has_account;
+    Account account;
+    bool has_extra_time; /* the mean latency rose beyond its noise */
+    Part order[PARTS];   /* the largest growth first */
+    bool is_cause[PARTS];
+    const char *waits[PARTS]; /* the server's word for most of a part's growth, or NULL */
+
+    GArray *clues;      /* of Clue */
+    GArray *statements; /* of StatementChange, the largest growth first; none for a whole table */
+};
+
+void why_free(Why *why);
 
 /* Gives each row and section of the comparison its `why`. */
 void why_explain(Comparison *comparison);

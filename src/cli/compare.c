@@ -183,14 +183,16 @@ static void add_sections(Document *document, const Arguments *arguments, const G
         else
             document_heading(document, "%s", findings->title);
         g_autoptr(GPtrArray) brief = explanation_brief(findings);
-        if (!flags_has(arguments->flags, "why"))
+        if (verdict_first)
             comparison_add_lines(document, "", brief);
         comparison_add_differences(document, findings, flags_has(arguments->flags, "why"));
         if (findings->comparison && !flags_has(arguments->flags, "pairs"))
             comparison_add_table(document, findings, compare_columns(arguments));
         comparison_add_requirements(document, findings);
-        if (!verdict_first)
+        if (!verdict_first) {
             add_verdict(document, findings, false);
+            comparison_add_lines(document, "", brief);
+        }
         comparison_add_lines(document, "", findings->notes);
         if (flags_has(arguments->flags, "why"))
             explanation_add(document, findings);

@@ -3,27 +3,24 @@
 #include "analysis/why.h"
 
 const Option explain_options[] = {
-    {"why", NULL, "list the counters and functions that changed, the weightiest first",
-     .group = "Output"},
+    {"why", NULL, "account for the extra time, and list what else changed", .group = "Output"},
     {0},
 };
 
-static void move_counters(Cell *from, Cell *to)
+/* The comparison points to the repeats, so they stay where they are. */
+static void swap_repeats(Cell *from, Cell *to)
 {
     for (guint i = 0; i < MIN(from->repeats->len, to->repeats->len); i++) {
         Repeat *whole = from->repeats->pdata[i], *repeat = to->repeats->pdata[i];
-        g_array_unref(repeat->counters);
-        repeat->counters = g_array_ref(whole->counters);
-        if (!repeat->profile)
-            repeat->profile = g_steal_pointer(&whole->profile);
+        Repeat old = *repeat;
+        *repeat = *whole;
+        *whole = old;
     }
 }
 
-static bool load_counters(Store *store, Run *run, bool with_profiles, GError **error)
+static bool load_detail(Store *store, Run *run, GError **error)
 {
-    with_profiles &= flags_has(json_object_get(run->plan, "flags"), "profile");
-    g_autoptr(Run) whole =
-        store_load(store, run->id, with_profiles ? STORE_DETAIL : STORE_COUNTERS, error);
+    g_autoptr(Run) whole = store_load(store, run->id, STORE_DETAIL, error);
     if (!whole)
         return false;
     g_autoptr(GHashTable) cells = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -32,7 +29,7 @@ static bool load_counters(Store *store, Run *run, bool with_profiles, GError **e
     for (guint i = 0; i < run->cells->len; i++) {
         g_autofree char *key = cell_key(run->cells->pdata[i]);
         if (g_hash_table_contains(cells, key))
-            move_counters(g_hash_table_lookup(cells, key), run->cells->pdata[i]);
+            swap_repeats(g_hash_table_lookup(cells, key), run->cells->pdata[i]);
     }
     return true;
 }
@@ -41,14 +38,16 @@ bool explain_comparisons(const Arguments *arguments, Store *store, const GPtrArr
                          bool is_gate, GError **error)
 {
     bool is_asked = flags_has(arguments->flags, "why");
+    Format format = command_format(arguments);
+    bool tells_cause = is_gate || format == FORMAT_TEXT || format == FORMAT_MARKDOWN;
     for (guint i = 0; i < comparisons->len; i++) {
         Comparison *comparison = comparisons->pdata[i];
-        if (!is_asked && !(is_gate && comparison->verdict == VERDICT_FAIL))
+        if (!is_asked && !(tells_cause && comparison->verdict == VERDICT_FAIL))
             continue;
         for (int side = 0; side < SIDES; side++) {
             const GPtrArray *runs = comparison->sets[side]->runs;
             for (guint r = runs->len - MIN(runs->len, WHY_MAX_RUNS); r < runs->len; r++)
-                if (!load_counters(store, runs->pdata[r], is_asked, error))
+                if (!load_detail(store, runs->pdata[r], error))
                     return false;
         }
         why_explain(comparison);

@@ -107,6 +107,7 @@ static void add_explanations(const Page *page, Document *document)
             continue;
         if (page->findings->len > 1)
             document_heading(document, "%s", findings->title);
+        plots_accounts(findings, document);
         explanation_add(document, findings);
     }
 }
@@ -155,7 +156,9 @@ static const Section sections[] = {
      .plot = plots_latency},
     {"seconds", "Second by second", "Each cell's repeats, laid end to end.", .plot = plots_seconds},
     {"history", "History", "Dotted vertical lines mark steps.", .add = add_history},
-    {"why", "What else changed", "Counters that moved beyond their noise, with 90% intervals.",
+    {"why", "Where the time goes",
+     "A transaction's mean time in parts, and the counters that moved beyond their noise, with 90% "
+     "intervals.",
      .add = add_explanations},
     {"profiles", "Profiles",
      "Each function stands on its caller, and is as wide as its CPU time in the candidate. Orange "

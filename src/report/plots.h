@@ -32,5 +32,9 @@ void plots_changes(const MetricRows *section, double tolerance, const char *titl
 void plots_heat_map(const MetricRows *section, double tolerance, const char *title,
                     Document *document);
 
+/* Both sides' accounts, for the worst cell and a few more that took longer. It needs a worst cell.
+ */
+void plots_accounts(const Findings *findings, Document *document);
+
 /* A differential flame graph for each of the worst few cells that have a profile on both sides. */
 void plots_flame_graphs(const Findings *findings, Document *document);

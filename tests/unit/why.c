@@ -66,7 +66,7 @@ static void a_cause_is_listed_and_the_clock_is_not(G_GNUC_UNUSED void **state)
     Random random = {1};
     g_autoptr(Comparison) comparison =
         explain((Server){20000, 20, 0, 0.02}, (Server){10000, 60, 0, 0.02}, &random);
-    const GArray *why = comparison->sections[0].why;
+    const GArray *why = comparison->sections[0].why->clues;
     assert_int_equal(why->len, 1);
     const Clue *clue = &g_array_index(why, Clue, 0);
     assert_string_equal(clue->name, "server_system_s");
@@ -80,7 +80,7 @@ static void a_saturated_disk_is_not_taken_for_the_clock(G_GNUC_UNUSED void **sta
     Random random = {2};
     g_autoptr(Comparison) comparison =
         explain((Server){20000, 20, 1, 0.02}, (Server){10000, 25, 2, 0.02}, &random);
-    const GArray *why = ((const Row *)comparison->rows->pdata[0])->why;
+    const GArray *why = ((const Row *)comparison->rows->pdata[0])->why->clues;
     assert_int_equal(why->len, 2);
     assert_string_equal(g_array_index(why, Clue, 0).name, "disk_reads");
 }
@@ -92,9 +92,9 @@ static void equal_servers_seldom_have_a_clue(G_GNUC_UNUSED void **state)
     int alarms = 0;
     for (int i = 0; i < 20; i++) {
         g_autoptr(Comparison) comparison = explain(noisy, noisy, &random);
-        guint clues = comparison->sections[0].why->len;
+        guint clues = comparison->sections[0].why->clues->len;
         for (guint r = 0; r < CELLS; r++)
-            clues += ((const Row *)comparison->rows->pdata[r])->why->len;
+            clues += ((const Row *)comparison->rows->pdata[r])->why->clues->len;
         alarms += clues > 0;
     }
     assert_in_range(alarms, 0, 1);
