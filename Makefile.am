@@ -51,7 +51,7 @@ completions/loadline: loadline
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = $(support_sources)
 check_PROGRAMS = $(unit_tests) $(test_tools)
-EXTRA_PROGRAMS = bench/engine bench/floor
+EXTRA_PROGRAMS = bench/delay bench/engine bench/floor
 LDADD = libsupport.a $(product_libs) $(CMOCKA_LIBS)
 
 # `make check` needs no server. scripts/check adds the tests that start real ones.
