@@ -5,7 +5,7 @@
 #include "analysis/nights.h"
 
 enum {
-    ENOUGH_REFERENCE_RUNS = 5, /* nights that passed make up for those that a reference lacks */
+    ENOUGH_REFERENCE_RUNS = 5, /* unchanged nights make up for those that a reference lacks */
     BLOCKED_NIGHTS = 7, /* how many nights, tonight's included, show a cell to be too noisy */
     MIN_BLOCKED = 3,
 };
@@ -35,6 +35,14 @@ void gate_free(Gate *gate)
         g_hash_table_unref(gate->nights[i]);
     g_ptr_array_unref(gate->runs);
     g_free(gate);
+}
+
+bool side_has_run(const Side *side, const Run *run)
+{
+    for (guint i = 0; i < side->runs->len; i++)
+        if (((const Run *)side->runs->pdata[i])->id == run->id)
+            return true;
+    return false;
 }
 
 static GPtrArray *alone(const Run *run)
@@ -132,12 +140,8 @@ static GPtrArray *earlier_runs(const Gate *gate, const Run *tonight)
     GPtrArray *earlier = g_ptr_array_new();
     for (guint i = 0; i < gate->runs->len; i++) {
         Run *run = gate->runs->pdata[i];
-        bool counts = run->complete && run->id < tonight->id &&
-                      run->started_us <= tonight->started_us &&
-                      g_str_equal(run->label, tonight->label);
-        for (guint r = 0; counts && r < gate->reference->runs->len; r++)
-            counts = ((const Run *)gate->reference->runs->pdata[r])->id != run->id;
-        if (counts)
+        if (run->complete && run->id < tonight->id && run->started_us <= tonight->started_us &&
+            g_str_equal(run->label, tonight->label) && !side_has_run(gate->reference, run))
             g_ptr_array_add(earlier, run);
     }
     if (earlier->len > GATE_NIGHTS)
@@ -160,19 +164,30 @@ static GPtrArray *sound_nights(Gate *gate, const GPtrArray *earlier, const Compa
     return nights;
 }
 
-/* Each has passed against the reference alone, so one night cannot vouch for the next. */
-static void borrow_passed_nights(Comparison *tonight, const GPtrArray *nights)
+static bool is_within_tolerance(const Comparison *night)
 {
-    g_autoptr(GPtrArray) passed = g_ptr_array_new();
+    for (guint i = 0; i < night->rows->len; i++) {
+        const Finding *finding = &((const Row *)night->rows->pdata[i])->evidence.finding;
+        if (finding->change < finding->limit)
+            return false;
+    }
+    return true;
+}
+
+/* A thin reference lets few nights pass, so it is enough that a night showed no loss beyond the
+ * tolerance. That is against the reference alone, so one night cannot vouch for the next. */
+static void borrow_unchanged_nights(Comparison *tonight, const GPtrArray *nights)
+{
+    g_autoptr(GPtrArray) unchanged = g_ptr_array_new();
     for (guint n = 0; n < nights->len; n++) {
         const Comparison *night = nights->pdata[n];
-        if (tonight->pairing.boots[REFERENCE] + passed->len < ENOUGH_REFERENCE_RUNS &&
-            night->verdict == VERDICT_PASS && night->differences->len == 0 &&
+        if (tonight->pairing.boots[REFERENCE] + unchanged->len < ENOUGH_REFERENCE_RUNS &&
+            is_within_tolerance(night) && night->differences->len == 0 &&
             run_kernel(run_set_newest(night->sets[CANDIDATE])))
-            g_ptr_array_add(passed, (void *)night);
+            g_ptr_array_add(unchanged, (void *)night);
     }
-    if (passed->len > 0)
-        nights_borrow(tonight, passed);
+    if (unchanged->len > 0)
+        nights_borrow(tonight, unchanged);
 }
 
 /* A control rules out drift, so the loss began with the first fail since the last pass. */
@@ -233,7 +248,7 @@ static void judge_with_nights(Gate *gate, Comparison *tonight, const Run *run)
     if (tonight->basis != BASIS_CONTROL && nights->len > 0 && !tonight->rule.paired)
         tonight->basis = BASIS_HISTORY;
     if (tonight->basis == BASIS_HISTORY && is_open)
-        borrow_passed_nights(tonight, nights);
+        borrow_unchanged_nights(tonight, nights);
     busy_excuse(tonight);
     if (tonight->by_numbers == VERDICT_FAIL && tonight->verdict == VERDICT_FAIL) {
         tonight->since = run;

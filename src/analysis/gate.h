@@ -28,3 +28,6 @@ Comparison *gate_judge(const Side *reference, const Side *candidate, Criteria cr
 /* What keeps a server from standing for the reference, going by their facts, as the words that
  * follow "the control". NULL if nothing does. */
 char *gate_control_fault(const Run *reference, const Run *control);
+
+/* By its id. */
+bool side_has_run(const Side *side, const Run *run);

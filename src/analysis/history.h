@@ -10,6 +10,7 @@ typedef struct {
     Metric metric;
     bool higher_is_better;
     double *values; /* for each night the mean of its repeats, or NAN */
+    bool *invalid; /* for each night, whether its value is left out as `check` would not trust it */
     double *levels;
     GArray *steps; /* of LevelStep */
 
@@ -22,10 +23,17 @@ typedef struct {
 } Track;
 
 typedef struct {
-    GPtrArray *runs;   /* oldest first */
-    GPtrArray *tracks; /* of Track; at least one */
-    GPtrArray *cells;  /* theirs */
-    char *reference;   /* its name, or NULL */
+    GPtrArray *changes;  /* of Difference, from the night before */
+    const char *verdict; /* this and the next: NULL unless history_judge() found one */
+    const char *against;
+} HistoryNight;
+
+typedef struct {
+    GPtrArray *runs;      /* oldest first */
+    HistoryNight *nights; /* one for each of them */
+    GPtrArray *tracks;    /* of Track; at least one */
+    GPtrArray *cells;     /* theirs */
+    char *reference;      /* its name, or NULL */
     double tolerance;
 } History;
 
@@ -33,6 +41,11 @@ typedef struct {
 History *history_new(GPtrArray *runs, const Side *reference, Criteria criteria, GError **error);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+
+/* Gives each night its verdict. With `as_stored`, a night that `check` measured keeps the one it
+ * got. `runs` holds the nights and their controls. The reference must outlive the history. */
+void history_judge(History *history, const Side *reference, const GPtrArray *runs,
+                   Criteria criteria, bool as_stored);
 
 /* The run that last measured the track's cell before the step. */
 const Run *history_run_before(const History *history, const Track *track, const LevelStep *step);

@@ -135,6 +135,19 @@ static bool find_step(const Course *course, bool only_suspect, guint *night)
     return found;
 }
 
+/* Whether a small loss that has only just come is no deeper than an earlier dip, which came and
+ * went before any fact had changed. */
+static bool has_dipped_before(const Course *course, guint onset)
+{
+    double change = course->changes[course->tonight];
+    if (change <= 2 * course->limit || onset + RECENT_NIGHTS <= course->tonight)
+        return false;
+    for (guint n = 0; n < onset && !course->suspect[n]; n++)
+        if (course->changes[n] <= change)
+            return true;
+    return false;
+}
+
 /* Some cells move far more from night to night than the others, or than a few runs of the
  * reference show. A loss must stand out from that, either tonight or over the nights it has lasted.
  */
@@ -143,8 +156,10 @@ static bool is_scatter(const Course *course)
     guint tonight = course->tonight;
     if (tonight < MIN_NIGHTS_FOR_SCATTER)
         return false;
-    double noise = steps_noise(course->changes, tonight);
     guint starts[] = {tonight, find_onset(course)};
+    if (has_dipped_before(course, starts[1]))
+        return true;
+    double noise = steps_noise(course->changes, NULL, tonight);
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
         guint count = tonight + 1 - starts[i];
         Estimate loss = {-gsl_stats_mean(course->changes + starts[i], 1, count),

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     GArray *sides[SIDES]; /* of Sample, at least one a side */
     bool higher_is_better;
-    guint borrowed; /* how many of the reference's, the last ones, come from nights that passed */
+    guint borrowed; /* how many of the reference's, the last ones, come from earlier nights */
 } Samples;
 
 typedef struct {

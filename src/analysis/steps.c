@@ -6,6 +6,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 enum {
     WEEK = 7,
@@ -13,6 +14,8 @@ enum {
     MIN_FOR_COMMON = 5, /* with fewer cells, a shift of all cannot be told from a step in one */
     OUTLIER_SIGMAS = 3,
     STEP_SIGMAS = 4,
+    EXPECTED_STEP_SIGMAS = 3,
+    NIGHTS_PER_CHANGE = 4, /* changes that come more often than this single out no night */
 };
 
 #define MEDIAN_ABSOLUTE_NORMAL 0.6745
@@ -22,7 +25,9 @@ enum {
 typedef struct {
     double *levels;
     guint *nights;
+    bool *expected; /* a fact changed that night, and on few others, so a step is likelier there */
     guint count;
+    guint expected_count;
     double noise;
 } Series;
 
@@ -30,21 +35,24 @@ static void series_clear(Series *series)
 {
     g_free(series->levels);
     g_free(series->nights);
+    g_free(series->expected);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
 
-double steps_noise(const double *levels, guint count)
+double steps_noise(const double *levels, const bool *expected, guint count)
 {
-    if (count < 2)
-        return 0;
-    g_autofree double *gaps = g_new(double, count - 1);
+    g_autofree double *gaps = g_new(double, count);
+    guint known = 0;
     for (guint i = 1; i < count; i++)
-        gaps[i - 1] = fabs(levels[i] - levels[i - 1]);
-    gsl_sort(gaps, 1, count - 1);
-    double max_gap = OUTLIER_SIGMAS * gaps[(count - 2) / 2] / MEDIAN_ABSOLUTE_NORMAL;
+        if (!expected || !expected[i])
+            gaps[known++] = fabs(levels[i] - levels[i - 1]);
+    if (known == 0)
+        return 0;
+    gsl_sort(gaps, 1, known);
+    double max_gap = OUTLIER_SIGMAS * gaps[(known - 1) / 2] / MEDIAN_ABSOLUTE_NORMAL;
     double squares = 0;
     guint kept = 0;
-    for (; kept < count - 1 && gaps[kept] <= max_gap; kept++)
+    for (; kept < known && gaps[kept] <= max_gap; kept++)
         squares += gaps[kept] * gaps[kept];
     return sqrt(squares / (2 * kept));
 }
@@ -62,14 +70,18 @@ static void flatten_spikes(Series *series)
 
 static Series series_of(const Trend *trend, guint nights, const double *common)
 {
-    Series series = {g_new0(double, nights), g_new0(guint, nights)};
+    Series series = {g_new0(double, nights), g_new0(guint, nights), g_new0(bool, nights)};
     for (guint n = 0; n < nights; n++) {
         if (isnan(trend->levels[n]))
             continue;
         series.levels[series.count] = trend->levels[n] - (common ? common[n] : 0);
+        series.expected[series.count] = trend->changed && trend->changed[n];
+        series.expected_count += series.expected[series.count];
         series.nights[series.count++] = n;
     }
-    series.noise = steps_noise(series.levels, series.count);
+    if (series.expected_count > series.count / NIGHTS_PER_CHANGE)
+        memset(series.expected, 0, nights * sizeof(bool));
+    series.noise = steps_noise(series.levels, series.expected, series.count);
 
     /* As in a verdict, each run counts as a boot, and a few runs cannot show that boots agree. */
     if (!common) {
@@ -89,7 +101,9 @@ static Series series_of(const Trend *trend, guint nights, const double *common)
 static GArray *partition(const Series *series, guint cells)
 {
     guint count = series->count;
-    double price = pow(series->noise, 2) * (2 * log((double)count * cells) + 8) * (1 + 8.0 / count);
+    double scale = pow(series->noise, 2) * (1 + 8.0 / count);
+    double prices[] = {scale * (2 * log((double)count * cells) + 8),
+                       scale * (2 * log((double)MAX(series->expected_count, 1) * cells) + 5)};
     g_autofree double *sums = g_new0(double, count + 1);
     g_autofree double *gain = g_new0(double, count + 1);
     g_autofree guint *start = g_new0(guint, count + 1);
@@ -98,7 +112,8 @@ static GArray *partition(const Series *series, guint cells)
         gain[end] = -INFINITY;
         for (guint from = 0; from < end; from++) {
             double sum = sums[end] - sums[from];
-            double total = gain[from] + sum * sum / (end - from) - price;
+            double total =
+                gain[from] + sum * sum / (end - from) - prices[from > 0 && series->expected[from]];
             if (total > gain[end]) {
                 gain[end] = total;
                 start[end] = from;
@@ -163,7 +178,8 @@ static void keep_steps(Trend *trend, const Series *series, const Series *sharpen
         LevelStep step = {series->nights[*at],
                           mean_of(series, *at, *at + after) - mean_of(series, *at - before, *at)};
         double error = series->noise * sqrt(1.0 / before + 1.0 / after);
-        if (fabs(step.change) < fmax(min_change, STEP_SIGMAS * error) ||
+        double sigmas = series->expected[*at] ? EXPECTED_STEP_SIGMAS : STEP_SIGMAS;
+        if (fabs(step.change) < fmax(min_change, sigmas * error) ||
             is_slope(sharpened, *at, before, after))
             continue;
         g_array_append_val(trend->steps, step);

@@ -19,6 +19,7 @@ typedef struct {
     double min_noise;      /* the standard error of one night's level, from its repeats; or 0 */
     double boot_noise;     /* the shift between boots to expect until the nights show their own */
     bool boot_noise_given; /* so that the nights cannot argue it down */
+    const bool *changed;   /* for each night, whether a recorded fact changed; may be NULL */
 
     GArray *steps; /* of LevelStep, set by steps_find() like the rest; the caller frees it */
     double noise;  /* of one night's level, reboots included */
@@ -32,5 +33,6 @@ typedef struct {
 void steps_find(Trend *trends, guint count, guint nights, double min_change);
 
 /* The standard deviation of one night's level, from the differences between neighbouring nights,
- * which drift hardly affects. The largest are left out, as they are steps. No level may be NAN. */
-double steps_noise(const double *levels, guint count);
+ * which drift hardly affects. The largest are left out, as they are steps. No level may be NAN.
+ * `expected`, which may be NULL, marks further nights whose difference is left out. */
+double steps_noise(const double *levels, const bool *expected, guint count);

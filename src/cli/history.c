@@ -1,17 +1,31 @@
+#include "analysis/gate.h"
 #include "cli/show.h"
 #include "cli/sides.h"
 #include "report/history_tables.h"
 
-static GPtrArray *load_complete_runs(Store *store, const char *selector, StoreDepth depth,
-                                     GError **error)
+#include <inttypes.h>
+
+/* Without a selector, the runs that are no night of their own are left out. */
+static GPtrArray *nights_among(const GPtrArray *runs, const char *selector)
 {
-    GPtrArray *runs = store_select(store, selector, false, depth, error);
-    for (guint i = runs ? runs->len : 0; !selector && i-- > 0;) {
-        const Run *run = runs->pdata[i];
-        if (!run->complete || run->cells->len == 0)
-            g_ptr_array_remove_index(runs, i);
+    GPtrArray *nights = g_ptr_array_new();
+    for (guint i = 0; i < runs->len; i++) {
+        Run *run = runs->pdata[i];
+        if (selector ||
+            (run->complete && run->cells->len > 0 && !g_str_equal(run->origin, GATE_CONTROL)))
+            g_ptr_array_add(nights, run);
     }
-    return runs;
+    return nights;
+}
+
+/* Adds the controls of a label's nights. */
+static void add_controls(Store *store, GPtrArray *runs, StoreDepth depth)
+{
+    g_autofree char *label =
+        g_strconcat(((const Run *)runs->pdata[0])->label, "-" GATE_CONTROL, NULL);
+    GPtrArray *controls = store_select(store, label, false, depth, NULL);
+    if (controls)
+        g_ptr_array_extend_and_steal(runs, controls);
 }
 
 static void print_history(const History *history, Format format)
@@ -27,6 +41,7 @@ static void print_history(const History *history, Format format)
     } else {
         history_add_table(document, history);
         history_add_steps(document, history);
+        history_add_nights(document, history);
     }
     document_print(document, format);
 }
@@ -37,11 +52,12 @@ static Status run_history(const Arguments *arguments, GError **error)
     if (!criteria_read(arguments->flags, &criteria, error))
         return STATUS_USAGE;
     g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
-    g_autoptr(GPtrArray) runs =
-        store ? load_complete_runs(store, arguments->words[0], compare_depth(&criteria), error)
-              : NULL;
-    if (!runs)
+    const char *selector = arguments->words[0];
+    g_autoptr(GPtrArray) all =
+        store ? store_select(store, selector, false, compare_depth(&criteria), error) : NULL;
+    if (!all)
         return STATUS_FAILED;
+    g_autoptr(GPtrArray) runs = nights_among(all, selector);
     if (runs->len == 0) {
         error_usage(error, "%s holds no complete run; --store names another store",
                     command_store_path(arguments));
@@ -54,14 +70,23 @@ static Status run_history(const Arguments *arguments, GError **error)
     g_autoptr(History) history = history_new(runs, pinned ? &reference : NULL, criteria, error);
     if (!history)
         return STATUS_FAILED;
-    if (pinned)
+    if (pinned) {
         show_warn_if_mixed(reference.runs);
+    } else {
+        const Run *first = runs->pdata[0];
+        reference = (Side){g_strdup_printf("run %" PRId64, first->id), g_ptr_array_new()};
+        g_ptr_array_add(reference.runs, runs->pdata[0]);
+    }
+    if (selector)
+        add_controls(store, all, compare_depth(&criteria));
+    history_judge(history, &reference, all, criteria, !pinned);
     print_history(history, command_format(arguments));
     return STATUS_OK;
 }
 
 static const Option history_options[] = {
-    {"reference", "RUN", "measure change and drift against this run [the first week of runs]",
+    {"reference", "RUN",
+     "judge each night, and measure change and drift, against this run [the first runs]",
      .group = "Verdict"},
     {0},
 };
@@ -74,7 +99,8 @@ const Command command_history = {
         "Each cell gets a row, with a bar for each run and a dot where a run lacks the cell. "
         "The column recent is its level over the last seven runs. A step is a sudden change "
         "that lasts, and drift is the change that steps do not explain. Without a label it "
-        "takes every run, whatever the kernel. --format csv gives each run's own figures.",
+        "takes every run, whatever the kernel. A second table gives each night's verdict and "
+        "what changed that night. --format csv gives each run's own figures.",
     .example = "nightly --reference no-fix",
     .max_words = 1,
     .options = {history_options, compare_criteria_options},

@@ -135,7 +135,7 @@ void findings_say_gate(const Findings *findings)
         say_control(findings);
     if (comparison->borrowed_nights)
         findings_say(findings->notes,
-                     "Earlier nights that passed (%u) also show how far runs differ. They never "
+                     "Earlier nights without a loss (%u) also show how far runs differ. They never "
                      "lower the reference's level.",
                      comparison->borrowed_nights);
 }

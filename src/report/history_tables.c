@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { SPARKLINE_WIDTH = 30, MAX_STEPS_LISTED = 3 };
+enum { SPARKLINE_WIDTH = 30, MAX_STEPS_LISTED = 3, MAX_CHANGES_LISTED = 8 };
 
 static const Run *run_at(const History *history, guint night)
 {
@@ -33,8 +33,10 @@ static char *sparkline(const History *history, const Track *track)
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     guint nights = history->runs->len, width = MIN(nights, SPARKLINE_WIDTH);
     double means[SPARKLINE_WIDTH] = {0}, counts[SPARKLINE_WIDTH] = {0};
+    bool invalid[SPARKLINE_WIDTH] = {false};
     for (guint n = 0; n < nights; n++) {
         size_t at = (size_t)n * width / nights;
+        invalid[at] |= track->invalid[n];
         if (!isnan(track->values[n]))
             means[at] += (track->values[n] - means[at]) / ++counts[at];
     }
@@ -47,7 +49,9 @@ static char *sparkline(const History *history, const Track *track)
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < width; i++) {
         double height = 0.5 + (span > 0 ? (means[i] - middle) / span : 0);
-        g_string_append(text, counts[i] > 0 ? bars[CLAMP((int)(height * 8), 0, 7)] : "·");
+        g_string_append(text, counts[i] > 0 ? bars[CLAMP((int)(height * 8), 0, 7)]
+                              : invalid[i]  ? "×"
+                                            : "·");
     }
     return g_string_free(text, false);
 }
@@ -137,6 +141,60 @@ static bool add_night(Document *document, const History *history, const Identity
     return true;
 }
 
+static bool is_invalid(const History *history, guint night)
+{
+    bool invalid = false;
+    for (guint i = 0; i < history->tracks->len; i++)
+        invalid |= ((const Track *)history->tracks->pdata[i])->invalid[night];
+    return invalid;
+}
+
+/* NULL if it has none. */
+static const char *verdict_of(const History *history, guint night)
+{
+    const char *verdict = history->nights[night].verdict;
+    return !verdict && is_invalid(history, night) ? verdict_names[VERDICT_INVALID] : verdict;
+}
+
+static bool has_step(const History *history, guint night)
+{
+    bool any = false;
+    for (guint i = 0; i < history->tracks->len; i++)
+        any |= step_at(history->tracks->pdata[i], night) != NULL;
+    return any;
+}
+
+void history_add_nights(Document *document, const History *history)
+{
+    static const char *const titles[] = {"run",     "started", "kernel",      "verdict",
+                                         "against", "step",    "what changed"};
+    document_heading(document, "Nights");
+    Table *table = document_table(document);
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
+        table_column(table, i ? ALIGN_LEFT : ALIGN_RIGHT, "%s", titles[i]);
+    for (guint n = 0; n < history->runs->len; n++) {
+        const Run *run = run_at(history, n);
+        const GPtrArray *changes = history->nights[n].changes;
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (guint i = 0; i < MIN(changes->len, MAX_CHANGES_LISTED); i++)
+            g_string_append_printf(names, "%s%s", i ? ", " : "",
+                                   ((const Difference *)changes->pdata[i])->name);
+        if (changes->len > MAX_CHANGES_LISTED)
+            g_string_append_printf(names, " and %u more", changes->len - MAX_CHANGES_LISTED);
+        g_autofree char *started = run_started_text(run);
+        const char *step = changes->len ? "with a change" : "with no known change";
+        const char *texts[] = {started,
+                               run_kernel(run),
+                               verdict_of(history, n),
+                               history->nights[n].against,
+                               has_step(history, n) ? step : NULL,
+                               names->str};
+        table_text(table, "%" PRId64, run->id);
+        for (size_t t = 0; t < G_N_ELEMENTS(texts); t++)
+            table_text(table, "%s", texts[t] ? texts[t] : "");
+    }
+}
+
 void history_add_steps(Document *document, const History *history)
 {
     guint drifting = 0, emulated = 0, nights = history->runs->len;
@@ -144,6 +202,12 @@ void history_add_steps(Document *document, const History *history)
         emulated += run_is_emulated(run_at(history, night));
     if (emulated)
         document_line(document, "Runs under software emulation: %u of %u.", emulated, nights);
+    for (guint night = 0; night < nights; night++)
+        if (is_invalid(history, night))
+            document_line(document,
+                          "Run %" PRId64 " is left out where it is invalid (×): over 1%% of its "
+                          "transactions failed, or its server hung or went down.",
+                          run_at(history, night)->id);
     for (guint i = 0; i < history->tracks->len; i++)
         drifting += ((const Track *)history->tracks->pdata[i])->drifts;
     if (drifting)
@@ -161,8 +225,9 @@ void history_add_steps(Document *document, const History *history)
 
 void history_add_records(Document *document, const History *history)
 {
-    static const char *const titles[] = {"run",    "label", "started", "kernel",
-                                         "metric", "unit",  "value",   "step_pct"};
+    static const char *const titles[] = {"run",     "label",          "started",    "kernel",
+                                         "metric",  "unit",           "value",      "step_pct",
+                                         "verdict", "emulated_patch", "accelerator"};
     g_autoptr(Identity) identity = identity_new(history->cells);
     Table *table = document_table(document);
     identity_columns(identity, table);
@@ -171,7 +236,7 @@ void history_add_records(Document *document, const History *history)
     for (guint i = 0; i < history->tracks->len; i++) {
         const Track *track = history->tracks->pdata[i];
         for (guint night = 0; night < history->runs->len; night++) {
-            if (isnan(track->values[night]))
+            if (isnan(track->values[night]) && !track->invalid[night])
                 continue;
             const Run *run = run_at(history, night);
             const LevelStep *step = step_at(track, night);
@@ -184,6 +249,10 @@ void history_add_records(Document *document, const History *history)
                 table_text(table, "%s", texts[t] ? texts[t] : "");
             table_number(table, track->values[night], 0);
             table_number(table, step ? percent(track, step->change) : (double)NAN, 0);
+            const char *marks[] = {verdict_of(history, night), run_emulated_patch(run),
+                                   run_accelerator(run)};
+            for (size_t t = 0; t < G_N_ELEMENTS(marks); t++)
+                table_text(table, "%s", marks[t] ? marks[t] : "");
         }
     }
 }
@@ -217,11 +286,23 @@ static json_t *track_json(const History *history, const Track *track)
     return json;
 }
 
+static json_t *night_json(const History *history, guint night)
+{
+    json_t *json = run_json_head(run_at(history, night));
+    json_object_update_new(
+        json,
+        json_pack("{so so sb so}", "verdict", json_text(verdict_of(history, night)), "reference",
+                  json_text(history->nights[night].against), "left_out", is_invalid(history, night),
+                  "differences",
+                  comparison_differences_json(history->nights[night].changes, "before", "after")));
+    return json;
+}
+
 json_t *history_json(const History *history)
 {
     json_t *runs = json_array(), *cells = json_array();
     for (guint night = 0; night < history->runs->len; night++)
-        json_array_append_new(runs, run_json_head(run_at(history, night)));
+        json_array_append_new(runs, night_json(history, night));
     for (guint i = 0; i < history->tracks->len; i++)
         json_array_append_new(cells, track_json(history, history->tracks->pdata[i]));
     return json_pack("{so so so}", "reference", json_text(history->reference), "runs", runs,

@@ -7,6 +7,9 @@
 /* Each run at which cells stepped, with what changed on the host then. */
 void history_add_steps(Document *document, const History *history);
 
+/* A row for each run: its verdict, what changed, and whether cells stepped. */
+void history_add_nights(Document *document, const History *history);
+
 /* A row for each cell: its sparkline, change, drift and steps. */
 void history_add_table(Document *document, const History *history);
 
