@@ -13,6 +13,7 @@
 
 #define EXACT_FREEDOM 1e6 /* of a spread that is given, not estimated */
 #define DECISION_CHANCE 0.8
+#define LUCK_ERRORS 2.0 /* how far further repeats may move an estimate, in its standard errors */
 #define MIN_SHRINKING_SHARE 0.03
 #define MAX_REPEATS 100000
 #define ROUNDING 1e-12 /* so that a loss of exactly the tolerance reaches it */
@@ -250,6 +251,20 @@ bool verdict_can_sharpen(const Finding *finding, const Rule *rule)
     Estimate total = (reaches_tolerance(finding) ? with_boots : as_printed)(change, finding);
     return !(pow(change.error, 2) - fixed_variance(finding, rule) <
              MIN_SHRINKING_SHARE * pow(total.error, 2));
+}
+
+bool verdict_can_decide(const Finding *finding, const Rule *rule)
+{
+    if (finding->grade != GRADE_UNCLEAR || !verdict_can_sharpen(finding, rule))
+        return false;
+    Estimate at_best = finding->noise.change;
+    double fixed = fixed_variance(finding, rule);
+    double luck = LUCK_ERRORS * sqrt(fmax(pow(at_best.error, 2) - fixed, 0));
+    if (isnan(at_best.error) || at_best.mean - luck <= finding->limit)
+        return true;
+    at_best.error = sqrt(fixed);
+    return estimate_rules_out(as_printed(at_best, finding), at_best.mean + luck - finding->limit,
+                              ok_tail(rule));
 }
 
 /* Whether `growth` times the repeats would decide the row: by ruling out a loss beyond the

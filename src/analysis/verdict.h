@@ -85,6 +85,9 @@ void verdict_excuse(Finding *finding, Excuse excuse);
 /* False once nearly all of a row's error comes from the boots, or from a fixed reference. */
 bool verdict_can_sharpen(const Finding *finding, const Rule *rule);
 
+/* Whether the row is unclear, and further repeats could, with luck, show a loss or rule one out. */
+bool verdict_can_decide(const Finding *finding, const Rule *rule);
+
 /* How many repeats are likely to decide an unclear row that has `repeats` now, if its estimate is
  * the truth, or else no change where its interval allows that. 0 if it has no spread to go by. */
 guint verdict_repeats_needed(const Finding *finding, guint repeats, const Rule *rule);

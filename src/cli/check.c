@@ -1,11 +1,13 @@
+#include "analysis/match.h"
 #include "base/notice.h"
 #include "cli/compare.h"
 #include "cli/explain.h"
 #include "cli/sides.h"
 #include "report/comparison_json.h"
 #include "report/junit.h"
+#include "study/control.h"
 #include "study/repeats.h"
-#include "study/study.h"
+#include "target/axis.h"
 #include "work/preflight.h"
 
 #include <inttypes.h>
@@ -19,6 +21,12 @@ enum { BISECT_SKIP = 125, BISECT_STOP = 128 };
 
 static const Option bisect_options[] = {
     {"bisect", NULL, "exit as `git bisect run` expects: 0 good, 1 bad, 125 skip, 128 stop",
+     .group = "Verdict"},
+    {0},
+};
+
+static const Option control_options[] = {
+    {"no-control", NULL, "do not measure the reference's sandbox or guest again beside the URL",
      .group = "Verdict"},
     {0},
 };
@@ -48,8 +56,9 @@ static Status finish(const Arguments *arguments, Store *store, const GPtrArray *
 /* A flag that would be ignored is refused, as its user expects it to do something. */
 static bool refuse_measuring_flags(const Arguments *arguments, GError **error)
 {
-    const Option *const tables[] = {study_host_options, command_interval_options, plan_load_options,
-                                    study_budget_options, NULL};
+    const Option *const tables[] = {study_host_options, command_interval_options,
+                                    plan_load_options,  study_budget_options,
+                                    control_options,    NULL};
     FOR_EACH_OPTION (option, tables)
         if (flags_has(arguments->flags, option->name))
             return error_usage(error, "--%s is for measuring a URL, and '%s' is a stored run",
@@ -78,6 +87,26 @@ static Status check_stored(const Arguments *arguments, Store *store, Criteria cr
     return STATUS_FAILED;
 }
 
+static bool check_cells_match(const Study *study, const GPtrArray *cells, GError **error)
+{
+    const Work *work = study->works->pdata[0];
+    g_autoptr(GPtrArray) matches = match_cells(cells, work->cells, NULL);
+    for (guint i = 0; i < matches->len; i++)
+        if (matches->pdata[i])
+            return true;
+    const Cell *stored = cells->pdata[0], *planned = work->cells->pdata[0];
+    if (stored->require && planned->require && !g_str_equal(stored->require, planned->require))
+        return error_usage(error,
+                           "--require: %s holds the highest rates that meet '%s', and those that "
+                           "meet '%s' cannot be compared with them: leave out --require, or "
+                           "measure a new reference",
+                           study->reference->name, stored->require, planned->require);
+    return error_usage(error,
+                       "with these flags, the run would have no cell in common with %s: leave out "
+                       "those that change its plan",
+                       study->reference->name);
+}
+
 /* Compares the reference with itself. This finds its own faults before hours of measuring, such as
  * runs that cannot be pooled or a metric that it lacks. */
 static bool examine_reference(const Study *study, GError **error)
@@ -85,14 +114,16 @@ static bool examine_reference(const Study *study, GError **error)
     Criteria criteria = study->criteria;
     criteria.bounds.count = 0;
     g_autoptr(Comparison) own = comparison_new(study->reference, study->reference, criteria, error);
-    if (!own)
+    if (!own || !check_cells_match(study, own->sets[REFERENCE]->cells, error))
         return false;
+    if (study->control)
+        return true;
     g_autoptr(Findings) findings = findings_new(own);
     for (guint i = 0; own->verdict == VERDICT_INVALID && i < findings->reasons->len; i++)
         notice_warn("no candidate can pass %s this reference. %s",
                     own->flaws & FLAWS_UNDONE ? "if it behaves like" : "against",
                     (const char *)findings->reasons->pdata[i]);
-    own->rule.looks = study->budget_ns > 0;
+    own->rule.looks = 1;
     double chance = comparison_pass_chance(
         own, study->budget_ns ? MANY_REPEATS : study->repeats * study->boots + REPEATS_CHECK_MORE);
     if (isnan(chance))
@@ -120,6 +151,54 @@ static const Run *find_plan(const Side *reference, GError **error)
     return NULL;
 }
 
+/* A control would take on a setting that the command gives the server. A host that --boot reboots
+ * cannot be up beside one. */
+static bool wants_control(const json_t *flags, const Run *reference)
+{
+    for (const AxisOps *const *kind = axis_kinds; *kind; kind++)
+        if (flags_has(flags, (*kind)->flag))
+            return false;
+    return control_url(reference) && !flags_has(flags, "no-control") && !flags_has(flags, "boot");
+}
+
+/* Returns the runs, of which the last is the candidate. */
+static GPtrArray *measure(StudyRequest request, Store *store, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Study) study = study_parse(&request, &problem);
+    GPtrArray *runs =
+        study && examine_reference(study, &problem) ? study_measure(study, store, &problem) : NULL;
+    if (runs)
+        return runs;
+    if (request.with_control && (!study || study->control_failed)) {
+        g_clear_pointer(&study, study_free);
+        request.with_control = false;
+
+        /* A mistake in the command is not the control's fault. */
+        if (!(study = study_parse(&request, error)))
+            return NULL;
+        g_clear_pointer(&study, study_free);
+        notice_warn("the reference cannot be had as a control, so the stored runs decide: %s",
+                    problem->message);
+        return measure(request, store, error);
+    }
+    g_propagate_error(error, g_steal_pointer(&problem));
+
+    /* The kernel has booted, and what went wrong after that may be its own doing. */
+    if (study && preflight_has_reached(study_target(study, study->targets->len - 1)))
+        kernel_take_blame(error);
+    return NULL;
+}
+
+/* For `history`, which cannot know the flags that each night was judged with. */
+static bool store_verdict(Store *store, Run *run, const Comparison *comparison, GError **error)
+{
+    json_object_set_new(run->plan, "check",
+                        json_pack("{so ss}", "reference", json_text(comparison->names[REFERENCE]),
+                                  "verdict", verdict_names[comparison->verdict]));
+    return store_update_run(store, run, error);
+}
+
 static Status check_url(const Arguments *arguments, Store *store, Criteria criteria, GError **error)
 {
     g_autoptr(GArray) sides =
@@ -127,29 +206,26 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
     if (!sides)
         return STATUS_USAGE;
     const Side *reference = &g_array_index(sides, Side, REFERENCE);
-    StudyRequest request = {arguments->flags, arguments->words + CANDIDATE,
-                            .like = find_plan(reference, error), reference, criteria};
-    if (!request.like || !sides_refuse_mixed(arguments, sides, error))
+    const Run *like = find_plan(reference, error);
+    if (!like || !sides_refuse_mixed(arguments, sides, error))
         return STATUS_FAILED;
-    g_autoptr(Study) study = study_parse(&request, error);
-    if (!study || !examine_reference(study, error))
+    StudyRequest request = {arguments->flags, arguments->words + CANDIDATE,          .like = like,
+                            reference,        wants_control(arguments->flags, like), criteria};
+    g_autoptr(GPtrArray) runs = measure(request, store, error);
+    if (!runs)
         return STATUS_FAILED;
-    g_autoptr(GPtrArray) runs = study_measure(study, store, error);
-    if (!runs) {
-        /* The kernel has booted, and what went wrong after that may be its own doing. */
-        if (preflight_has_reached(study_target(study, 0)))
-            kernel_take_blame(error);
-        return STATUS_FAILED;
-    }
-    Run *run = runs->pdata[0];
+    Run *run = runs->pdata[runs->len - 1];
     if (g_str_equal(run->label, arguments->words[REFERENCE]))
         notice_warn("run %" PRId64 " has the reference's label, so later checks will take it as "
                     "part of the reference: delete it if that is not meant, and use --label",
                     run->id);
     Side candidate = compare_side_of_run(run);
-    g_autoptr(GPtrArray) comparisons =
-        compare_sides(g_array_append_val(sides, candidate), criteria, error);
-    return comparisons ? finish(arguments, store, comparisons, error) : STATUS_FAILED;
+    bool has_nights = sides_load_nights(store, &candidate, compare_depth(&criteria), error);
+    g_array_append_val(sides, candidate);
+    g_autoptr(GPtrArray) comparisons = has_nights ? compare_sides(sides, criteria, error) : NULL;
+    if (!comparisons || !store_verdict(store, run, comparisons->pdata[0], error))
+        return STATUS_FAILED;
+    return finish(arguments, store, comparisons, error);
 }
 
 static Status check_bounds(const Arguments *arguments, Criteria criteria, GError **error)
@@ -223,20 +299,20 @@ const Command command_check = {
     .name = "check",
     .words = "[REFERENCE] RUN|URL",
     .summary = "pass or fail a run or a server against a reference, by exit status",
-    .example = "baseline mysql://bench@db1/sbtest --label nightly --budget 30m\n"
+    .example = "reference mysql://bench@db1/sbtest --label nightly\n"
                "latest --require 'p99<10ms,tps>5000'",
     .details =
-        "Given a URL, it first measures that server as the reference was measured. It exits "
-        "0 for a pass, 1 for a fail, 2 for wrong usage, 3 if it cannot judge, and 4 if the "
-        "result is inconclusive. Measure the reference at least three times under one label, "
-        "on different days or boots. A single run cannot show how much runs differ, so on a "
-        "host with other work an unchanged server may fail against it.",
-    .common = "tolerance budget label server-shell require format",
+        "Given a URL, it first measures that server as the reference was measured, and goes on "
+        "with cells that are undecided. A reference that was a sandbox or a guest is measured "
+        "again beside it, as a control. Otherwise the earlier runs of the same --label tell a "
+        "new loss from the host's drift. It exits 0 for a pass, 1 for a fail, 2 for wrong usage, "
+        "3 if it cannot judge, and 4 if the result is inconclusive.",
+    .common = "tolerance budget label ignore server-shell require format",
     .min_words = 1,
     .max_words = SIDES,
     .options = {compare_criteria_options, compare_bound_options, study_budget_options,
-                sides_gate_options, bisect_options, compare_column_options, study_host_options,
-                plan_load_options, explain_options, command_quiet_options,
+                control_options, sides_gate_options, bisect_options, compare_column_options,
+                study_host_options, plan_load_options, explain_options, command_quiet_options,
                 command_interval_options},
     .formats = COMMAND_FORMATS | 1U << FORMAT_JUNIT,
     .takes_sandboxes = true,

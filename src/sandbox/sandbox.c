@@ -11,6 +11,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Generous, as a large pool is slow to write out and a large snapshot to read in. */
@@ -134,6 +135,14 @@ void sandbox_add_facts(const Sandbox *sandbox, json_t *facts)
 {
     if (sandbox->emulated_patch)
         json_object_set_new(facts, "emulated_patch", json_string(sandbox->emulated_patch));
+
+    /* A server that was built again has the same version. */
+    struct stat file;
+    if (sandbox->program && stat(sandbox->program, &file) == 0) {
+        g_autoptr(GDateTime) written = g_date_time_new_from_unix_utc(file.st_mtime);
+        g_autofree char *text = g_date_time_format_iso8601(written);
+        json_object_set_new(facts, "server_built", json_text(text));
+    }
     if (sandbox->guest)
         guest_add_facts(sandbox->guest, facts);
 }

@@ -1,5 +1,6 @@
 #include "study/experiment.h"
 
+#include "analysis/gate.h"
 #include "analysis/match.h"
 #include "base/clock.h"
 #include "base/notice.h"
@@ -24,13 +25,14 @@ typedef struct {
     const Study *study;
     Store *store;
     RepeatsPolicy policy;
+    double budget_s;
     double spent_s;  /* this and the next: at the present look */
     double repeat_s; /* the mean time that one repeat of one cell has taken on all targets */
 } Experiment;
 
 static double seconds_left(const Experiment *experiment)
 {
-    return clock_seconds(experiment->study->budget_ns) - experiment->spent_s;
+    return experiment->budget_s - experiment->spent_s;
 }
 
 /* The level of every test depends on the number of looks. It is stored before the first of them, so
@@ -43,7 +45,7 @@ static bool store_budget(Experiment *experiment, GError **error)
         experiment->policy.looks = repeats_count_looks(&cell, 1, seconds_left(experiment));
     }
     g_autoptr(json_t) budget =
-        json_pack("{sf sI sf}", "seconds", clock_seconds(study->budget_ns), "looks",
+        json_pack("{sf sI sf}", "seconds", experiment->budget_s, "looks",
                   (json_int_t)experiment->policy.looks, "used_s", experiment->spent_s);
     if (!store_begin(experiment->store, error))
         return false;
@@ -94,8 +96,12 @@ static bool add_candidate(const Experiment *experiment, const Side *reference, g
     g_auto(Side) candidate = {0};
     if (!load_side(experiment, nth, &candidate, error))
         return false;
+    candidate.nights = store_nights(experiment->store, candidate.runs->pdata[0], GATE_NIGHTS,
+                                    STORE_FIGURES, error);
+    if (!candidate.nights)
+        return false;
     g_autoptr(Comparison) comparison =
-        comparison_new(reference, &candidate, experiment->study->criteria, error);
+        gate_judge(reference, &candidate, experiment->study->criteria, error);
     if (!comparison)
         return false;
     g_assert(comparison->rule.looks == experiment->policy.looks);
@@ -119,7 +125,8 @@ static bool find_undecided(const Experiment *experiment, Undecided *undecided, G
     g_auto(Side) first = {0};
     if (!reference && !load_side(experiment, 0, &first, error))
         return false;
-    for (guint i = reference ? 0 : 1; i < experiment->study->runs->len; i++)
+    for (guint i = reference && !experiment->study->control ? 0 : 1;
+         i < experiment->study->runs->len; i++)
         if (!add_candidate(experiment, reference ? reference : &first, i, undecided, error))
             return false;
     return true;
@@ -137,17 +144,15 @@ static void tell_of_step(const GArray *cells, double left_s)
 /* Fills `rounds` as Schedule.rounds_of_cell. */
 static bool look(Experiment *experiment, GHashTable *rounds, GError **error)
 {
-    bool has_budget = experiment->study->budget_ns > 0;
     g_autoptr(GArray) cells = g_array_new(false, false, sizeof(RepeatsCell));
     g_autoptr(json_t) indexes = json_object();
-    if ((has_budget && !store_budget(experiment, error)) ||
+    if (!store_budget(experiment, error) ||
         !find_undecided(experiment, &(Undecided){cells, indexes}, error))
         return false;
     if (cells->len == 0 || !repeats_choose(&experiment->policy, (RepeatsCell *)(void *)cells->data,
                                            cells->len, seconds_left(experiment)))
         return true;
-    if (has_budget)
-        tell_of_step(cells, seconds_left(experiment));
+    tell_of_step(cells, seconds_left(experiment));
     const char *key;
     const json_t *index;
     json_object_foreach (indexes, key, index) {
@@ -161,8 +166,7 @@ static bool look(Experiment *experiment, GHashTable *rounds, GError **error)
 
 bool experiment_run(const Study *study, Schedule *schedule, uint64_t start_ns, GError **error)
 {
-    Experiment experiment = {study, schedule->store};
-    schedule->deadline_ns = study->budget_ns ? start_ns + study->budget_ns : 0;
+    Experiment experiment = {study, schedule->store, .budget_s = clock_seconds(study->budget_ns)};
     bool ok = true;
     for (uint64_t before = UINT64_MAX; ok && schedule->measured != before;) {
         before = schedule->measured;
@@ -171,6 +175,13 @@ bool experiment_run(const Study *study, Schedule *schedule, uint64_t start_ns, G
             repeat_ns += work_repeat_ns(study->works->pdata[i]);
         experiment.repeat_s = clock_seconds(repeat_ns);
         experiment.spent_s = clock_seconds(clock_now_ns() - start_ns);
+
+        /* Only now is it known how long loading and a repeat take. */
+        const Work *first = study->works->pdata[0];
+        if (experiment.budget_s == 0)
+            experiment.budget_s = ceil(
+                experiment.spent_s + REPEATS_CHECK_MORE * experiment.repeat_s * first->cells->len);
+        schedule->deadline_ns = start_ns + (uint64_t)(experiment.budget_s * NS_PER_S);
         g_autoptr(GHashTable) rounds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         schedule->rounds_of_cell = rounds;
         ok = look(&experiment, rounds, error) && schedule_run(schedule, error);

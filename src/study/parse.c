@@ -1,8 +1,10 @@
 /* From a command's flags and words to its targets, with their hooks and plans. */
 #include "study/parse.h"
 
+#include "analysis/gate.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "study/control.h"
 #include "study/experiment.h"
 #include "target/axis.h"
 #include "work/preflight.h"
@@ -28,7 +30,9 @@ const Option study_host_options[] = {
 };
 
 const Option study_budget_options[] = {
-    {"budget", "D", "keep measuring cells without a clear verdict, for up to this long in all",
+    {"budget", "D",
+     "keep measuring cells without a clear verdict, for up to this long in all [for check, time "
+     "for 20 more repeats of every cell]",
      .group = "Verdict"},
     {0},
 };
@@ -292,6 +296,10 @@ static bool add_works(const Parser *parser, GError **error)
             target->run = preflight_new_run(target);
             target->run->interleaved = g_strdup(interleaved);
         }
+        if (target == study->control) {
+            g_free(target->run->origin);
+            target->run->origin = g_strdup(GATE_CONTROL);
+        }
         if (study->alternates_boots)
             json_object_set_new(target->run->plan, "whole_boots", json_true());
         if (!check_target(study, target, error))
@@ -324,6 +332,7 @@ Study *study_parse(const StudyRequest *request, GError **error)
     if (*error || !read_budget(&parser, error) ||
         !read_targets(&parser, resumed ? resumed_urls : request->urls, error) ||
         !read_hooks(&parser, error) || (parser.like && !lay_stored_plan_under(&parser, error)) ||
+        (request->with_control && !control_add(study, parser.like, error)) ||
         !read_plans(&parser, made, error) || !add_works(&parser, error) ||
         !check_budget(study, error))
         return NULL;

@@ -4,14 +4,9 @@
 
 bool repeats_is_undecided(const Judgement *metric, size_t cell, Verdict verdict, const Rule *rule)
 {
-    bool budgeted = rule->looks > 0;
-    if (budgeted && verdict != VERDICT_INCONCLUSIVE)
-        return false;
-    const Finding *own = &metric->cells[cell]->finding;
-    if (own->grade != GRADE_OK && (!budgeted || verdict_can_sharpen(own, rule)))
-        return true;
-    return verdict == VERDICT_INCONCLUSIVE && metric->all.grade == GRADE_UNCLEAR &&
-           verdict_can_sharpen(&metric->all, rule);
+    return verdict == VERDICT_INCONCLUSIVE &&
+           (verdict_can_decide(&metric->cells[cell]->finding, rule) ||
+            verdict_can_decide(&metric->all, rule));
 }
 
 guint repeats_count_looks(const RepeatsCell *cells, size_t count, double left_s)
@@ -38,14 +33,6 @@ static double multiply(RepeatsCell *cells, size_t count, double factor)
 bool repeats_choose(RepeatsPolicy *policy, RepeatsCell *cells, size_t count, double left_s)
 {
     policy->looks_taken++;
-    if (policy->looks == 0) {
-        bool any = false;
-        for (RepeatsCell *cell = cells; cell < cells + count; cell++) {
-            cell->more = cell->undecided && policy->looks_taken == 1 ? REPEATS_CHECK_MORE : 0;
-            any |= cell->more > 0;
-        }
-        return any;
-    }
     double doubling_s = multiply(cells, count, 2);
     if (doubling_s == 0 || policy->looks_taken >= policy->looks || left_s <= 0)
         return multiply(cells, count, 1) > 0;

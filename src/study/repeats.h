@@ -5,8 +5,8 @@
 #include "analysis/verdict.h"
 
 enum {
-    REPEATS_CHECK_FIRST = 5, /* `check URL` without a budget measures these, */
-    REPEATS_CHECK_MORE = 5,  /* and once these more */
+    REPEATS_CHECK_FIRST = 5, /* `check URL` without --budget measures these of every cell, */
+    REPEATS_CHECK_MORE = 20, /* and its budget is the time that this many more of them all take */
     REPEATS_BUDGET_FIRST = 3,
 };
 
@@ -18,7 +18,7 @@ typedef struct {
 } RepeatsCell;
 
 typedef struct {
-    guint looks; /* as in Rule: 0 without a budget */
+    guint looks; /* as in Rule */
     guint looks_taken;
 } RepeatsPolicy;
 
@@ -30,5 +30,5 @@ bool repeats_is_undecided(const Judgement *metric, size_t cell, Verdict verdict,
 guint repeats_count_looks(const RepeatsCell *cells, size_t count, double left_s);
 
 /* Call it after each look. It sets every cell's `more`, and returns false when it is time to stop.
- * `left_s` matters only under a budget. */
+ */
 bool repeats_choose(RepeatsPolicy *policy, RepeatsCell *cells, size_t count, double left_s);

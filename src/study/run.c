@@ -3,6 +3,7 @@
 
 #include "base/interrupt.h"
 #include "base/notice.h"
+#include "study/control.h"
 #include "study/experiment.h"
 #include "study/host_boots.h"
 #include "target/change.h"
@@ -65,7 +66,7 @@ static bool begin_boot(Runner *runner, GError **error)
     for (guint i = 0; i < study->works->len; i++) {
         Work *work = study->works->pdata[i];
         if (work->ops->open && g_ptr_array_find(up, work->target, NULL) &&
-            !work->ops->open(work, runner->store, error))
+            !control_check(runner->study, work, work->ops->open(work, runner->store, error), error))
             return false;
     }
     make_labels_differ(study->runs);

@@ -19,6 +19,7 @@ typedef struct {
     Store *store;          /* to look up --like and --resume */
     const Run *like;       /* in place of --like */
     const Side *reference; /* the stored runs to judge against */
+    bool with_control;     /* measure `like` again, beside the one URL */
     Criteria criteria;
 } StudyRequest;
 
@@ -36,7 +37,9 @@ typedef struct {
     /* With a reference or a budget, the results so far decide which cells get more repeats. */
     const Side *reference; /* NULL for the first target's run */
     Criteria criteria;
-    uint64_t budget_ns;
+    uint64_t budget_ns;    /* 0 with a reference leaves it to the experiment */
+    const Target *control; /* the reference, measured again; or NULL */
+    bool control_failed;   /* the study failed because that could not be had */
 
     ProgressStyle style;
     const char *store_flag; /* --store as it was typed, for a command that a message suggests */

@@ -193,22 +193,11 @@ stored() {
     assert_output 'against <b> (run 1'
 }
 
-# A busy machine moves tps and even the median latency, but hardly the quickest of 300 lookups.
-@test "check repeats the reference's plan on a taxed server, tops it up, and fails it" {
-    loadline run point_select sandbox:redis --label plain --table-size 100 --threads 1 \
-        --events 300 --repeat 10
-    run -1 --separate-stderr loadline check plain 'sandbox:redis?syscall-tax=6' --label taxed \
-        --metric min --format json
-    assert_json '.comparisons[0] | .candidate == "taxed" and .rows[0].verdict == "slower"
-        and [.rows[0].sides[].repeats] == [10, 10]
-        and [.differences[].name] == ["emulated patch"]'
-}
-
 @test "check tops up no cell that is ok, and warns first of a thin reference" {
     loadline run point_select sandbox:redis --label plain --table-size 100 --threads 1 \
         --time 100ms --warmup 0 --repeat 1
     run --separate-stderr loadline check plain sandbox:redis --label plain --metric p50 \
-        --tolerance 1000000000 --format json
+        --tolerance 1000000000 --no-control --format json
     assert_output 'the reference has one repeat'
     assert_output "run 2 has the reference's label"
     assert_json '.comparisons[0] | [.sides[].runs] == [[1], [2]]

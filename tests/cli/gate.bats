@@ -73,12 +73,12 @@ sql() { sqlite3 loadline.db "$1"; }
     verdict 0 2 '.basis == "reference" and .since == null'
 }
 
-@test "nights that passed sharpen a thin reference, but cannot lower it" {
+@test "nights without a loss sharpen a thin reference, but cannot lower it" {
     night reference 6.1 1000~15
     night nightly 6.1 972
     verdict 4 latest '.basis == "reference"'
     nights 6.1 1000 1001 999 1002 973
-    verdict 0 latest '.rows[0].reference == 1000 and (.notes | any(test("nights that passed \\(4\\)")))'
+    verdict 0 latest '.rows[0].reference == 1000 and (.notes | any(test("nights without a loss \\(4\\)")))'
     rm loadline.db
     night reference 6.1 1000
     nights 6.1 958 957 959 960 945
@@ -178,4 +178,84 @@ busy() {
     verdict 1 latest '[.rows[] | [.kind, .metric]] == [[null, "p95"], ["common", "p50"], ["rare", "p50"]]
         and .rows[2].verdict == "slower"' --tolerance 99%
     assert_output "p50 ms of 'rare'"
+}
+
+# A busy machine moves tps and even the median latency, but hardly the quickest of 300 lookups.
+quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
+
+@test "check starts a sandbox's reference again as a control, and history keeps the verdict" {
+    loadline run "${quick[@]}" reference=sandbox:redis
+    run -1 --separate-stderr loadline check reference 'sandbox:redis?syscall-tax=6' --label nightly \
+        --metric min --format json
+    assert_json '.comparisons[0] | .basis == "control" and .paired and [.sides[].runs] == [[2], [3]]
+        and .since == 3 and .drift.reference.runs == [1] and [.differences[].name] == ["emulated patch"]'
+    live=$output
+    run -0 --separate-stderr loadline check reference sandbox:redis --label nightly --metric min \
+        --tolerance 1000% --no-control --format json
+    assert_json '.comparisons[0] | .basis != "control" and [.sides[].runs] == [[1], [4]]'
+    run -1 --separate-stderr loadline check reference 3 --metric min --format json
+    assert_equal "$output" "$live"
+    run -0 loadline history --format json
+    assert_json '[.runs[] | [.id, .verdict]] == [[1, null], [3, "fail"], [4, "pass"]]'
+}
+
+@test "a control that cannot be had is said so, and an imported run starts none" {
+    printf '#!/bin/sh\necho >>"%s"\nexec redis-server "$@"\n' "$PWD/starts" >server
+    chmod +x server
+    loadline run "${quick[@]}" "reference=sandbox:redis?program=$PWD/server"
+    lenient=(sandbox:redis --metric min --tolerance 1000% --format json)
+    loadline export reference >reference.jsonl
+    loadline import reference.jsonl --store other.db
+    rm starts
+    run -0 --separate-stderr loadline check reference "${lenient[@]}" --store other.db
+    assert_json '.comparisons[0].basis == "reference"'
+    [[ ! -e starts ]]
+
+    touch -d tomorrow server
+    run -0 --separate-stderr loadline check reference "${lenient[@]}"
+    assert_output 'cannot be had as a control, so the stored runs decide: it differs from the reference in server built'
+    assert_json '.comparisons[0] | .basis == "reference" and [.sides[].runs] == [[1], [2]]'
+    rm server
+    run -0 --separate-stderr loadline check reference "${lenient[@]}"
+    assert_output 'cannot be had as a control'
+
+    sql "UPDATE runs SET hosts = json_set(hosts, '$.server.kernel', '2.6.32'), local = json_set(local, '$.address', 'sandbox:redis'),
+        server = json_set(server, '$.url', 'sandbox:redis') WHERE id = 1"
+    run -0 --separate-stderr loadline check reference "${lenient[@]}"
+    assert_output 'it differs from the reference in kernel'
+}
+
+@test "check refuses before it measures what could share no cell with the reference" {
+    loadline run point_select sandbox:redis --label capacity --table-size 100 --threads 1 --time 50ms \
+        --warmup 0 --repeat 1 --rate max --require 'p99<2s'
+    run -2 loadline check capacity sandbox:redis --require 'p99<5s'
+    assert_output "meet 'p99<2s'"
+    run -2 loadline check capacity sandbox:redis --threads 2
+    assert_output 'no cell in common'
+    run -2 loadline check capacity sandbox:redis --ignore threads=2
+    assert_equal "$(sql 'SELECT count(*) FROM runs')" 1
+}
+
+@test "history gives each night its verdict and its changes, and finds a step that came with one" {
+    night reference 6.1 1000
+    nights 6.1 1000 1030 1001 970 1002 985 955
+    nights 6.2 900 901 899
+    run -0 loadline history nightly --reference reference --format json
+    assert_json '[.cells[0].steps[].run] == [9]'
+    assert_json '[.runs[].verdict] | .[0] == "pass" and .[7:] == ["fail", "fail", "fail"]'
+    assert_json '[.runs[] | select(.differences != []) | .id] == [9]'
+    run -0 loadline history nightly
+    [[ $(grep '^ *9 ' <<<"$output") == *fail*'run 2'*'with a change'*kernel ]] || fail_run 'no line for run 9'
+}
+
+@test "history marks an invalid night and leaves it out, and its CSV marks emulation" {
+    nights 6.1 1000 1001 500 999
+    sql "UPDATE repeats SET transactions = 53, failed = 47 WHERE cell_id = 3;
+        UPDATE runs SET hosts = json_set(hosts, '$.server.accelerator', 'tcg') WHERE id = 4"
+    run -0 loadline history nightly
+    assert_output 'Run 3 is left out'
+    run -0 loadline history nightly --format json
+    assert_json '.cells[0].values == [1000, 1001, null, 999] and .runs[2].verdict == "invalid"'
+    run -0 loadline history nightly --format csv
+    [[ ${lines[3]} == *,,,invalid,, && ${lines[4]} == *,tcg ]] || fail_run 'the runs are not marked'
 }

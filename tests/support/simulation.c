@@ -78,9 +78,11 @@ static Verdict measure_and_judge(Table *table)
         evidence[c] = &table->cells[c];
         cells[c] = (RepeatsCell){evidence[c]->samples.sides[CANDIDATE]->len, 1};
     }
-    double left_s = (double)count * (SIMULATION_BUDGET - REPEATS_BUDGET_FIRST);
+    double left_s = (double)count * (simulation->procedure == PROCEDURE_CHECK
+                                         ? REPEATS_CHECK_MORE
+                                         : SIMULATION_BUDGET - REPEATS_BUDGET_FIRST);
     RepeatsPolicy policy = {
-        simulation->procedure == PROCEDURE_BUDGET ? repeats_count_looks(cells, count, left_s) : 0};
+        simulation->procedure == PROCEDURE_STORED ? 0 : repeats_count_looks(cells, count, left_s)};
     Rule rule = {simulation->tolerance, simulation->paired, .looks = policy.looks,
                  .fixed_reference = policy.looks && !simulation->paired};
     for (;;) {
