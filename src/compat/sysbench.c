@@ -27,6 +27,7 @@ typedef struct {
     const json_t *options;
     const SysbenchStyle *style;
     bool is_bulk;
+    bool has_loose_tls; /* sslmode is prefer or allow */
     Study *study;
     const Program *program;
     Target *target;
@@ -121,7 +122,7 @@ static bool run(Session *session, GError **error)
 {
     g_autoptr(Store) store = NULL;
     if (!tool_open_store(session->options, &store, error) ||
-        (store && sysbench_server_loose_tls(session->options) && !pin_tls(session->target, error)))
+        (store && session->has_loose_tls && !pin_tls(session->target, error)))
         return false;
     g_autoptr(SysbenchReport) report = sysbench_report_new(session->style);
     const LoadObserver observer = sysbench_report_observer(report);
@@ -220,13 +221,16 @@ static bool run_verb(json_t *options, const SysbenchStyle *style, const char *te
         return false;
     Plan *plan = study->plans->pdata[0];
     plan->options.rules.count_failed_tries = true;
-    if (sysbench_server_loose_tls(options))
+    const char *mode = endpoint_option(target->endpoint, "sslmode");
+    bool is_loose = sysbench_server_loose_tls(options) && (!mode || g_str_equal(mode, "disable"));
+    if (is_loose)
         g_hash_table_insert(target->endpoint->options, g_strdup("sslmode"),
                             g_strdup(sysbench_server_loose_tls(options)));
 
     Session session = {.options = options,
                        .style = style,
                        .is_bulk = g_str_equal(test, "bulk_insert"),
+                       .has_loose_tls = is_loose,
                        .study = study,
                        .program = plan_cell(plan, 0)->program,
                        .target = target};

@@ -79,14 +79,20 @@ bool sysbench_server_is_mysql(const json_t *options)
     return g_ascii_strcasecmp(flags_text(options, "db-driver"), "mysql") == 0;
 }
 
-const char *sysbench_server_loose_tls(const json_t *options)
+static const char *given_mode(const json_t *options)
 {
     const char *mode = flags_text(options, "pgsql-sslmode");
     if (!mode || !*mode)
         mode = g_getenv("PGSSLMODE");
+    return mode && *mode ? mode : NULL;
+}
+
+const char *sysbench_server_loose_tls(const json_t *options)
+{
+    const char *mode = given_mode(options);
     if (sysbench_server_is_mysql(options) || *flags_text(options, "pgsql-host") == '/')
         return NULL;
-    if (!mode || !*mode)
+    if (!mode)
         return "prefer";
     return g_str_equal(mode, "prefer") || g_str_equal(mode, "allow") ? mode : NULL;
 }
@@ -95,7 +101,8 @@ static char *pgsql_url(const json_t *options)
 {
     g_autoptr(json_t) url_options = json_object();
     tool_translate(sysbench_pgsql_options, TOOL_URL, options, url_options);
-    if (sysbench_server_loose_tls(options))
+    /* A URL may not say "prefer". Without a mode, the driver takes that of a PGSERVICE entry. */
+    if (sysbench_server_loose_tls(options) && given_mode(options))
         flags_set(url_options, "sslmode", "disable");
     const char *host = flags_text(options, "pgsql-host");
     if (*host == '/')

@@ -90,6 +90,8 @@ IS_TLS='SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()'
         PGSERVICE=full say "$PG_URL?$options" "$IS_TLS"
         assert_lines 'ok 1 f;'
     done
+    PGSERVICE=other run -1 loadline sysbench oltp_read_only --db-driver=pgsql --pgsql-port="$PG_PORT" cleanup
+    assert_output 'certificate verify failed'
     PGSERVICE=loose run -2 loadline host "$NAMED_URL"
     assert_output 'sslmode=prefer, from PGSSLMODE or the PGSERVICE entry'
     PGSERVICE=missing run -2 loadline host "$NAMED_URL"
