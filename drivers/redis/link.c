@@ -83,7 +83,7 @@ static Step open_link(Link *base, size_t host)
     return redis_open_begin(link, host) ? flush(link) : STEP_FAILED;
 }
 
-static void await_call(RedisNode *node, RedisCall *call)
+static inline void await_call(RedisNode *node, RedisCall *call)
 {
     redis_node_await(node, (RedisAwaited){PURPOSE_CALL, call, call->sink, call->sink_data});
 }
@@ -134,7 +134,7 @@ G_GNUC_NO_INLINE static bool queue_in_cluster(RedisLink *link, RedisCall *call,
     return true;
 }
 
-static Step end_oldest_call(RedisLink *link)
+static inline Step end_oldest_call(RedisLink *link)
 {
     const RedisCall *call = &link->calls[link->first_call];
     if (++link->first_call == link->pipeline)

@@ -231,7 +231,7 @@ static bool is_retried(const EngineRules *rules, const Fault *fault)
            (codes && (g_strv_contains(codes, fault->code) || g_strv_contains(codes, "all")));
 }
 
-static Step on_failure(Connection *connection)
+G_GNUC_NO_INLINE static Step on_failure(Connection *connection)
 {
     Loop *loop = connection->loop;
     Fault *fault = &connection->link->fault;

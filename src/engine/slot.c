@@ -37,6 +37,7 @@ static void end_transaction(Slot *slot, Loop *loop)
 
 static void count_queries_of_try(const Slot *slot, Tally *tally)
 {
+#pragma GCC unroll 8
     for (size_t i = COUNT_READS; i <= COUNT_MISSES; i++)
         tally->counts[i] += slot->attempt.counts[i];
 }

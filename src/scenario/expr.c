@@ -69,8 +69,11 @@ bool machine_convert(Machine *machine, const Expr *expr, char type, Value *value
 GString *machine_buffer(Machine *machine, uint32_t buffer)
 {
     if (!machine->buffers[buffer])
-        machine->buffers[buffer] = g_string_new(NULL);
-    return g_string_truncate(machine->buffers[buffer], 0);
+        return machine->buffers[buffer] = g_string_new(NULL);
+    /* As g_string_truncate(), without the call. */
+    GString *text = machine->buffers[buffer];
+    text->str[text->len = 0] = '\0';
+    return text;
 }
 
 void machine_free_buffers(Machine *machine, uint32_t count)

@@ -149,6 +149,26 @@ static void simplify_draw(const Folder *folder, Expr *call, Fact *fact)
     }
 }
 
+/* Constants that follow each other in a concat(), as in a Redis key, become one. */
+static bool join_constants(Folder *folder, Expr *call)
+{
+    uint32_t count = 1;
+    for (uint32_t i = 1; i < call->count; i++) {
+        const Expr *parts[] = {call->arguments[count - 1], call->arguments[i]};
+        const Expr pair = {EXPR_CALL, .function = call->function, parts, 2, .place = call->place};
+        Fact joined = fact_unknown;
+        if (parts[0]->type == EXPR_CONSTANT && parts[1]->type == EXPR_CONSTANT &&
+            !try_call(folder, &pair, &joined))
+            return false;
+        if (joined.type == FACT_CONSTANT)
+            call->arguments[count - 1] = constant_at(folder, parts[0], joined.value);
+        else
+            call->arguments[count++] = parts[1];
+    }
+    call->count = count;
+    return true;
+}
+
 static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
 {
     const Function *function = expr->function;
@@ -194,7 +214,7 @@ static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
     if (function->traits & FUNCTION_TEXT)
         call->buffer = folder->program->buffer_count++;
     trace_own(folder, call, arguments, fact);
-    return call;
+    return !g_str_equal(function->name, "concat") || join_constants(folder, call) ? call : NULL;
 }
 
 /* Each call gets a copy of the body, folded with what is known of that call's values. */

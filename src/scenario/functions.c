@@ -171,8 +171,11 @@ static bool concat(Machine *machine, const Expr *call, G_GNUC_UNUSED const Value
         if (!machine_evaluate(machine, call->arguments[i], out))
             return false;
         char scratch[VALUE_DIGITS];
-        size_t length = 0;
-        const char *part = out->type == VALUE_NULL ? "" : value_to_text(out, scratch, &length);
+        if (out->type == VALUE_NULL)
+            continue;
+        size_t length = out->length;
+        const char *part =
+            out->type == VALUE_TEXT ? out->text : value_to_text(out, scratch, &length);
         if (text->len + length > EXPR_MAX_TEXT)
             return too_long(machine, call);
         machine_append(text, part, length);
