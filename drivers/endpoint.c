@@ -264,7 +264,7 @@ char *endpoint_url(const Endpoint *endpoint, bool with_secrets)
 
 char *endpoint_redact(const char *text)
 {
-    /* Each matches only the secret, which begins at \K. */
+    /* Each matches only the secret, which begins at \K. Each needs a : or a =. */
     static const char *const secrets[] = {
         "[?&]\\w*password=\\K(?:(?!&[\\w-]+=).)+",    /* an option */
         "^(?>.*?://|)[^:]*:\\K.+(?=@)",               /* USER:PASSWORD@, whatever it holds */
@@ -272,7 +272,7 @@ char *endpoint_redact(const char *text)
         "://[^:@/\\[]*:\\K(?!\\d*(?:[,/?]|$))[^@]+$", /* the same with the host forgotten */
     };
     char *safe = g_utf8_make_valid(text, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets) && strpbrk(text, ":="); i++) {
         g_autoptr(GRegex) regex =
             g_regex_new(secrets[i], G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
         g_autofree char *before = safe;

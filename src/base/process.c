@@ -307,14 +307,18 @@ bool process_run_attached(const char *command, int *status, GError **error)
 
 bool process_holds_secret(const char *command)
 {
-    return g_regex_match_simple(
+    static const char pattern[] =
         "(?i:((?<!by|com)pass|pass(word|wd)|_pwd|secret|token|auth|api_?key)[= ]"
         "|authorization:)"
         "|://[^/\\s]*:\\S*@"
         "|(mysql|mariadb)\\S*\\s(.*\\s)?-p\\S"
         "|(redis|valkey|memtier)\\S*\\s(.*\\s)?-a\\s"
-        "|\\s(-u|--user|-A)[= ]?\\S+:\\S",
-        command, G_REGEX_DOTALL, 0);
+        "|\\s(-u|--user|-A)[= ]?\\S+:\\S";
+    /* Compiled once, as each of a server's settings comes through here. */
+    static GRegex *secrets;
+    if (g_once_init_enter(&secrets))
+        g_once_init_leave(&secrets, g_regex_new(pattern, G_REGEX_DOTALL, 0, NULL));
+    return g_regex_match(secrets, command, 0, NULL);
 }
 
 char *process_hide_secret(const char *value)

@@ -36,8 +36,10 @@ static const Quantity percents = {"a percentage such as 5%", {{"||%|", 0.01L}}};
 /* long double holds every 64-bit count exactly. */
 static bool parse(const Quantity *quantity, const char *text, long double *value, GError **error)
 {
-    g_autoptr(GRegex) form = g_regex_new(
-        "^\\s*(\\d+(?:_\\d+)*(?:\\.\\d+)?|\\.\\d+)\\s*([a-z%]*)\\s*$", G_REGEX_RAW, 0, NULL);
+    static const char pattern[] = "^\\s*(\\d+(?:_\\d+)*(?:\\.\\d+)?|\\.\\d+)\\s*([a-z%]*)\\s*$";
+    static GRegex *form;
+    if (g_once_init_enter(&form))
+        g_once_init_leave(&form, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
     g_autofree char *lower = g_ascii_strdown(text, -1);
     g_autoptr(GMatchInfo) match = NULL;
     if (g_regex_match(form, lower, 0, &match)) {

@@ -72,14 +72,12 @@ static bool read_version(Store *store, int64_t *version, GError **error)
 static bool add_metric_columns(Store *store, GError **error)
 {
     FOR_EACH_METRIC (info) {
-        int64_t present = 0;
-        sqlite3_stmt *find =
-            store_query(store, error, "SELECT 1 FROM pragma_table_info('repeats') WHERE name = ?",
-                        "t", info->name);
+        if (sqlite3_table_column_metadata(store->db, NULL, "repeats", info->name, NULL, NULL, NULL,
+                                          NULL, NULL) == SQLITE_OK)
+            continue;
         g_autofree char *add = g_strdup_printf("ALTER TABLE repeats ADD COLUMN [%s] %s", info->name,
                                                info->source == SOURCE_COUNT ? "INTEGER" : "REAL");
-        if (!store_finish(store, find, &present, error) ||
-            (!present && !store_execute(store, add, error)))
+        if (!store_execute(store, add, error))
             return false;
     }
     return true;
