@@ -61,18 +61,18 @@ static double level_lost(const Row *row, int side)
 }
 
 /* The side whose busy host keeps the row from a grade, or SIDES. */
-static int excuse(Finding *finding, const double lost[SIDES])
+static int excuse(Grading *grading, const double lost[SIDES])
 {
-    bool is_ok = finding->grade == GRADE_OK;
+    bool is_ok = grading->grade == GRADE_OK;
     int side = is_ok ? REFERENCE : CANDIDATE;
-    bool could_explain = is_ok ? finding->ruled_out - lost[side] <= finding->limit
-                               : finding->change + lost[side] > finding->limit;
+    bool could_explain = is_ok ? grading->ruled_out - lost[side] <= grading->limit
+                               : grading->change + lost[side] > grading->limit;
 
     /* A row that is unclear anyway is put down to the host only if that took a good part. */
-    double least = finding->grade == GRADE_UNCLEAR ? -finding->limit / 2 : 0;
+    double least = grading->grade == GRADE_UNCLEAR ? -grading->limit / 2 : 0;
     if (!(lost[side] > least && could_explain))
         return SIDES;
-    verdict_excuse(finding, EXCUSE_BUSY);
+    verdict_excuse(grading, EXCUSE_BUSY);
     return side;
 }
 
@@ -86,7 +86,7 @@ static void excuse_section(Comparison *comparison, MetricRows *section)
         if (!row->judged)
             continue;
         double lost[SIDES] = {level_lost(row, REFERENCE), level_lost(row, CANDIDATE)};
-        is_busy[excuse(&row->evidence.finding, lost)] = true;
+        is_busy[excuse(&row->evidence.grading, lost)] = true;
         for (int side = 0; side < SIDES; side++) {
             mean[side] += lost[side] / section->evidence->len;
             if (!busiest[side] || busy_share(row->cells[side]) > busy_share(busiest[side]))

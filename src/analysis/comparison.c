@@ -78,7 +78,7 @@ static Row *row_new(const Comparison *comparison, const Cell *cell, const Cell *
     *row = (Row){
         {cell, other}, {totals_of(cell), totals_of(other)}, metric_of_cell(asked, cell), kind};
     bool higher = metric_higher_is_better(row->metric, cell);
-    row->evidence = (Evidence){{.higher_is_better = higher}, verdict_no_finding()};
+    row->evidence = (Evidence){{.higher_is_better = higher}, verdict_no_grading()};
     take_samples(comparison, row, REFERENCE);
     take_samples(comparison, row, CANDIDATE);
 
@@ -102,7 +102,7 @@ static Row *row_new(const Comparison *comparison, const Cell *cell, const Cell *
 static void begin_section(Comparison *comparison)
 {
     comparison->sections[comparison->section_count++] =
-        (MetricRows){g_ptr_array_new(), g_ptr_array_new(), {.all = verdict_no_finding()}, NAN};
+        (MetricRows){g_ptr_array_new(), g_ptr_array_new(), {.all = verdict_no_grading()}, NAN};
 }
 
 static void add_row(Comparison *comparison, Row *row)
@@ -248,8 +248,8 @@ static bool check_rows(const Comparison *comparison, GError **error)
 
 static bool is_worse(const Row *row, const Row *other)
 {
-    bool slower = row->evidence.finding.grade == GRADE_SLOWER;
-    if (slower != (other->evidence.finding.grade == GRADE_SLOWER))
+    bool slower = row->evidence.grading.grade == GRADE_SLOWER;
+    if (slower != (other->evidence.grading.grade == GRADE_SLOWER))
         return slower;
     return row->ratio > other->ratio;
 }
@@ -341,7 +341,7 @@ void comparison_conclude(Comparison *comparison)
     for (guint s = 0; s < comparison->section_count; s++) {
         Judgement *judgement = &comparison->sections[s].judgement;
         for (size_t i = 0; i <= judgement->count; i++) {
-            Finding *row = verdict_nth_row(judgement, i);
+            Grading *row = verdict_nth_row(judgement, i);
             failed |= row->decides;
             excused |= row->excuse != EXCUSE_NONE;
             if (row->grade == GRADE_SLOWER)

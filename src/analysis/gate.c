@@ -167,8 +167,8 @@ static GPtrArray *sound_nights(Gate *gate, const GPtrArray *earlier, const Compa
 static bool is_within_tolerance(const Comparison *night)
 {
     for (guint i = 0; i < night->rows->len; i++) {
-        const Finding *finding = &((const Row *)night->rows->pdata[i])->evidence.finding;
-        if (finding->change < finding->limit)
+        const Grading *grading = &((const Row *)night->rows->pdata[i])->evidence.grading;
+        if (grading->change < grading->limit)
             return false;
     }
     return true;
@@ -209,9 +209,9 @@ static const Cell *only_unclear_cell(const Comparison *comparison)
     bool has_others = false;
     for (guint i = 0; i < comparison->rows->len; i++) {
         const Row *row = comparison->rows->pdata[i];
-        if (!row->judged || row->evidence.finding.grade == GRADE_OK)
+        if (!row->judged || row->evidence.grading.grade == GRADE_OK)
             continue;
-        Excuse excuse = row->evidence.finding.excuse;
+        Excuse excuse = row->evidence.grading.excuse;
         if (excuse == EXCUSE_BUSY || excuse == EXCUSE_DRIFT ||
             (unclear && unclear != row->cells[CANDIDATE]))
             return NULL;

@@ -188,7 +188,7 @@ static Excuse find_excuse(const Course *course, bool slower_than_recent, guint *
     return came_with_change || slower_than_recent ? EXCUSE_NONE : EXCUSE_DRIFT;
 }
 
-static Finding *finding_at(const Comparison *comparison, guint section, size_t index)
+static Grading *finding_at(const Comparison *comparison, guint section, size_t index)
 {
     return verdict_nth_row((Judgement *)&comparison->sections[section].judgement, index);
 }
@@ -218,11 +218,11 @@ void nights_weigh(Comparison *tonight, const GPtrArray *earlier)
     }
 
     /* The row that lost most dates the loss, and one that fails the run goes before the others. */
-    const Finding *worst = NULL;
+    const Grading *worst = NULL;
     guint worst_since = earlier->len;
     for (guint s = 0; s < tonight->section_count; s++) {
         for (size_t i = 0; i <= tonight->sections[s].judgement.count; i++) {
-            Finding *row = finding_at(tonight, s, i);
+            Grading *row = finding_at(tonight, s, i);
             if (row->grade != GRADE_SLOWER)
                 continue;
             for (guint n = 0; n < nights->len; n++)

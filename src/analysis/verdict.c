@@ -27,9 +27,9 @@ double verdict_percent(double change, bool higher_is_better)
     return 100 * expm1(higher_is_better ? change : -change) + 0.0; /* + 0.0: never -0 */
 }
 
-Finding verdict_no_finding(void)
+Grading verdict_no_grading(void)
 {
-    return (Finding){GRADE_UNCLEAR, .change = NAN,    .low = NAN,           .high = NAN,
+    return (Grading){GRADE_UNCLEAR, .change = NAN,    .low = NAN,           .high = NAN,
                      .limit = NAN,  .ruled_out = NAN, .noise = {{NAN, NAN}}};
 }
 
@@ -67,47 +67,47 @@ static Estimate with_error(Estimate change, Estimate more)
     return more.error == 0 ? change : estimate_widen(change, more.error, more.freedom);
 }
 
-static Estimate with_boots(Estimate change, const Finding *finding)
+static Estimate with_boots(Estimate change, const Grading *grading)
 {
-    return with_error(with_error(change, finding->scatter), finding->boots);
+    return with_error(with_error(change, grading->scatter), grading->boots);
 }
 
-static Estimate as_printed(Estimate change, const Finding *finding)
+static Estimate as_printed(Estimate change, const Grading *grading)
 {
-    return finding->boots_assumed ? change : with_boots(change, finding);
+    return grading->boots_assumed ? change : with_boots(change, grading);
 }
 
 /* Whether a change of `distance` is more than the noise of repeats and boots explains. Under a
  * budget, the level is divided among rows and looks. All of those share the same boots, so the
  * boots' part is tested at the undivided level. */
-static bool is_real(Estimate change, double distance, const Finding *finding, const Rule *rule)
+static bool is_real(Estimate change, double distance, const Grading *grading, const Rule *rule)
 {
     if (!rule->looks)
-        return estimate_rules_out(with_boots(change, finding), distance, finding->slower_tail);
+        return estimate_rules_out(with_boots(change, grading), distance, grading->slower_tail);
     return distance >
-           hypot(estimate_margin(with_error(change, finding->scatter), finding->slower_tail),
-                 estimate_margin(finding->boots, BUDGET_SLOWER_TAIL / 2));
+           hypot(estimate_margin(with_error(change, grading->scatter), grading->slower_tail),
+                 estimate_margin(grading->boots, BUDGET_SLOWER_TAIL / 2));
 }
 
 /* A row has two estimates of its change: that of the means, which is printed, and that of the
  * logarithms, whose error is known. They part only where repeats are wild. The interval reaches
  * around both, and a claim must hold for both. */
-static double better_estimate(const Finding *finding)
+static double better_estimate(const Grading *grading)
 {
-    return fmax(finding->change, finding->noise.change.mean);
+    return fmax(grading->change, grading->noise.change.mean);
 }
 
-static double worse_estimate(const Finding *finding)
+static double worse_estimate(const Grading *grading)
 {
-    return fmin(finding->change, finding->noise.change.mean);
+    return fmin(grading->change, grading->noise.change.mean);
 }
 
-static bool reaches_tolerance(const Finding *finding)
+static bool reaches_tolerance(const Grading *grading)
 {
-    return better_estimate(finding) <= finding->limit + ROUNDING;
+    return better_estimate(grading) <= grading->limit + ROUNDING;
 }
 
-static Finding judge_row(Finding row, const NoiseTable *table, const Rule *rule)
+static Grading judge_row(Grading row, const NoiseTable *table, const Rule *rule)
 {
     row.boots = boot_spread(table, rule);
     row.boots.error *= sqrt(row.noise.boot_weight);
@@ -137,10 +137,10 @@ static void find_lone_losses(const Judgement *metric)
 {
     g_autofree double *changes = g_new(double, metric->count);
     for (size_t c = 0; c < metric->count; c++)
-        changes[c] = metric->cells[c]->finding.noise.change.mean;
+        changes[c] = metric->cells[c]->grading.noise.change.mean;
     double median = gsl_stats_median(changes, 1, metric->count);
     for (size_t c = 0; c < metric->count; c++) {
-        Finding *row = &metric->cells[c]->finding;
+        Grading *row = &metric->cells[c]->grading;
         if (reaches_tolerance(row) && row->direction == DIRECTION_WORSE &&
             estimate_rules_out(with_error(row->noise.change, row->scatter),
                                median - row->noise.change.mean, row->slower_tail / 2))
@@ -161,25 +161,25 @@ static void judge_metric(Judgement *metric, double cell_tail, double all_tail, c
     g_autofree const Samples **cells = samples_of(metric);
     NoiseTable table = noise_of_table(cells, metric->count, rule->paired);
     Estimate scatter = rule->boot_noise_given ? (Estimate){0} : table.scatter;
-    Finding all = {.noise = table.all, .scatter = scatter, .slower_tail = all_tail};
+    Grading all = {.noise = table.all, .scatter = scatter, .slower_tail = all_tail};
     all.scatter.error /= sqrt((double)metric->count);
     for (size_t c = 0; c < metric->count; c++) {
         bool higher = cells[c]->higher_is_better;
         double before = mean_value(cells[c], REFERENCE);
         double after = mean_value(cells[c], CANDIDATE), largest = fmax(before, after);
-        Finding row = {.change =
+        Grading row = {.change =
                            before == after ? 0 : log(higher ? after / before : before / after),
                        .limit = limit_of(cells[c], rule),
                        .noise = table.cells[c],
                        .scatter = scatter,
                        .slower_tail = cell_tail};
-        metric->cells[c]->finding = judge_row(row, &table, rule);
+        metric->cells[c]->grading = judge_row(row, &table, rule);
         all.change += noise_level(after, largest, higher) - noise_level(before, largest, higher);
         all.limit += row.limit;
     }
     all.change /= (double)metric->count;
     all.limit /= (double)metric->count;
-    metric->all = metric->count == 1 ? metric->cells[0]->finding : judge_row(all, &table, rule);
+    metric->all = metric->count == 1 ? metric->cells[0]->grading : judge_row(all, &table, rule);
     metric->single = table.single;
     metric->boot_noise = rule->paired && !table.boot_freedom ? 0 : boot_spread(&table, rule).error;
     if (!rule->paired)
@@ -187,9 +187,9 @@ static void judge_metric(Judgement *metric, double cell_tail, double all_tail, c
     g_free(table.cells);
 }
 
-Finding *verdict_nth_row(Judgement *metric, size_t index)
+Grading *verdict_nth_row(Judgement *metric, size_t index)
 {
-    return index < metric->count ? &metric->cells[index]->finding : &metric->all;
+    return index < metric->count ? &metric->cells[index]->grading : &metric->all;
 }
 
 Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule)
@@ -207,7 +207,7 @@ Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule)
     for (Judgement *metric = metrics; metric < metrics + count; metric++) {
         judge_metric(metric, cell_tail, all_tail, rule);
         for (size_t i = 0; i <= metric->count; i++) {
-            const Finding *row = verdict_nth_row(metric, i);
+            const Grading *row = verdict_nth_row(metric, i);
             failed |= row->grade == GRADE_SLOWER;
             passed &= metric->single && i < metric->count ? row->change >= row->limit - ROUNDING
                                                           : row->grade == GRADE_OK;
@@ -217,7 +217,7 @@ Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule)
     /* Once the run has failed, marking more rows cannot add a false alarm. */
     for (Judgement *metric = metrics; metric < metrics + count; metric++) {
         for (size_t i = 0; i <= metric->count; i++) {
-            Finding *row = verdict_nth_row(metric, i);
+            Grading *row = verdict_nth_row(metric, i);
             bool beyond = row->high < row->limit;
             row->decides = row->grade == GRADE_SLOWER;
             if (beyond && failed)
@@ -228,72 +228,72 @@ Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule)
     return failed ? VERDICT_FAIL : passed ? VERDICT_PASS : VERDICT_INCONCLUSIVE;
 }
 
-void verdict_excuse(Finding *finding, Excuse excuse)
+void verdict_excuse(Grading *grading, Excuse excuse)
 {
-    finding->grade = GRADE_UNCLEAR;
-    finding->faster = finding->decides = false;
-    finding->likely_slower = finding->high < finding->limit;
-    finding->excuse = excuse;
+    grading->grade = GRADE_UNCLEAR;
+    grading->faster = grading->decides = false;
+    grading->likely_slower = grading->high < grading->limit;
+    grading->excuse = excuse;
 }
 
 /* The part of a row's squared error that more repeats would not shrink, apart from `boots`. */
-static double fixed_variance(const Finding *finding, const Rule *rule)
+static double fixed_variance(const Grading *grading, const Rule *rule)
 {
-    return pow(finding->noise.lasting_error, 2) +
-           (rule->fixed_reference ? pow(finding->noise.reference_error, 2) : 0);
+    return pow(grading->noise.lasting_error, 2) +
+           (rule->fixed_reference ? pow(grading->noise.reference_error, 2) : 0);
 }
 
-bool verdict_can_sharpen(const Finding *finding, const Rule *rule)
+bool verdict_can_sharpen(const Grading *grading, const Rule *rule)
 {
-    if (finding->excuse && finding->likely_slower)
+    if (grading->excuse && grading->likely_slower)
         return false;
-    Estimate change = finding->noise.change;
-    Estimate total = (reaches_tolerance(finding) ? with_boots : as_printed)(change, finding);
-    return !(pow(change.error, 2) - fixed_variance(finding, rule) <
+    Estimate change = grading->noise.change;
+    Estimate total = (reaches_tolerance(grading) ? with_boots : as_printed)(change, grading);
+    return !(pow(change.error, 2) - fixed_variance(grading, rule) <
              MIN_SHRINKING_SHARE * pow(total.error, 2));
 }
 
-bool verdict_can_decide(const Finding *finding, const Rule *rule)
+bool verdict_can_decide(const Grading *grading, const Rule *rule)
 {
-    if (finding->grade != GRADE_UNCLEAR || !verdict_can_sharpen(finding, rule))
+    if (grading->grade != GRADE_UNCLEAR || !verdict_can_sharpen(grading, rule))
         return false;
-    Estimate at_best = finding->noise.change;
-    double fixed = fixed_variance(finding, rule);
+    Estimate at_best = grading->noise.change;
+    double fixed = fixed_variance(grading, rule);
     double luck = LUCK_ERRORS * sqrt(fmax(pow(at_best.error, 2) - fixed, 0));
-    if (isnan(at_best.error) || at_best.mean - luck <= finding->limit)
+    if (isnan(at_best.error) || at_best.mean - luck <= grading->limit)
         return true;
     at_best.error = sqrt(fixed);
-    return estimate_rules_out(as_printed(at_best, finding), at_best.mean + luck - finding->limit,
+    return estimate_rules_out(as_printed(at_best, grading), at_best.mean + luck - grading->limit,
                               ok_tail(rule));
 }
 
 /* Whether `growth` times the repeats would decide the row: by ruling out a loss beyond the
  * tolerance, or, if the estimate is beyond it, by telling the loss from zero. */
-static bool would_decide(const Finding *finding, double growth, const Rule *rule)
+static bool would_decide(const Grading *grading, double growth, const Rule *rule)
 {
-    Estimate change = finding->noise.change;
-    double fixed = fixed_variance(finding, rule);
+    Estimate change = grading->noise.change;
+    double fixed = fixed_variance(grading, rule);
     double shrinking = fmax(pow(change.error, 2) - fixed, 0) / growth;
     change.error = sqrt(fixed + shrinking);
     change.freedom *= rule->fixed_reference ? 1 : growth;
     double bad_luck = gsl_cdf_ugaussian_Pinv(DECISION_CHANCE) * sqrt(shrinking);
-    if (change.mean > finding->limit)
-        return estimate_rules_out(as_printed(change, finding),
-                                  change.mean - finding->limit - bad_luck, ok_tail(rule));
-    return is_real(change, -change.mean - bad_luck, finding, rule);
+    if (change.mean > grading->limit)
+        return estimate_rules_out(as_printed(change, grading),
+                                  change.mean - grading->limit - bad_luck, ok_tail(rule));
+    return is_real(change, -change.mean - bad_luck, grading, rule);
 }
 
-guint verdict_repeats_needed(const Finding *finding, guint repeats, const Rule *rule)
+guint verdict_repeats_needed(const Grading *grading, guint repeats, const Rule *rule)
 {
-    if (isnan(finding->noise.change.error))
+    if (isnan(grading->noise.change.error))
         return 0;
 
     /* A noisy estimate that happens to lie near the tolerance would ask for thousands. */
-    Finding unchanged = *finding;
-    if (finding->direction == DIRECTION_NONE)
+    Grading unchanged = *grading;
+    if (grading->direction == DIRECTION_NONE)
         unchanged.noise.change.mean = 0;
     for (guint more = repeats + 1; more <= MAX_REPEATS; more += 1 + more / 20)
-        if (would_decide(finding, (double)more / repeats, rule) ||
+        if (would_decide(grading, (double)more / repeats, rule) ||
             would_decide(&unchanged, (double)more / repeats, rule))
             return more;
     return VERDICT_NEVER;

@@ -52,14 +52,14 @@ typedef struct {
     Estimate scatter;   /* and that of single cells, where it is only inferred from their changes */
     bool boots_assumed; /* so that only the test for `slower` counts those two */
     double slower_tail;
-} Finding;
+} Grading;
 
 /* Of a row that was not judged. */
-Finding verdict_no_finding(void);
+Grading verdict_no_grading(void);
 
 typedef struct {
     Samples samples;
-    Finding finding; /* set by verdict_judge() */
+    Grading grading; /* set by verdict_judge() */
 } Evidence;
 
 /* The cells of one metric. */
@@ -68,29 +68,29 @@ typedef struct {
     size_t count; /* at least 1 */
 
     /* Set by verdict_judge(). */
-    Finding all;       /* the all-cells row */
+    Grading all;       /* the all-cells row */
     bool single;       /* no cell has repeats, so none has an interval */
     double boot_noise; /* the shift between boots that was used, as a share; 0 for pairs */
 } Judgement;
 
 /* The cells' rows, and then the all-cells row. */
-Finding *verdict_nth_row(Judgement *metric, size_t index);
+Grading *verdict_nth_row(Judgement *metric, size_t index);
 
 /* Judges all the metrics with one false-alarm rate. Never invalid: that takes more than numbers. */
 Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule);
 
 /* Makes a judged row unclear. */
-void verdict_excuse(Finding *finding, Excuse excuse);
+void verdict_excuse(Grading *grading, Excuse excuse);
 
 /* False once nearly all of a row's error comes from the boots, or from a fixed reference. */
-bool verdict_can_sharpen(const Finding *finding, const Rule *rule);
+bool verdict_can_sharpen(const Grading *grading, const Rule *rule);
 
 /* Whether the row is unclear, and further repeats could, with luck, show a loss or rule one out. */
-bool verdict_can_decide(const Finding *finding, const Rule *rule);
+bool verdict_can_decide(const Grading *grading, const Rule *rule);
 
 /* How many repeats are likely to decide an unclear row that has `repeats` now, if its estimate is
  * the truth, or else no change where its interval allows that. 0 if it has no spread to go by. */
-guint verdict_repeats_needed(const Finding *finding, guint repeats, const Rule *rule);
+guint verdict_repeats_needed(const Grading *grading, guint repeats, const Rule *rule);
 
 /* How likely an unchanged candidate of one run with `repeats` is to pass, going by the reference's
  * own spread. NAN if some cell has a single repeat. The candidate's samples are not used. */

@@ -517,7 +517,7 @@ static Case open_case(const Comparison *comparison, const GPtrArray *rows, guint
                       GHashTable *table)
 {
     const Row *row = rows->pdata[r];
-    Case own = case_new(row->evidence.finding.grade == GRADE_SLOWER);
+    Case own = case_new(row->evidence.grading.grade == GRADE_SLOWER);
     Why *why = own.why;
     own.cpu_us = metric_mean(METRIC_CPU, NULL, row->cells[REFERENCE]).mean;
     g_autoptr(GPtrArray) before =

@@ -25,12 +25,12 @@ json_t *comparison_differences_json(const GPtrArray *differences, const char *be
     return array;
 }
 
-static json_t *finding_json(double ratio, PercentChange change, const Finding *finding)
+static json_t *grading_json(double ratio, PercentChange change, const Grading *grading)
 {
     return json_pack("{so so so so ss ss}", "ratio", json_figure(ratio), "kept_pct",
                      json_figure(100 / ratio), "change_pct", json_figure(change.pct),
                      "interval_pct", findings_interval_json(change), "verdict",
-                     grade_names[finding->grade], "direction", direction_names[finding->direction]);
+                     grade_names[grading->grade], "direction", direction_names[grading->direction]);
 }
 
 static json_t *row_side_json(const Row *row, int side)
@@ -48,7 +48,7 @@ static json_t *row_json(const Row *row)
     json_object_set_new(json, "reference", json_figure(row->values[REFERENCE]));
     json_object_set_new(json, "candidate", json_figure(row->values[CANDIDATE]));
     json_object_update_new(
-        json, finding_json(row->ratio, findings_row_change(row), &row->evidence.finding));
+        json, grading_json(row->ratio, findings_row_change(row), &row->evidence.grading));
     json_object_update_new(json,
                            json_pack("{sb so s[oo]}", "derived", row->derived, "warnings",
                                      findings_row_warnings(row), "sides",
@@ -74,7 +74,7 @@ static json_t *side_json(const Comparison *comparison, int side)
 static json_t *all_cells_json(const MetricRows *section)
 {
     json_t *json =
-        finding_json(section->geomean_ratio, findings_all_change(section), &section->judgement.all);
+        grading_json(section->geomean_ratio, findings_all_change(section), &section->judgement.all);
     explanation_json(json, section->why);
     return json;
 }

@@ -80,7 +80,7 @@ static const char *grade_text(const Row *row)
 {
     return row->ignored   ? "ignored"
            : row->derived ? "derived"
-                          : findings_grade_text(&row->evidence.finding);
+                          : findings_grade_text(&row->evidence.grading);
 }
 
 static void add_warnings(Table *table, const Row *row)
@@ -284,7 +284,7 @@ static void add_record(Table *table, const Identity *identity, const Comparison 
         table_number(table, figures[i], 0);
     table_number(table, 100 / row->ratio, 0);
     const char *texts[] = {row->ignored || row->derived ? grade_text(row)
-                                                        : grade_names[row->evidence.finding.grade],
+                                                        : grade_names[row->evidence.grading.grade],
                            metric_name(row->metric),
                            metric_unit(row->metric, row->cells[REFERENCE]),
                            comparison->names[REFERENCE],
@@ -294,7 +294,7 @@ static void add_record(Table *table, const Identity *identity, const Comparison 
         table_text(table, "%s", texts[i]);
     add_server_fields(table, row);
     add_warnings(table, row);
-    table_text(table, "%s", direction_names[row->evidence.finding.direction]);
+    table_text(table, "%s", direction_names[row->evidence.grading.direction]);
     table_text(table, "%s", row->kind ? row->kind : "");
 }
 

@@ -190,7 +190,7 @@ static void add_row(Document *document, const Findings *findings, const Row *row
 {
     g_autoptr(GArray) grown = stacks_growth(row);
     bool is_alone = findings->comparison->sections[0].rows->len == 1;
-    if (!is_alone && row->evidence.finding.grade != GRADE_SLOWER && !row->why->has_extra_time &&
+    if (!is_alone && row->evidence.grading.grade != GRADE_SLOWER && !row->why->has_extra_time &&
         row->why->clues->len == 0)
         return;
     g_autofree char *name = identity_name(findings->identity, row->cells[REFERENCE]);
@@ -211,7 +211,7 @@ static const Row *best_row_of(const Comparison *comparison, const Row *first)
     for (guint i = 0; i < comparison->rows->len; i++) {
         const Row *row = comparison->rows->pdata[i];
         if (row->cells[REFERENCE] == first->cells[REFERENCE] &&
-            row->evidence.finding.grade == GRADE_SLOWER && row->why)
+            row->evidence.grading.grade == GRADE_SLOWER && row->why)
             return row;
     }
     return first;

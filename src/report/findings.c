@@ -13,13 +13,13 @@ void findings_say(GPtrArray *lines, const char *format, ...)
     va_end(values);
 }
 
-static PercentChange change_of(double ratio, const Finding *finding, bool higher_is_better)
+static PercentChange change_of(double ratio, const Grading *grading, bool higher_is_better)
 {
     double pct = verdict_percent(-log(ratio), higher_is_better);
-    if (isnan(finding->low))
+    if (isnan(grading->low))
         return (PercentChange){pct, NAN, NAN};
-    double one = verdict_percent(finding->low, higher_is_better);
-    double other = verdict_percent(finding->high, higher_is_better);
+    double one = verdict_percent(grading->low, higher_is_better);
+    double other = verdict_percent(grading->high, higher_is_better);
 
     /* Rounding must not put the change outside an interval of no width. */
     return (PercentChange){pct, fmin(pct, fmin(one, other)), fmax(pct, fmax(one, other))};
@@ -27,7 +27,7 @@ static PercentChange change_of(double ratio, const Finding *finding, bool higher
 
 PercentChange findings_row_change(const Row *row)
 {
-    return change_of(row->ratio, &row->evidence.finding, row->evidence.samples.higher_is_better);
+    return change_of(row->ratio, &row->evidence.grading, row->evidence.samples.higher_is_better);
 }
 
 PercentChange findings_all_change(const MetricRows *section)
@@ -46,16 +46,16 @@ json_t *findings_interval_json(PercentChange change)
                                          : json_null();
 }
 
-const char *findings_grade_text(const Finding *finding)
+const char *findings_grade_text(const Grading *grading)
 {
-    return finding->faster          ? "faster"
-           : finding->likely_slower ? "likely slower"
-                                    : grade_names[finding->grade];
+    return grading->faster          ? "faster"
+           : grading->likely_slower ? "likely slower"
+                                    : grade_names[grading->grade];
 }
 
-const char *findings_grade_sign(const Finding *finding)
+const char *findings_grade_sign(const Grading *grading)
 {
-    return finding->grade == GRADE_SLOWER ? " ▼" : finding->grade == GRADE_UNCLEAR ? " ?" : "";
+    return grading->grade == GRADE_SLOWER ? " ▼" : grading->grade == GRADE_UNCLEAR ? " ?" : "";
 }
 
 char *findings_row_label(const Row *row)

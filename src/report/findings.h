@@ -45,10 +45,10 @@ bool findings_has_interval(PercentChange change);
 json_t *findings_interval_json(PercentChange change);
 
 /* For people: "ok", "slower" or "unclear", or else "faster" or "likely slower". */
-const char *findings_grade_text(const Finding *finding);
+const char *findings_grade_text(const Grading *grading);
 
 /* What a picture puts after a row's figure: " ▼" if it is slower, " ?" if it is unclear. */
-const char *findings_grade_sign(const Finding *finding);
+const char *findings_grade_sign(const Grading *grading);
 
 /* Such as "tps", or "p50 ms of 'lookup'". */
 char *findings_row_label(const Row *row);

@@ -34,31 +34,31 @@ static bool is_worth_asking(const Comparison *comparison, const Row *row, guint 
     return needed <= repeats_of(comparison, row) + MAX_MORE_REPEATS;
 }
 
-static bool only_boots_are_in_doubt(const Finding *finding, const Rule *rule)
+static bool only_boots_are_in_doubt(const Grading *grading, const Rule *rule)
 {
-    return finding->grade == GRADE_UNCLEAR && finding->boots.error > 0 &&
-           ((finding->likely_slower && finding->boots_assumed &&
-             finding->boots.error > finding->noise.change.error) ||
-            (!rule->fixed_reference && !verdict_can_sharpen(finding, rule)));
+    return grading->grade == GRADE_UNCLEAR && grading->boots.error > 0 &&
+           ((grading->likely_slower && grading->boots_assumed &&
+             grading->boots.error > grading->noise.change.error) ||
+            (!rule->fixed_reference && !verdict_can_sharpen(grading, rule)));
 }
 
 static void look_at_section(const Comparison *comparison, const MetricRows *section,
                             Outlook *outlook)
 {
-    const Finding *all = &section->judgement.all;
+    const Grading *all = &section->judgement.all;
     const Rule *rule = &comparison->rule;
     double measured_s = 0, missing_s = 0;
     for (guint i = 0; i < section->rows->len; i++) {
         const Row *row = section->rows->pdata[i];
-        const Finding *finding = &row->evidence.finding;
+        const Grading *grading = &row->evidence.grading;
         if (!row->judged)
             continue;
         guint repeats = repeats_of(comparison, row), needed = 0;
         outlook->judged++;
-        if (finding->grade == GRADE_UNCLEAR) {
-            needed = verdict_repeats_needed(finding, repeats, rule);
-            outlook->scatters |= finding->excuse == EXCUSE_SCATTER;
-            outlook->reboot_could_explain |= only_boots_are_in_doubt(finding, rule);
+        if (grading->grade == GRADE_UNCLEAR) {
+            needed = verdict_repeats_needed(grading, repeats, rule);
+            outlook->scatters |= grading->excuse == EXCUSE_SCATTER;
+            outlook->reboot_could_explain |= only_boots_are_in_doubt(grading, rule);
             if (outlook->unclear++ == 0 || needed > outlook->needed) {
                 outlook->hardest = row;
                 outlook->needed = needed;
@@ -70,7 +70,7 @@ static void look_at_section(const Comparison *comparison, const MetricRows *sect
             needed = MAX(needed, by_all);
         }
         if (!outlook->least_sure ||
-            !(finding->ruled_out >= outlook->least_sure->evidence.finding.ruled_out))
+            !(grading->ruled_out >= outlook->least_sure->evidence.grading.ruled_out))
             outlook->least_sure = row;
         measured_s += row->totals[CANDIDATE].seconds;
         missing_s += row->totals[CANDIDATE].seconds * (MAX(needed, repeats) - repeats) / repeats;
@@ -86,12 +86,12 @@ static bool say_budget(const Findings *findings, const Outlook *outlook, const j
 {
     const Row *row = outlook->least_sure;
     double used_s = json_get_figure(budget, "used_s");
-    double loss_pct = fabs(verdict_percent(fmin(row->evidence.finding.ruled_out, 0),
+    double loss_pct = fabs(verdict_percent(fmin(row->evidence.grading.ruled_out, 0),
                                            row->evidence.samples.higher_is_better));
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "The budget of %s did not decide it",
                     units_duration((uint64_t)(json_get_figure(budget, "seconds") * NS_PER_S)).text);
-    if (!isnan(row->evidence.finding.ruled_out))
+    if (!isnan(row->evidence.grading.ruled_out))
         g_string_append_printf(text, ", but a %s of more than %.1f%% is ruled out in every cell",
                                row->evidence.samples.higher_is_better ? "loss" : "rise",
                                ceil(10 * loss_pct) / 10);
@@ -142,8 +142,8 @@ static void say_repeats(const Findings *findings, const Outlook *outlook)
                      "the tolerance: %s.",
                      lead, MAX_MORE_REPEATS, name,
                      fixed ? "add a run to the reference's label with `loadline run --like`"
-                     : hardest->evidence.finding.boots.error >
-                             hardest->evidence.finding.noise.change.error
+                     : hardest->evidence.grading.boots.error >
+                             hardest->evidence.grading.noise.change.error
                          ? "add runs from more boots"
                          : "use a longer --time");
 }

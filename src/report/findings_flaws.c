@@ -123,7 +123,7 @@ static bool goes_without_saying(const Comparison *comparison, Flaw flaw)
         const Row *row = comparison->rows->pdata[i];
         if ((flaw == FLAW_HIT_RATE && !g_strcmp0(row->cells[REFERENCE]->ignored, "bp")) ||
             (flaw == FLAW_LESS_WORK && comparison->verdict == VERDICT_FAIL &&
-             row->metric == METRIC_VALUE && row->evidence.finding.grade == GRADE_SLOWER))
+             row->metric == METRIC_VALUE && row->evidence.grading.grade == GRADE_SLOWER))
             return true;
     }
     return false;

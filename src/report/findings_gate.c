@@ -46,7 +46,7 @@ static const Row *worst_drift(const Comparison *comparison)
     const Row *worst = NULL;
     for (guint i = 0; i < comparison->rows->len; i++) {
         const Row *row = comparison->rows->pdata[i];
-        if (row->evidence.finding.excuse == EXCUSE_DRIFT && (!worst || row->ratio > worst->ratio))
+        if (row->evidence.grading.excuse == EXCUSE_DRIFT && (!worst || row->ratio > worst->ratio))
             worst = row;
     }
     return worst;

@@ -10,21 +10,21 @@ enum { MAX_HEADLINE_WIDTH = 99 };
 typedef struct {
     const MetricRows *section;
     const Row *row;
-    const Finding *finding;
+    const Grading *grading;
 } TableRow;
 
 /* The change that the row's grade rests on: the loss that was measured where the row is slower or
  * has no interval, and otherwise the largest that remains possible. */
-static double judged_change(const Finding *finding)
+static double judged_change(const Grading *grading)
 {
-    return finding->grade == GRADE_SLOWER || isnan(finding->ruled_out) ? finding->change
-                                                                       : finding->ruled_out;
+    return grading->grade == GRADE_SLOWER || isnan(grading->ruled_out) ? grading->change
+                                                                       : grading->ruled_out;
 }
 
 static void keep_worse(TableRow *worst, TableRow other)
 {
     static const int severity[] = {[GRADE_OK] = 0, [GRADE_UNCLEAR] = 1, [GRADE_SLOWER] = 2};
-    const Finding *kept = worst->finding, *next = other.finding;
+    const Grading *kept = worst->grading, *next = other.grading;
     if (!kept || severity[next->grade] > severity[kept->grade] ||
         (next->grade == kept->grade &&
          judged_change(next) - next->limit < judged_change(kept) - kept->limit))
@@ -48,11 +48,11 @@ static TableRow deciding_row(const Comparison *comparison)
         bool has_summary = section->evidence->len > 1;
         for (guint i = 0; i < section->rows->len; i++) {
             const Row *row = section->rows->pdata[i];
-            const Finding *finding = &row->evidence.finding;
+            const Grading *grading = &row->evidence.grading;
             bool is_left_to_summary = is_faster(comparison) || (section->judgement.single &&
-                                                                finding->change >= finding->limit);
+                                                                grading->change >= grading->limit);
             if (row->judged && !(has_summary && is_left_to_summary))
-                keep_worse(&worst, (TableRow){section, row, finding});
+                keep_worse(&worst, (TableRow){section, row, grading});
         }
         if (has_summary)
             keep_worse(&worst, (TableRow){section, NULL, &section->judgement.all});
@@ -89,9 +89,9 @@ static char *describe_deciding_row(const Findings *findings, TableRow line)
     GString *text = describe_change(findings, line);
     bool higher =
         line.row ? line.row->evidence.samples.higher_is_better : line.section->higher_is_better;
-    if (findings->verdict == VERDICT_INCONCLUSIVE && isfinite(line.finding->ruled_out))
+    if (findings->verdict == VERDICT_INCONCLUSIVE && isfinite(line.grading->ruled_out))
         g_string_append_printf(text, " (at worst %+.1f%%)",
-                               verdict_percent(line.finding->ruled_out, higher));
+                               verdict_percent(line.grading->ruled_out, higher));
     g_autofree char *name = name_row(findings, line);
     g_string_append_printf(text, " %s %s", line.row ? "in" : "over", name);
     return g_string_free(text, false);
@@ -166,7 +166,7 @@ void findings_say_headline(Findings *findings, const char *broken_bound)
     const Comparison *comparison = findings->comparison;
     TableRow decider = comparison ? deciding_row(comparison) : (TableRow){0};
     g_autofree char *claim = NULL, *evidence = NULL;
-    if (decider.finding)
+    if (decider.grading)
         say_details(findings, decider);
     if (findings->verdict == VERDICT_INVALID) {
         say_invalid(findings);
@@ -178,7 +178,7 @@ void findings_say_headline(Findings *findings, const char *broken_bound)
         g_autoptr(GString) change = describe_change(findings, decider);
         g_autofree char *name = name_row(findings, decider);
         evidence = g_strdup_printf("%s: %s in %s", excuse, change->str, name);
-    } else if (decider.finding && (!broken_bound || comparison->by_numbers == VERDICT_FAIL)) {
+    } else if (decider.grading && (!broken_bound || comparison->by_numbers == VERDICT_FAIL)) {
         claim = describe_claim(comparison);
         evidence = describe_deciding_row(findings, decider);
     } else if (broken_bound) {

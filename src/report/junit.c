@@ -56,11 +56,11 @@ static void add_row(Suite *suite, const Findings *findings, const Row *row)
 {
     g_autofree char *name = identity_name(findings->identity, row->cells[REFERENCE]);
     g_autofree char *label = findings_row_label(row);
-    Grade grade = row->evidence.finding.grade;
+    Grade grade = row->evidence.grading.grade;
     PercentChange change = findings_row_change(row);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "%s: %s went from %g to %g (%+.1f%%)",
-                    findings_grade_text(&row->evidence.finding), label, row->values[REFERENCE],
+                    findings_grade_text(&row->evidence.grading), label, row->values[REFERENCE],
                     row->values[CANDIDATE], change.pct);
     if (findings_has_interval(change))
         g_string_append_printf(message, ", 90%% interval %+.1f%% to %+.1f%%", change.low_pct,

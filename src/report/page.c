@@ -32,7 +32,7 @@ static void count_grades(Document *document, const Comparison *comparison)
     guint counts[GRADE_UNCLEAR + 1] = {0};
     for (guint i = 0; i < comparison->rows->len; i++) {
         const Row *row = comparison->rows->pdata[i];
-        counts[row->evidence.finding.grade] += row->judged;
+        counts[row->evidence.grading.grade] += row->judged;
     }
     document_line(document,
                   "Rows: %u slower, %u unclear, and %u within the tolerance of %g%% or faster.",

@@ -23,7 +23,7 @@ typedef struct {
     PercentChange change;
     double limit_pct; /* where the tolerance ends, which is above zero if lower is better */
     bool higher_is_better;
-    const Finding *finding; /* NULL for a cell that is worked out from others */
+    const Grading *grading; /* NULL for a cell that is worked out from others */
 } Line;
 
 typedef struct {
@@ -42,7 +42,7 @@ static void line_clear(void *data)
 static void add_line(GArray *lines, Line line)
 {
     line.limit_pct =
-        line.finding ? verdict_percent(line.finding->limit, line.higher_is_better) : (double)NAN;
+        line.grading ? verdict_percent(line.grading->limit, line.higher_is_better) : (double)NAN;
     g_array_append_val(lines, line);
 }
 
@@ -54,7 +54,7 @@ static GArray *list_lines(const MetricRows *section)
         add_line(lines, (Line){.label = g_strdup("all cells"),
                                .change = findings_all_change(section),
                                .higher_is_better = section->higher_is_better,
-                               .finding = &section->judgement.all});
+                               .grading = &section->judgement.all});
     g_auto(CellLayout) layout = cell_layout_of_rows(section->rows);
     const char *name;
     json_t *group;
@@ -73,7 +73,7 @@ static GArray *list_lines(const MetricRows *section)
                                              : g_strdup(""),
                             .change = findings_row_change(row),
                             .higher_is_better = higher,
-                            .finding = row->derived ? NULL : &row->evidence.finding});
+                            .grading = row->derived ? NULL : &row->evidence.grading});
         }
     }
     return lines;
@@ -134,7 +134,7 @@ static void draw_line(GString *svg, const Axis *axis, const Line *line, int top)
     }
     g_string_append_printf(svg, "<path class=\"axis\" d=\"M%.1f %dv%d\"/><g class=\"%s\">",
                            pixel_of(axis, 0), top, STEP,
-                           grade_names[line->finding ? line->finding->grade : GRADE_UNCLEAR]);
+                           grade_names[line->grading ? line->grading->grade : GRADE_UNCLEAR]);
     if (!isnan(line->change.low_pct))
         draw_bar(svg, axis, line->change, y);
     if (!isnan(line->change.pct))
@@ -148,8 +148,8 @@ static void draw_line(GString *svg, const Axis *axis, const Line *line, int top)
         g_strdup_printf(fabs(line->change.pct) < 1000 ? "%+.1f%%" : "%+.0f%%", line->change.pct);
     if (isfinite(line->change.pct))
         svg_text(svg, CHART_WIDTH - 16, y + 4, "class=\"ink\" text-anchor=\"end\"", figure);
-    if (line->finding)
-        svg_text(svg, CHART_WIDTH - 13, y + 4, "class=\"ink\"", findings_grade_sign(line->finding));
+    if (line->grading)
+        svg_text(svg, CHART_WIDTH - 13, y + 4, "class=\"ink\"", findings_grade_sign(line->grading));
 }
 
 static void draw_axis(GString *svg, const Axis *axis, int y)

@@ -37,7 +37,7 @@ static bool find_tile(const HeatMap *map, const json_t *group, guint column, Til
         return false;
     const Row *row = map->rows->pdata[index];
     double depth = isnan(row->ratio) ? 0 : fmin(1, fabs(log(row->ratio)) / map->deepest);
-    const char *sign = row->derived ? "" : findings_grade_sign(&row->evidence.finding);
+    const char *sign = row->derived ? "" : findings_grade_sign(&row->evidence.grading);
     *tile = (Tile){row->ratio > 1 ? "worse" : "better", DEEPEST_OPACITY * depth};
     if (isfinite(row->ratio))
         g_snprintf(tile->text, sizeof tile->text, "%.2f%s", row->ratio, sign);

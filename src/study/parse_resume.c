@@ -1,4 +1,4 @@
-/* --resume: finding an unfinished run again, and checking that the command agrees with it. */
+/* --resume: grading an unfinished run again, and checking that the command agrees with it. */
 #include "study/parse.h"
 
 #include <inttypes.h>

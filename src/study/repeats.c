@@ -5,7 +5,7 @@
 bool repeats_is_undecided(const Judgement *metric, size_t cell, Verdict verdict, const Rule *rule)
 {
     return verdict == VERDICT_INCONCLUSIVE &&
-           (verdict_can_decide(&metric->cells[cell]->finding, rule) ||
+           (verdict_can_decide(&metric->cells[cell]->grading, rule) ||
             verdict_can_decide(&metric->all, rule));
 }
 

@@ -148,7 +148,7 @@ static void advice_counts_from_the_repeats_that_were_made(void **state)
     }
     g_autoptr(Comparison) comparison = compare(&reference, &candidate);
     guint needed =
-        verdict_repeats_needed(&comparison->worst->evidence.finding, 43, &comparison->rule);
+        verdict_repeats_needed(&comparison->worst->evidence.grading, 43, &comparison->rule);
     assert_in_range(needed, 101, 143);
     g_autofree char *text = said(comparison);
     assert_non_null(strstr(text, "repeats a side would settle it"));

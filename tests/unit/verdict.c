@@ -15,14 +15,14 @@ static GArray *samples_of(const char *text)
     return samples;
 }
 
-static Finding judge(const char *before, const char *after, bool higher_is_better, const Rule *rule,
+static Grading judge(const char *before, const char *after, bool higher_is_better, const Rule *rule,
                      Verdict *verdict)
 {
     g_autoptr(GArray) reference = samples_of(before);
     g_autoptr(GArray) candidate = samples_of(after);
     Evidence cell = {{{reference, candidate}, higher_is_better}};
     *verdict = verdict_judge(&(Judgement){(Evidence *[]){&cell}, 1}, 1, rule);
-    return cell.finding;
+    return cell.grading;
 }
 
 static void welch_matches_a_worked_example(void **state)
@@ -104,15 +104,15 @@ static void an_unclear_cell_says_what_would_settle_it(void **state)
     Rule rule = {VERDICT_TOLERANCE};
 
     /* (1.645 + 0.842)^2 * 2 * 0.05^2 / 0.0513^2 is 11.8, and Student's t asks for one more. */
-    Finding finding = judge("95 100 105", "95 100 105", true, &rule, &verdict);
-    assert_in_range(verdict_repeats_needed(&finding, 3, &rule), 13, 14);
-    finding = judge("95 100 105", "90.25 95 99.75", true, &rule, &verdict);
-    assert_in_range(verdict_repeats_needed(&finding, 3, &rule), 13, 14);
+    Grading grading = judge("95 100 105", "95 100 105", true, &rule, &verdict);
+    assert_in_range(verdict_repeats_needed(&grading, 3, &rule), 13, 14);
+    grading = judge("95 100 105", "90.25 95 99.75", true, &rule, &verdict);
+    assert_in_range(verdict_repeats_needed(&grading, 3, &rule), 13, 14);
     rule.fixed_reference = true;
-    assert_int_equal(verdict_repeats_needed(&finding, 3, &rule), VERDICT_NEVER);
+    assert_int_equal(verdict_repeats_needed(&grading, 3, &rule), VERDICT_NEVER);
     rule.fixed_reference = false;
-    finding = judge("99 100 101", "94.2 95.2 96", true, &rule, &verdict);
-    assert_true(verdict_repeats_needed(&finding, 3, &rule) > 100);
+    grading = judge("99 100 101", "94.2 95.2 96", true, &rule, &verdict);
+    assert_true(verdict_repeats_needed(&grading, 3, &rule) > 100);
 }
 
 static void a_thin_reference_is_unlikely_to_pass(void **state)
@@ -142,7 +142,7 @@ static void several_metrics_share_one_false_alarm_rate(void **state)
     Rule rule = {VERDICT_TOLERANCE, true};
     assert_int_equal(verdict_judge(metrics, 1, &rule), VERDICT_FAIL);
     assert_int_equal(verdict_judge(metrics, 2, &rule), VERDICT_INCONCLUSIVE);
-    assert_true(one.finding.likely_slower);
+    assert_true(one.grading.likely_slower);
 }
 
 static void a_budget_doubles_undecided_cells_and_uses_what_is_left(void **state)
