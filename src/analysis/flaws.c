@@ -143,18 +143,3 @@ Flaws flaws_of_pair(const Cell *const cells[SIDES], const Totals totals[SIDES], 
                 (before->warnings | after->warnings) & 1U << WARNING_CLIENT_BOUND) |
            flag(FLAW_HIT_RATE, hit_rates_differ(before->hit_rate, after->hit_rate));
 }
-
-static bool needs_detail(const Cell *cell, const Repeat *repeat)
-{
-    return cell->rate > 0 || repeat->warnings & 1U << WARNING_BUSY ||
-           repeat_count(repeat, COUNT_ERRORS) > 0 || repeat_count(repeat, COUNT_RECONNECTS) > 0 ||
-           repeat_count(repeat, COUNT_MISSED) > 1;
-}
-
-bool flaws_need_detail(const Run *run)
-{
-    for (guint i = 0; i < run->cells->len; i++)
-        if (in_any_repeat(run->cells->pdata[i], needs_detail))
-            return true;
-    return false;
-}

@@ -54,7 +54,3 @@ Flaws flaws_of_data(RunSet *const sets[SIDES], const Totals totals[SIDES], Flaws
 
 /* Whether nothing ran in this repeat of the cell. */
 bool flaws_is_idle(const Cell *cell, const Repeat *repeat);
-
-/* Whether a verdict needs the run's detail: for an outage, the kinds of transaction under a rate,
- * or the program that kept the host busy. */
-bool flaws_need_detail(const Run *run);

@@ -1,7 +1,6 @@
 #include "analysis/match.h"
 #include "base/notice.h"
 #include "cli/compare.h"
-#include "cli/explain.h"
 #include "cli/sides.h"
 #include "report/comparison_json.h"
 #include "report/junit.h"
@@ -39,11 +38,8 @@ static const Status verdict_statuses[] = {
 };
 
 /* Of several comparisons, the gravest verdict counts. */
-static Status finish(const Arguments *arguments, Store *store, const GPtrArray *comparisons,
-                     GError **error)
+static Status finish(const Arguments *arguments, const GPtrArray *comparisons)
 {
-    if (!explain_comparisons(arguments, store, comparisons, true, error))
-        return STATUS_FAILED;
     compare_print(arguments, comparisons, true);
     static const Verdict gravest[] = {VERDICT_INVALID, VERDICT_FAIL, VERDICT_INCONCLUSIVE};
     for (size_t v = 0; v < G_N_ELEMENTS(gravest); v++)
@@ -72,14 +68,14 @@ static Status check_stored(const Arguments *arguments, Store *store, Criteria cr
     if (!refuse_measuring_flags(arguments, error))
         return STATUS_USAGE;
     g_autoptr(GArray) sides = sides_load(arguments, store, arguments->words, arguments->word_count,
-                                         compare_depth(&criteria), error);
+                                         compare_needs(&criteria), error);
     g_autoptr(GPtrArray) comparisons = sides ? compare_sides(sides, criteria, error) : NULL;
     if (!comparisons || !sides_refuse_mixed(arguments, sides, error))
         return STATUS_FAILED;
     RunSet *const *sets = ((const Comparison *)comparisons->pdata[0])->sets;
     if (flags_has(arguments->flags, "across") ||
         run_set_newest(sets[REFERENCE])->id != run_set_newest(sets[CANDIDATE])->id)
-        return finish(arguments, store, comparisons, error);
+        return finish(arguments, comparisons);
     error_failed(error,
                  "'%s' and '%s' name the same runs, and a run cannot be judged against itself: "
                  "name the candidate by its id or as 'latest'",
@@ -202,7 +198,7 @@ static bool store_verdict(Store *store, Run *run, const Comparison *comparison, 
 static Status check_url(const Arguments *arguments, Store *store, Criteria criteria, GError **error)
 {
     g_autoptr(GArray) sides =
-        sides_load_each(store, arguments->words, 1, compare_depth(&criteria), error);
+        sides_load_each(store, arguments->words, 1, compare_needs(&criteria), error);
     if (!sides)
         return STATUS_USAGE;
     const Side *reference = &g_array_index(sides, Side, REFERENCE);
@@ -220,12 +216,12 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
                     "part of the reference: delete it if that is not meant, and use --label",
                     run->id);
     Side candidate = compare_side_of_run(run);
-    bool has_nights = sides_load_nights(store, &candidate, compare_depth(&criteria), error);
+    bool has_nights = sides_load_nights(store, &candidate, compare_needs(&criteria), error);
     g_array_append_val(sides, candidate);
     g_autoptr(GPtrArray) comparisons = has_nights ? compare_sides(sides, criteria, error) : NULL;
     if (!comparisons || !store_verdict(store, run, comparisons->pdata[0], error))
         return STATUS_FAILED;
-    return finish(arguments, store, comparisons, error);
+    return finish(arguments, comparisons);
 }
 
 static Status check_bounds(const Arguments *arguments, Criteria criteria, GError **error)
@@ -240,7 +236,8 @@ static Status check_bounds(const Arguments *arguments, Criteria criteria, GError
         return STATUS_USAGE;
     g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
     g_auto(Side) side = {0};
-    if (!store || !sides_load_one(store, arguments->words[0], STORE_DETAIL, &side, error))
+    if (!store ||
+        !sides_load_one(store, arguments->words[0], compare_needs(&criteria), &side, error))
         return STATUS_FAILED;
     g_autoptr(RunSet) set = run_set_new(side.runs, error);
     g_auto(Requirements) requirements = {0};

@@ -2,8 +2,8 @@
 
 #include "analysis/across.h"
 #include "analysis/gate.h"
+#include "analysis/why.h"
 #include "base/notice.h"
-#include "cli/explain.h"
 #include "cli/sides.h"
 #include "report/comparison_json.h"
 #include "report/explanation.h"
@@ -36,6 +36,11 @@ const Option compare_column_options[] = {
     {"kept", NULL, "show the percentage of performance kept, instead of the ratio",
      .group = "Output"},
     {"server-cpu", NULL, "show the server's CPU time per transaction and its hit rate"},
+    {0},
+};
+
+const Option explain_options[] = {
+    {"why", NULL, "account for the extra time, and list what else changed", .group = "Output"},
     {0},
 };
 
@@ -95,9 +100,17 @@ bool criteria_read(const json_t *flags, Criteria *criteria, GError **error)
     return true;
 }
 
-StoreDepth compare_depth(const Criteria *criteria)
+StoreNeeds criteria_needs(const Criteria *criteria)
 {
-    return criteria->kind ? STORE_DETAIL : STORE_FIGURES;
+    StoreNeeds needs = STORE_VERDICT | (criteria->kind ? STORE_KINDS : 0);
+    for (guint i = 0; i < criteria->metric_count; i++)
+        needs |= criteria->metrics[i] == METRIC_CPU ? STORE_USAGE : 0;
+    return needs;
+}
+
+StoreNeeds compare_needs(const Criteria *criteria)
+{
+    return criteria_needs(criteria) | STORE_USAGE | STORE_NEWEST;
 }
 
 ComparisonColumns compare_columns(const Arguments *arguments)
@@ -242,8 +255,19 @@ static void print_findings(const Arguments *arguments, const GPtrArray *all,
     document_print(document, format);
 }
 
+/* One of the reference's newest runs may be the candidate. */
+G_STATIC_ASSERT((int)STORE_NEWEST_RUNS > (int)WHY_MAX_RUNS);
+
 void compare_print(const Arguments *arguments, const GPtrArray *comparisons, bool verdict_first)
 {
+    Format format = command_format(arguments);
+    bool tells_cause = verdict_first || format == FORMAT_TEXT || format == FORMAT_MARKDOWN;
+    for (guint i = 0; i < comparisons->len; i++) {
+        Comparison *comparison = comparisons->pdata[i];
+        if (flags_has(arguments->flags, "why") ||
+            (tells_cause && comparison->verdict == VERDICT_FAIL))
+            why_explain(comparison);
+    }
     g_autoptr(GPtrArray) all = findings_of_each(comparisons);
     print_findings(arguments, all, comparisons, verdict_first);
 }
@@ -255,7 +279,7 @@ void compare_print_bounds(const Arguments *arguments, Findings *findings)
     print_findings(arguments, all, NULL, true);
 }
 
-bool compare_runs(const Arguments *arguments, Store *store, GPtrArray *runs, GError **error)
+bool compare_runs(const Arguments *arguments, GPtrArray *runs, GError **error)
 {
     Criteria criteria;
     if (!criteria_read(arguments->flags, &criteria, error))
@@ -264,7 +288,7 @@ bool compare_runs(const Arguments *arguments, Store *store, GPtrArray *runs, GEr
     for (guint i = 0; i < runs->len; i++)
         g_array_index(sides, Side, i) = compare_side_of_run(runs->pdata[i]);
     g_autoptr(GPtrArray) comparisons = compare_sides(sides, criteria, error);
-    if (!comparisons || !explain_comparisons(arguments, store, comparisons, false, error))
+    if (!comparisons)
         return false;
     compare_print(arguments, comparisons, false);
     return true;
@@ -291,14 +315,12 @@ static Status run_compare(const Arguments *arguments, GError **error)
         g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
     for (size_t i = 0; i < arguments->word_count; i += group) {
         g_autoptr(GArray) sides = sides_load(arguments, store, arguments->words + i, group,
-                                             compare_depth(&criteria), error);
+                                             compare_needs(&criteria), error);
         GPtrArray *more = sides ? compare_sides(sides, criteria, error) : NULL;
         if (!more)
             return STATUS_FAILED;
         g_ptr_array_extend_and_steal(comparisons, more);
     }
-    if (!explain_comparisons(arguments, store, comparisons, false, error))
-        return STATUS_FAILED;
     compare_print(arguments, comparisons, false);
     return STATUS_OK;
 }

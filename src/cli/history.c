@@ -19,11 +19,11 @@ static GPtrArray *nights_among(const GPtrArray *runs, const char *selector)
 }
 
 /* Adds the controls of a label's nights. */
-static void add_controls(Store *store, GPtrArray *runs, StoreDepth depth)
+static void add_controls(Store *store, GPtrArray *runs, StoreNeeds needs)
 {
     g_autofree char *label =
         g_strconcat(((const Run *)runs->pdata[0])->label, "-" GATE_CONTROL, NULL);
-    GPtrArray *controls = store_select(store, label, false, depth, NULL);
+    GPtrArray *controls = store_select(store, label, false, needs, NULL);
     if (controls)
         g_ptr_array_extend_and_steal(runs, controls);
 }
@@ -54,7 +54,7 @@ static Status run_history(const Arguments *arguments, GError **error)
     g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
     const char *selector = arguments->words[0];
     g_autoptr(GPtrArray) all =
-        store ? store_select(store, selector, false, compare_depth(&criteria), error) : NULL;
+        store ? store_select(store, selector, false, criteria_needs(&criteria), error) : NULL;
     if (!all)
         return STATUS_FAILED;
     g_autoptr(GPtrArray) runs = nights_among(all, selector);
@@ -65,7 +65,7 @@ static Status run_history(const Arguments *arguments, GError **error)
     }
     const char *pinned = flags_text(arguments->flags, "reference");
     g_auto(Side) reference = {0};
-    if (pinned && !sides_load_one(store, pinned, compare_depth(&criteria), &reference, error))
+    if (pinned && !sides_load_one(store, pinned, criteria_needs(&criteria), &reference, error))
         return STATUS_USAGE;
     g_autoptr(History) history = history_new(runs, pinned ? &reference : NULL, criteria, error);
     if (!history)
@@ -78,7 +78,7 @@ static Status run_history(const Arguments *arguments, GError **error)
         g_ptr_array_add(reference.runs, runs->pdata[0]);
     }
     if (selector)
-        add_controls(store, all, compare_depth(&criteria));
+        add_controls(store, all, criteria_needs(&criteria));
     history_judge(history, &reference, all, criteria, !pinned);
     print_history(history, command_format(arguments));
     return STATUS_OK;

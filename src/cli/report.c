@@ -28,10 +28,12 @@ static GPtrArray *select_history(const Arguments *arguments, Store *store, const
                                  Criteria criteria, GError **error)
 {
     const char *asked = flags_text(arguments->flags, "history");
-    const GPtrArray *last = g_array_index(sides, Side, sides->len - 1).runs;
+    GPtrArray *last = g_array_index(sides, Side, sides->len - 1).runs;
     const char *label = asked ? asked : ((const Run *)last->pdata[last->len - 1])->label;
+    if (sides->len == 1 && g_str_equal(label, arguments->words[0]))
+        return g_ptr_array_ref(last);
     GPtrArray *runs =
-        store_select(store, label, false, compare_depth(&criteria), asked ? error : NULL);
+        store_select(store, label, false, criteria_needs(&criteria), asked ? error : NULL);
     return runs || asked ? runs : g_ptr_array_new();
 }
 
@@ -46,7 +48,8 @@ static bool hide_names(GArray *sides, GPtrArray *nights, char **title, GError **
             g_ptr_array_extend(runs, side->nights, NULL, NULL);
         g_ptr_array_add(texts, &side->name);
     }
-    g_ptr_array_extend(runs, nights, NULL, NULL);
+    if (nights != g_array_index(sides, Side, 0).runs)
+        g_ptr_array_extend(runs, nights, NULL, NULL);
     g_ptr_array_add(texts, title);
     return anonymize(runs, texts, error);
 }
@@ -67,8 +70,8 @@ static json_t *flags_to_repeat(const Arguments *arguments)
 static char *render(const Arguments *arguments, Store *store, Criteria criteria, Page page,
                     json_t *files, GError **error)
 {
-    g_autoptr(GArray) sides =
-        sides_load(arguments, store, arguments->words, arguments->word_count, STORE_DETAIL, error);
+    g_autoptr(GArray) sides = sides_load(arguments, store, arguments->words, arguments->word_count,
+                                         compare_needs(&criteria) | STORE_RECENT, error);
     g_autoptr(GPtrArray) nights =
         sides ? select_history(arguments, store, sides, criteria, error) : NULL;
     g_autofree char *title = g_strdup(flags_text(arguments->flags, "title"));

@@ -1,5 +1,4 @@
 #include "cli/compare.h"
-#include "cli/explain.h"
 #include "cli/preview.h"
 #include "cli/show.h"
 
@@ -91,8 +90,8 @@ static Status measure(const Arguments *arguments, Study *study, GError **error)
 {
     g_autoptr(Store) store = command_open_store(arguments, STORE_WRITE, error);
     g_autoptr(GPtrArray) runs = store ? study_measure(study, store, error) : NULL;
-    if (!runs || !(runs->len > 1 ? compare_runs(arguments, store, runs, error)
-                                 : show_runs(arguments, runs, error)))
+    if (!runs ||
+        !(runs->len > 1 ? compare_runs(arguments, runs, error) : show_runs(arguments, runs, error)))
         return STATUS_FAILED;
     return runs->len == 1 && found_no_rate(runs->pdata[0]) ? STATUS_REGRESSION : STATUS_OK;
 }

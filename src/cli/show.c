@@ -173,12 +173,22 @@ static bool filter_cells(const json_t *flags, GPtrArray *cells, GError **error)
     return cells->len > 0 || error_usage(error, "no cell matches; the run has:%s", all);
 }
 
+static StoreNeeds needs_of(const Arguments *arguments)
+{
+    Format format = command_format(arguments);
+    if (flags_has(arguments->flags, "histogram") || flags_has(arguments->flags, "statements"))
+        return STORE_DETAIL;
+    if (format == FORMAT_TEXT || format == FORMAT_MARKDOWN)
+        return STORE_USAGE | STORE_TROUBLES | STORE_RECENT;
+    return format == FORMAT_CSV ? STORE_USAGE : STORE_DETAIL;
+}
+
 static Status run_show(const Arguments *arguments, GError **error)
 {
     g_autoptr(Store) store = command_open_store(arguments, STORE_READ, error);
     const char *selector = arguments->word_count ? arguments->words[0] : "latest";
     g_autoptr(GPtrArray) runs =
-        store ? store_select(store, selector, false, STORE_DETAIL, error) : NULL;
+        store ? store_select(store, selector, false, needs_of(arguments), error) : NULL;
     g_autoptr(RunSet) set = runs ? run_set_new(runs, error) : NULL;
     bool ok =
         set && filter_cells(arguments->flags, set->cells, error) && show_set(arguments, set, error);

@@ -34,10 +34,10 @@ bool sides_check_words(const Arguments *arguments, size_t min_words, GError **er
            error_usage(error, "too few arguments: name a reference and a run, or give --across");
 }
 
-bool sides_load_one(Store *store, const char *selector, StoreDepth depth, Side *side,
+bool sides_load_one(Store *store, const char *selector, StoreNeeds needs, Side *side,
                     GError **error)
 {
-    side->runs = store_select(store, selector, false, depth, error);
+    side->runs = store_select(store, selector, false, needs, error);
     if (!side->runs)
         return false;
     const Run *first = side->runs->pdata[0];
@@ -52,27 +52,12 @@ GArray *sides_new(size_t count)
     return g_array_set_size(sides, (guint)count);
 }
 
-bool sides_load_detail(Store *store, const GPtrArray *runs, StoreDepth depth, GError **error)
-{
-    for (guint i = 0; depth < STORE_DETAIL && i < runs->len; i++) {
-        Run *run = runs->pdata[i];
-        if (!flaws_need_detail(run))
-            continue;
-        Run *whole = store_load(store, run->id, STORE_DETAIL, error);
-        if (!whole)
-            return false;
-        runs->pdata[i] = whole;
-        run_free(run);
-    }
-    return true;
-}
-
-bool sides_load_nights(Store *store, Side *side, StoreDepth depth, GError **error)
+bool sides_load_nights(Store *store, Side *side, StoreNeeds needs, GError **error)
 {
     if (side->runs->len > 1)
         return true;
-    side->nights = store_nights(store, side->runs->pdata[0], GATE_NIGHTS, depth, error);
-    return side->nights && sides_load_detail(store, side->nights, depth, error);
+    side->nights = store_nights(store, side->runs->pdata[0], GATE_NIGHTS, needs, error);
+    return side->nights != NULL;
 }
 
 /* A run that is named by its id is judged as it was when it was stored. */
@@ -91,34 +76,32 @@ static void drop_later_runs(Side *reference, const Run *candidate)
                    candidate->id);
 }
 
-GArray *sides_load_each(Store *store, char *const *selectors, size_t count, StoreDepth depth,
+GArray *sides_load_each(Store *store, char *const *selectors, size_t count, StoreNeeds needs,
                         GError **error)
 {
-    g_autoptr(GArray) sides = sides_new(count);
-    for (size_t i = 0; i < count; i++) {
-        Side *side = &g_array_index(sides, Side, i);
-        if (!sides_load_one(store, selectors[i], depth, side, error) ||
-            !sides_load_detail(store, side->runs, depth, error) ||
-            (i > 0 && !sides_load_nights(store, side, depth, error)))
+    g_autoptr(GArray) all = sides_new(count);
+    Side *sides = &g_array_index(all, Side, 0);
+    for (size_t i = 0; i < count; i++)
+        if (!sides_load_one(store, selectors[i], STORE_HEADS, &sides[i], error))
             return NULL;
-    }
     if (count == SIDES &&
         g_ascii_string_to_unsigned(selectors[CANDIDATE], 10, 0, G_MAXINT64, NULL, NULL))
-        drop_later_runs(&g_array_index(sides, Side, REFERENCE),
-                        g_array_index(sides, Side, CANDIDATE).runs->pdata[0]);
-    return g_steal_pointer(&sides);
+        drop_later_runs(&sides[REFERENCE], sides[CANDIDATE].runs->pdata[0]);
+    for (size_t i = 0; i < count; i++)
+        if (!store_load_cells(store, sides[i].runs, needs, error) ||
+            (i > 0 && !sides_load_nights(store, &sides[i], needs, error)))
+            return NULL;
+    return g_steal_pointer(&all);
 }
 
 GArray *sides_load(const Arguments *arguments, Store *store, char *const *selectors, size_t count,
-                   StoreDepth depth, GError **error)
+                   StoreNeeds needs, GError **error)
 {
     const char *across = flags_text(arguments->flags, "across");
     if (!across)
-        return sides_load_each(store, selectors, count, depth, error);
+        return sides_load_each(store, selectors, count, needs, error);
     g_assert(count == 1);
-
-    /* The detail holds the outages. */
-    g_autoptr(GPtrArray) runs = store_select(store, selectors[0], false, STORE_DETAIL, error);
+    g_autoptr(GPtrArray) runs = store_select(store, selectors[0], false, needs, error);
     return runs ? across_split(runs, across, error) : NULL;
 }
 

@@ -13,22 +13,19 @@ bool sides_check_words(const Arguments *arguments, size_t min_words, GError **er
 GArray *sides_new(size_t count);
 
 /* The runs that a RUN names, under their label if it names one by id. */
-bool sides_load_one(Store *store, const char *selector, StoreDepth depth, Side *side,
+bool sides_load_one(Store *store, const char *selector, StoreNeeds needs, Side *side,
                     GError **error);
 
-/* Loads those runs again whose verdict needs more than `depth` holds. */
-bool sides_load_detail(Store *store, const GPtrArray *runs, StoreDepth depth, GError **error);
-
 /* Sets a candidate's nights. */
-bool sides_load_nights(Store *store, Side *side, StoreDepth depth, GError **error);
+bool sides_load_nights(Store *store, Side *side, StoreNeeds needs, GError **error);
 
 /* A reference and its candidates with their nights, as an array of Side. */
-GArray *sides_load_each(Store *store, char *const *selectors, size_t count, StoreDepth depth,
+GArray *sides_load_each(Store *store, char *const *selectors, size_t count, StoreNeeds needs,
                         GError **error);
 
 /* An array of Side: one for each selector, or with --across one for each value in the only one. */
 GArray *sides_load(const Arguments *arguments, Store *store, char *const *selectors, size_t count,
-                   StoreDepth depth, GError **error);
+                   StoreNeeds needs, GError **error);
 
 /* For a gate. Fails if the runs of a side measured unlike servers, unless --allow-mixed is given.
  */

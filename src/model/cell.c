@@ -75,18 +75,28 @@ Cell *cell_new(const char *driver, const char *workload, uint32_t threads)
     return cell;
 }
 
-Cell *cell_copy(const Cell *cell)
+static Cell *copy_with(const Cell *cell, json_t *(*copy_group)(json_t *))
 {
     Cell *copy = g_memdup2(cell, sizeof *cell);
     FOR_EACH_COORDINATE (kind) {
         if (is_text(kind))
             VALUE(char *, copy, kind) = g_strdup(VALUE(char *, cell, kind));
         else if (kind->type == COORDINATE_GROUP)
-            VALUE(json_t *, copy, kind) = json_copy(VALUE(json_t *, cell, kind));
+            VALUE(json_t *, copy, kind) = copy_group(VALUE(json_t *, cell, kind));
     }
     copy->unit = g_strdup(cell->unit);
     copy->repeats = g_ptr_array_new_with_free_func((GDestroyNotify)repeat_free);
     return copy;
+}
+
+Cell *cell_copy(const Cell *cell)
+{
+    return copy_with(cell, json_copy);
+}
+
+Cell *cell_share(const Cell *cell)
+{
+    return copy_with(cell, json_incref);
 }
 
 void cell_free(Cell *cell)
@@ -129,6 +139,15 @@ static json_t *value_json(const Cell *cell, const Coordinate *kind)
     }
 }
 
+/* Other cells may share the group, so it is not changed in place. */
+static void update_group(json_t **group, json_t *members)
+{
+    if (!members || json_equal(*group, members))
+        return;
+    g_autoptr(json_t) shared = *group;
+    json_object_update(*group = json_copy(shared), members);
+}
+
 /* Anything but a value of the kind's type makes the coordinate unknown. */
 void cell_set(Cell *cell, const Coordinate *kind, json_t *value)
 {
@@ -145,7 +164,7 @@ void cell_set(Cell *cell, const Coordinate *kind, json_t *value)
             cell->pool_share = 0;
         break;
     case COORDINATE_GROUP:
-        json_object_update(VALUE(json_t *, cell, kind), value);
+        update_group(&VALUE(json_t *, cell, kind), value);
         break;
     default:
         g_free(VALUE(char *, cell, kind));

@@ -78,6 +78,9 @@ Cell *cell_new(const char *driver, const char *workload, uint32_t threads);
 
 /* Without its repeats. */
 Cell *cell_copy(const Cell *cell);
+
+/* The same, but the two share their JSON members, which then only cell_set() may change. */
+Cell *cell_share(const Cell *cell);
 void cell_free(Cell *cell);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cell, cell_free)
 

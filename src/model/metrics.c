@@ -146,10 +146,11 @@ static double base_of(const MetricInfo *info, const Repeat *repeat)
 double metrics_total(const MetricInfo *info, const Cell *cell)
 {
     g_assert(info->total != TOTAL_NONE && info->total != TOTAL_MERGED);
+    bool is_ratio = info->total != TOTAL_SUM && info->total != TOTAL_LAST;
     double sum = 0, last = NAN, above = 0, below = 0;
     for (guint i = 0; i < cell->repeats->len; i++) {
         const Repeat *repeat = cell->repeats->pdata[i];
-        double value = metrics_get(info, repeat), base = base_of(info, repeat);
+        double value = metrics_get(info, repeat), base = is_ratio ? base_of(info, repeat) : 1;
         sum += value;
         last = isnan(value) ? last : value;
         if (!isnan(value) && !isnan(base)) {
@@ -157,7 +158,7 @@ double metrics_total(const MetricInfo *info, const Cell *cell)
             below += base;
         }
     }
-    if (info->total == TOTAL_SUM || info->total == TOTAL_LAST)
+    if (!is_ratio)
         return info->total == TOTAL_SUM ? sum : last;
     if (info->total == TOTAL_PER_MINUTE && above == 0)
         return NAN;

@@ -131,6 +131,24 @@ GArray *kind_results_new(void)
     return kinds;
 }
 
+static void new_detail(Repeat *repeat)
+{
+    repeat->kinds = kind_results_new();
+    repeat->statements = statements_new();
+    repeat->series = g_array_new(FALSE, TRUE, sizeof(SeriesPoint));
+    repeat->outages = g_array_new(FALSE, TRUE, sizeof(Outage));
+    repeat->error_codes = json_object();
+}
+
+static void free_detail(Repeat *repeat)
+{
+    g_array_unref(repeat->kinds);
+    g_array_unref(repeat->statements);
+    g_array_unref(repeat->series);
+    g_array_unref(repeat->outages);
+    json_decref(repeat->error_codes);
+}
+
 Repeat *repeat_new(uint32_t index, double value)
 {
     Repeat *repeat = g_new0(Repeat, 1);
@@ -140,11 +158,7 @@ Repeat *repeat_new(uint32_t index, double value)
     repeat->counters = g_array_new(FALSE, FALSE, sizeof(Counter));
     latency_init(&repeat->latency);
     latency_init(&repeat->service);
-    repeat->kinds = kind_results_new();
-    repeat->statements = statements_new();
-    repeat->series = g_array_new(FALSE, TRUE, sizeof(SeriesPoint));
-    repeat->outages = g_array_new(FALSE, TRUE, sizeof(Outage));
-    repeat->error_codes = json_object();
+    new_detail(repeat);
     return repeat;
 }
 
@@ -173,12 +187,8 @@ void repeat_free(Repeat *repeat)
     latency_clear(&repeat->service);
     g_free(repeat->boot);
     g_array_unref(repeat->counters);
-    g_array_unref(repeat->kinds);
-    g_array_unref(repeat->statements);
+    free_detail(repeat);
     g_free(repeat->busy_with);
-    g_array_unref(repeat->series);
-    g_array_unref(repeat->outages);
-    json_decref(repeat->error_codes);
     g_free(repeat->profile);
     json_decref(repeat->steps);
     g_free(repeat);
@@ -207,17 +217,22 @@ double repeat_counter(const Repeat *repeat, const char *name)
     return counter ? counter->value : (double)NAN;
 }
 
-void repeat_set_counter(Repeat *repeat, const char *name, double value)
+void repeat_add_counters(Repeat *repeat, const Counter *counters, guint count)
 {
-    if (repeat->counters->len == 0) { /* then it may be the one that bare repeats share */
+    if (count > 0 && repeat->counters->len == 0) { /* it may be the one that bare repeats share */
         g_array_unref(repeat->counters);
         repeat->counters = g_array_new(FALSE, FALSE, sizeof(Counter));
     }
+    g_array_append_vals(repeat->counters, counters, count);
+}
+
+void repeat_set_counter(Repeat *repeat, const char *name, double value)
+{
     Counter *counter = find_counter(repeat, name);
     if (counter)
         counter->value = value;
     else
-        g_array_append_vals(repeat->counters, &(Counter){g_intern_string(name), value}, 1);
+        repeat_add_counters(repeat, &(Counter){g_intern_string(name), value}, 1);
 }
 
 static json_t *counters_json(const Repeat *repeat)
@@ -287,6 +302,8 @@ json_t *repeat_detail(const Repeat *repeat)
 
 void repeat_read_detail(Repeat *repeat, const json_t *detail)
 {
+    free_detail(repeat);
+    new_detail(repeat);
     read_latency(&repeat->latency, json_object_get(detail, "latency_ms"));
     read_latency(&repeat->service, json_object_get(detail, "service_ms"));
     repeat->profile = g_strdup(json_get_text(detail, "profile"));

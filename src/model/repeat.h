@@ -153,8 +153,8 @@ typedef struct {
 /* With everything unknown or empty. */
 Repeat *repeat_new(uint32_t index, double value);
 
-/* The same in half the memory, for one that will get no detail: they all share those empty arrays.
- * Its counters are set only by repeat_set_counter(). For the main thread only. */
+/* The same in half the memory, as such repeats share their empty arrays. So only the functions
+ * below may give it counters or detail. For the main thread only. */
 Repeat *repeat_new_bare(uint32_t index, double value);
 void repeat_free(Repeat *repeat);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repeat, repeat_free)
@@ -178,6 +178,9 @@ double repeat_counter(const Repeat *repeat, const char *name);
 
 /* Under any name; model/metrics.h has those that reports know. NAN makes it unknown. */
 void repeat_set_counter(Repeat *repeat, const char *name, double value);
+
+/* Faster, for counters that it does not have yet. */
+void repeat_add_counters(Repeat *repeat, const Counter *counters, guint count);
 
 /* The detail and the histograms, in the form that stores keep. */
 json_t *repeat_detail(const Repeat *repeat);

@@ -56,8 +56,9 @@ typedef struct {
     GRegex *regex;         /* with a group for each kind, and in the second reading one for words */
     GHashTable *stand_ins; /* by name, in lower case */
     guint counts[NAME_KINDS];
-    GString *words;    /* the names that were learned, as a pattern */
-    GHashTable *texts; /* what each has become in this reading, as most recur in every run */
+    GString *words;     /* the names that were learned, as a pattern */
+    GHashTable *texts;  /* what each has become in this reading, as most recur in every run */
+    GHashTable *shared; /* likewise for JSON that several runs share, as [before, after] */
     GRegex *keys[NAME_KINDS];
 } Names;
 
@@ -120,14 +121,22 @@ static json_t *rewrite_json(Names *names, const char *key,
 {
     if (g_strv_contains(kept_keys, key))
         return json_incref(value);
-    if (json_is_string(value))
-        return json_text(rewrite_text(names, key, json_string_value(value)));
+    if (json_is_string(value)) {
+        const char *text = rewrite_text(names, key, json_string_value(value));
+        return g_str_equal(text, json_string_value(value)) ? json_incref(value) : json_text(text);
+    }
+    const json_t *known = g_hash_table_lookup(names->shared, value);
+    if (known)
+        return json_incref(json_array_get(known, 1));
+    bool is_shared = value && value->refcount > 1;
     json_t *copy = json_copy(value), *member;
     const char *name;
     json_object_foreach (value, name, member)
         json_object_set_new(copy, name, rewrite_json(names, name, member));
     for (size_t i = 0; i < json_array_size(value); i++)
         json_array_set_new(copy, i, rewrite_json(names, key, json_array_get(value, i)));
+    if (is_shared)
+        g_hash_table_insert(names->shared, value, json_pack("[OO]", value, copy));
     return copy;
 }
 
@@ -184,6 +193,7 @@ static bool read_all(Names *names, const GPtrArray *runs, const GPtrArray *texts
     g_autoptr(GRegex) regex = g_regex_new(pattern->str, G_REGEX_CASELESS, 0, NULL);
     names->regex = regex;
     g_hash_table_remove_all(names->texts);
+    g_hash_table_remove_all(names->shared);
     for (guint i = 0; regex && i < runs->len; i++)
         visit_run(names, runs->pdata[i], replaces);
     for (guint i = 0; regex && i < texts->len; i++)
@@ -196,12 +206,15 @@ bool anonymize(const GPtrArray *runs, const GPtrArray *texts, GError **error)
     g_autoptr(GHashTable) stand_ins =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) results = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) shared =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_delete);
     g_autoptr(GString) words = g_string_new("(*FAIL)");
     g_autoptr(GRegex) user_key = g_regex_new(kinds[NAME_USER].key, 0, 0, NULL);
     g_autoptr(GRegex) host_key = g_regex_new(kinds[NAME_HOST].key, 0, 0, NULL);
     Names names = {.stand_ins = stand_ins,
                    .words = words,
                    .texts = results,
+                   .shared = shared,
                    .keys = {[NAME_USER] = user_key, [NAME_HOST] = host_key}};
     return (read_all(&names, runs, texts, false) && read_all(&names, runs, texts, true)) ||
            error_failed(error,

@@ -157,6 +157,17 @@ static void add_pool_heading(const Group *group, const char *size)
                      json_object_size(seen) ? ")" : "");
 }
 
+/* Of a long history, only the recent repeats are loaded with their kinds. */
+static double transactions_with_kinds(const Cell *cell)
+{
+    double sum = 0;
+    for (guint i = 0; i < cell->repeats->len; i++) {
+        const Repeat *repeat = cell->repeats->pdata[i];
+        sum += repeat->kinds->len ? repeat_count(repeat, COUNT_TRANSACTIONS) : 0;
+    }
+    return sum;
+}
+
 static void add_kinds(const Group *group)
 {
     Table *table = NULL;
@@ -173,9 +184,10 @@ static void add_kinds(const Group *group)
             table_column(table, ALIGN_RIGHT, "tps");
             latency_columns(table);
         }
+        double transactions = transactions_with_kinds(group->cells->pdata[i]);
         for (guint j = 0; j < kinds->len; j++) {
             const KindResult *kind = &g_array_index(kinds, KindResult, j);
-            double share = (double)kind->transactions / totals->counts[COUNT_TRANSACTIONS];
+            double share = (double)kind->transactions / transactions;
             identity_fields(group->identity, table, group->cells->pdata[i], false);
             table_text(table, "%s", kind->name);
             table_percent(table, share, 1);

@@ -53,7 +53,7 @@ static GByteArray *pack(const Entry *entries, guint count)
 }
 
 /* `names` has the name of id 1 first. */
-static bool unpack(VarintReader reader, const GPtrArray *names, GArray *counters)
+static bool unpack(VarintReader reader, const GPtrArray *names, Repeat *repeat)
 {
     uint64_t done = 0, word, bits;
     while (reader.next < reader.end) {
@@ -68,7 +68,7 @@ static bool unpack(VarintReader reader, const GPtrArray *names, GArray *counters
         if (token == TOKEN_REAL)
             memcpy(&value, &bits, sizeof value);
         for (uint64_t i = 0; i < ids && token != TOKEN_UNKNOWN; i++)
-            g_array_append_vals(counters, &(Counter){names->pdata[done + i], value}, 1);
+            repeat_add_counters(repeat, &(Counter){names->pdata[done + i], value}, 1);
         done += ids;
     }
     return true;
@@ -147,6 +147,6 @@ bool store_read_counters(Store *store, int64_t run_id, int64_t cell_id, Repeat *
         return ok;
     const guint8 *bytes = sqlite3_column_blob(row, 0);
     return (bytes && unpack((VarintReader){bytes, bytes + sqlite3_column_bytes(row, 0)},
-                            store->counter_names, repeat->counters)) ||
+                            store->counter_names, repeat)) ||
            store_damaged(store, run_id, error);
 }

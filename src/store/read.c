@@ -7,14 +7,25 @@
 
 enum { MAX_LISTED = 10 };
 
+/* A column of `repeats` that holds a metric. */
+typedef struct {
+    int place;
+    const MetricInfo *info;
+    const char *name; /* interned */
+    StoreNeeds needs; /* that a counter serves */
+} MetricColumn;
+
 typedef struct {
     Store *store;
-    StoreDepth depth;
-    GHashTable *cells;    /* by description, which is parsed once however many nights share it */
-    GHashTable *settings; /* by id, likewise */
-    GPtrArray *metrics;   /* the MetricInfo of each column that load_repeats() selects, or NULL */
-    GPtrArray *names;     /* and its name, interned */
+    StoreNeeds needs;  /* of the run that is being loaded */
+    GHashTable *cells; /* by description, which is parsed once however many nights share it */
+    GArray *columns;   /* of MetricColumn; NULL until a repeat has been read */
 } Loader;
+
+static bool wants(const Loader *loader, StoreNeeds need)
+{
+    return loader->needs & (need | STORE_DETAIL);
+}
 
 static const char *column_text(sqlite3_stmt *row, int column)
 {
@@ -40,60 +51,103 @@ static bool column_json(sqlite3_stmt *row, int column, json_t **json)
     return ok;
 }
 
+static const char *const signs_of_trouble[] = {"busy_share", "pool_requests", "pool_misses", NULL};
+
 /* Columns are found by name, as a store may be older or newer than the table of metrics. */
-static Repeat *read_repeat(const Loader *loader, sqlite3_stmt *row)
+static GArray *find_columns(sqlite3_stmt *row)
 {
-    GPtrArray *metrics = loader->metrics;
-    while ((int)metrics->len < sqlite3_column_count(row)) {
-        const char *name = sqlite3_column_name(row, (int)metrics->len);
-        g_ptr_array_add(metrics, (void *)metrics_find(name));
-        g_ptr_array_add(loader->names, (void *)g_intern_string(name));
+    GArray *columns = g_array_new(false, false, sizeof(MetricColumn));
+    for (int place = 0; place < sqlite3_column_count(row); place++) {
+        const char *name = g_intern_string(sqlite3_column_name(row, place));
+        MetricColumn column = {place, metrics_find(name), name, STORE_USAGE};
+        column.needs |= g_strv_contains(signs_of_trouble, name) ? STORE_TROUBLES : 0;
+        if (column.info && column.info->source < SOURCE_VALUE)
+            g_array_append_val(columns, column);
     }
-    Repeat *repeat = repeat_new((uint32_t)sqlite3_column_int64(row, 0), column_figure(row, 1));
-    repeat->seconds = column_figure(row, 2);
-    repeat->warnings = warnings_parse(column_text(row, 3));
-    repeat->boot = g_strdup(column_text(row, 5));
-    for (guint i = 0; i < metrics->len; i++) {
-        const MetricInfo *info = metrics->pdata[i];
-        if (!info || info->source >= SOURCE_VALUE)
-            continue;
-        double value = column_figure(row, (int)i);
-        if (isnan(value))
-            continue;
-        /* The columns' names are unique, so this skips metrics_set()'s search for the name. A year
-         * of runs has a million of these. */
-        if (info->source == SOURCE_COUNTER)
-            g_array_append_vals(repeat->counters, &(Counter){loader->names->pdata[i], value}, 1);
-        else
-            metrics_set(info, repeat, value);
-    }
-    return repeat;
+    return columns;
 }
 
-static bool load_repeats(const Loader *loader, const Run *run, int64_t cell_id, Cell *cell,
+static void read_figures(Loader *loader, sqlite3_stmt *row, Repeat *repeat)
+{
+    repeat->seconds = column_figure(row, 2);
+    repeat->warnings = warnings_parse(column_text(row, 3));
+    repeat->boot = g_strdup(column_text(row, 4));
+    if (!loader->columns)
+        loader->columns = find_columns(row);
+    Counter counters[MAX_METRICS];
+    guint count = 0;
+    for (guint i = 0; i < loader->columns->len; i++) {
+        const MetricColumn *column = &g_array_index(loader->columns, MetricColumn, i);
+        if (column->info->source != SOURCE_COUNTER) {
+            metrics_set(column->info, repeat, column_figure(row, column->place));
+        } else if (wants(loader, column->needs)) {
+            counters[count] = (Counter){column->name, column_figure(row, column->place)};
+            count += isnan(counters[count].value) ? 0 : 1;
+        }
+    }
+    repeat_add_counters(repeat, counters, count);
+}
+
+static bool had_trouble(const Repeat *repeat)
+{
+    return repeat->value == 0 || repeat->warnings & 1U << WARNING_BUSY ||
+           repeat_count(repeat, COUNT_ERRORS) > 0 || repeat_count(repeat, COUNT_RECONNECTS) > 0 ||
+           repeat_count(repeat, COUNT_MISSED) > 1;
+}
+
+/* A detail takes ten times the memory of a repeat's figures, so only what is needed is kept. */
+static void trim_detail(json_t *detail, bool keeps_kinds)
+{
+    static const char *const dropped[] = {"series", "statements", "profile", "kinds"};
+    for (size_t i = 0; i < G_N_ELEMENTS(dropped) - keeps_kinds; i++)
+        json_object_del(detail, dropped[i]);
+    json_object_del(json_object_get(detail, "latency_ms"), "histogram");
+    json_object_del(json_object_get(detail, "service_ms"), "histogram");
+    size_t i;
+    const json_t *kind;
+    json_array_foreach (json_object_get(detail, "kinds"), i, kind)
+        json_object_del(json_object_get(kind, "latency_ms"), "histogram");
+}
+
+static bool load_detail(const Loader *loader, const Run *run, int64_t cell_id, const Cell *cell,
+                        Repeat *repeat, GError **error)
+{
+    bool kinds = wants(loader, STORE_KINDS | (cell->rate > 0 ? STORE_PACED_KINDS : 0));
+    if (!kinds && !(wants(loader, STORE_TROUBLES) && had_trouble(repeat)))
+        return true;
+    sqlite3_stmt *row = store_query(loader->store, error,
+                                    "SELECT detail FROM details WHERE cell_id = ? AND number = ?",
+                                    "ii", cell_id, (int64_t)repeat->index);
+    bool ok;
+    if (!store_next_row(loader->store, row, &ok, error))
+        return ok;
+    g_autoptr(json_t) detail = json_object();
+    if (!column_json(row, 0, &detail))
+        return store_damaged(loader->store, run->id, error);
+    if (!wants(loader, STORE_DETAIL))
+        trim_detail(detail, kinds);
+    repeat_read_detail(repeat, detail);
+    return true;
+}
+
+static bool load_repeats(Loader *loader, const Run *run, int64_t cell_id, Cell *cell,
                          GError **error)
 {
     Store *store = loader->store;
-    bool detailed = loader->depth == STORE_DETAIL;
-    g_autofree char *sql =
-        g_strconcat("SELECT number, value, seconds, warnings, ", detailed ? "detail" : "NULL",
-                    store->version < 2 ? ", NULL" : ", boot", ", repeats.* FROM repeats",
-                    detailed ? " LEFT JOIN details USING (cell_id, number)" : "",
-                    " WHERE cell_id = ? ORDER BY number", NULL);
+    g_autofree char *sql = g_strconcat("SELECT number, value, seconds, warnings, ",
+                                       store->version < 2 ? "NULL" : "boot",
+                                       ", * FROM repeats WHERE cell_id = ? ORDER BY number", NULL);
     sqlite3_stmt *row = store_query(store, error, sql, "i", cell_id);
     bool ok;
     while (store_next_row(store, row, &ok, error)) {
-        Repeat *repeat = read_repeat(loader, row);
+        Repeat *repeat =
+            repeat_new_bare((uint32_t)sqlite3_column_int64(row, 0), column_figure(row, 1));
         g_ptr_array_add(cell->repeats, repeat);
-        if (loader->depth >= STORE_COUNTERS &&
-            !store_read_counters(store, run->id, cell_id, repeat, error))
+        read_figures(loader, row, repeat);
+        if ((wants(loader, STORE_COUNTERS) &&
+             !store_read_counters(store, run->id, cell_id, repeat, error)) ||
+            !load_detail(loader, run, cell_id, cell, repeat, error))
             return false;
-        if (!column_text(row, 4))
-            continue;
-        g_autoptr(json_t) detail = json_object();
-        if (!column_json(row, 4, &detail))
-            return store_damaged(store, run->id, error);
-        repeat_read_detail(repeat, detail);
     }
     return ok;
 }
@@ -107,10 +161,10 @@ static Cell *read_cell(const Loader *loader, const char *description)
             return NULL;
         g_hash_table_insert(loader->cells, g_strdup(description), known);
     }
-    return cell_copy(known);
+    return cell_share(known);
 }
 
-static bool load_cells(const Loader *loader, Run *run, GError **error)
+static bool load_cells(Loader *loader, Run *run, GError **error)
 {
     sqlite3_stmt *row =
         store_query(loader->store, error,
@@ -127,27 +181,63 @@ static bool load_cells(const Loader *loader, Run *run, GError **error)
     return ok;
 }
 
-static bool load_settings(const Loader *loader, int64_t id, Run *run, GError **error)
+bool store_load_cells(Store *store, const GPtrArray *runs, StoreNeeds needs, GError **error)
 {
-    if (!g_hash_table_contains(loader->settings, &id)) {
-        sqlite3_stmt *row = store_query(loader->store, error,
-                                        "SELECT settings FROM settings WHERE id = ?", "i", id);
+    if (!store_begin(store, error))
+        return false;
+    g_autoptr(GHashTable) cells =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cell_free);
+    Loader loader = {store, needs, cells};
+    bool ok = true;
+    for (guint newer = 0, repeats = 0; ok && needs != STORE_HEADS && newer < runs->len; newer++) {
+        Run *run = runs->pdata[runs->len - 1 - newer];
+        bool is_whole = (needs & STORE_NEWEST && newer < STORE_NEWEST_RUNS) ||
+                        (needs & STORE_RECENT && repeats < STORE_RECENT_REPEATS);
+        loader.needs = is_whole ? STORE_DETAIL : needs;
+        ok = load_cells(&loader, run, error);
+        for (guint i = 0; i < run->cells->len; i++)
+            repeats += ((const Cell *)run->cells->pdata[i])->repeats->len;
+    }
+    g_clear_pointer(&loader.columns, g_array_unref);
+    return store_end(store, ok, error);
+}
+
+/* `known` has the settings that were read so far, by their id. */
+static bool load_settings(Store *store, json_t *known, const char *id, Run *run, GError **error)
+{
+    if (!json_object_get(known, id)) {
+        sqlite3_stmt *row =
+            store_query(store, error, "SELECT settings FROM settings WHERE id = ?", "t", id);
         g_autoptr(json_t) settings = json_object();
         bool ok;
-        if (!store_next_row(loader->store, row, &ok, error) || !column_json(row, 0, &settings))
-            return ok && store_damaged(loader->store, run->id, error);
-        g_hash_table_insert(loader->settings, g_memdup2(&id, sizeof id), json_incref(settings));
+        if (!store_next_row(store, row, &ok, error) || !column_json(row, 0, &settings))
+            return ok && store_damaged(store, run->id, error);
+        json_object_set(known, id, settings);
     }
-    json_object_set(run->server, "settings", g_hash_table_lookup(loader->settings, &id));
+    json_object_set(run->server, "settings", json_object_get(known, id));
     return true;
 }
 
-static void release_json(void *json)
+/* Most of a night's plan and facts are those of the night before. */
+static void share_members(json_t *object, const json_t *before)
 {
-    json_decref(json);
+    const char *key;
+    const json_t *value;
+    json_object_foreach (object, key, value)
+        if (json_equal(value, json_object_get(before, key)))
+            json_object_set(object, key, json_object_get(before, key));
 }
 
-static bool read_run(const Loader *loader, sqlite3_stmt *row, GPtrArray *runs, GError **error)
+static void share_with(Run *run, const Run *before)
+{
+    share_members(run->plan, before->plan);
+    share_members(run->server, before->server);
+    share_members(run_host_facts(run), run_host_facts(before));
+    share_members(json_object_get(run->hosts, "client"), json_object_get(before->hosts, "client"));
+}
+
+static bool read_run(Store *store, sqlite3_stmt *row, json_t *settings, GPtrArray *runs,
+                     GError **error)
 {
     Run *run = run_new(column_text(row, 1), column_text(row, 2));
     g_ptr_array_add(runs, run);
@@ -161,27 +251,21 @@ static bool read_run(const Loader *loader, sqlite3_stmt *row, GPtrArray *runs, G
                           &run->versions, &run->notes, &run->local};
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         if (!column_json(row, 7 + (int)i, members[i]))
-            return store_damaged(loader->store, run->id, error);
-    int64_t settings_id = sqlite3_column_int64(row, 7 + (int)G_N_ELEMENTS(members));
-    if (settings_id && !load_settings(loader, settings_id, run, error))
-        return false;
+            return store_damaged(store, run->id, error);
+    const char *settings_id = column_text(row, 7 + (int)G_N_ELEMENTS(members));
     store_upgrade_run(run);
-    return loader->depth == STORE_HEADS || load_cells(loader, run, error);
+    if (runs->len > 1)
+        share_with(run, runs->pdata[runs->len - 2]);
+    return !settings_id || load_settings(store, settings, settings_id, run, error);
 }
 
 /* The runs that meet an SQL condition, in which ?1 is `text`. */
 static GPtrArray *load_where(Store *store, const char *condition, const char *text,
-                             StoreDepth depth, GError **error)
+                             StoreNeeds needs, GError **error)
 {
     if (!store_begin(store, error))
         return NULL;
-    g_autoptr(GHashTable) cells =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cell_free);
-    g_autoptr(GPtrArray) metrics = g_ptr_array_new();
-    g_autoptr(GHashTable) settings =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, release_json);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    Loader loader = {store, depth, cells, settings, metrics, names};
+    g_autoptr(json_t) settings = json_object();
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     g_autofree char *sql =
         g_strdup_printf("SELECT id, origin, label, uuid, interleaved, complete, started_us, plan,"
@@ -190,8 +274,10 @@ static GPtrArray *load_where(Store *store, const char *condition, const char *te
                         store->version < 2 ? "NULL" : "settings_id", condition);
     sqlite3_stmt *row = store_query(store, error, sql, text ? "t" : "", text);
     bool ok;
-    while (store_next_row(store, row, &ok, error) && (ok = read_run(&loader, row, runs, error)))
+    while (store_next_row(store, row, &ok, error) &&
+           (ok = read_run(store, row, settings, runs, error)))
         ;
+    ok = ok && store_load_cells(store, runs, needs, error);
     return store_end(store, ok, error) ? g_steal_pointer(&runs) : NULL;
 }
 
@@ -200,7 +286,7 @@ GPtrArray *store_labelled(Store *store, const char *label, GError **error)
     return load_where(store, "label = ?1", label, STORE_HEADS, error);
 }
 
-GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreDepth depth, GError **error)
+GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreNeeds needs, GError **error)
 {
     g_autofree char *nights =
         g_strdup_printf("FROM runs WHERE label = ?1 AND origin != 'facts' AND id <= %" PRId64
@@ -211,7 +297,7 @@ GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreDepth de
         g_strdup_printf("id != %" PRId64 " AND (id IN (SELECT id %s) OR origin = 'control'"
                         " AND interleaved IN (SELECT interleaved %s))",
                         run->id, nights, nights);
-    return load_where(store, condition, run->label, depth, error);
+    return load_where(store, condition, run->label, needs, error);
 }
 
 static int by_id(const void *a, const void *b)
@@ -280,7 +366,7 @@ static bool explain_no_match(Store *store, const char *selector, GError **error)
                        selector, store->path, column, list->str);
 }
 
-static GPtrArray *select_many(Store *store, const char *selector, bool incomplete, StoreDepth depth,
+static GPtrArray *select_many(Store *store, const char *selector, bool incomplete, StoreNeeds needs,
                               GError **error)
 {
     bool by_kernel = g_str_has_prefix(selector, KERNEL_PREFIX);
@@ -293,7 +379,7 @@ static GPtrArray *select_many(Store *store, const char *selector, bool incomplet
     const char *match = by_kernel ? "substr(kernel, 1, length(?1)) = ?1" : "label = ?1";
     g_autofree char *condition =
         g_strconcat(match, " AND origin != 'facts'", incomplete ? "" : " AND complete", NULL);
-    g_autoptr(GPtrArray) runs = load_where(store, condition, text, depth, error);
+    g_autoptr(GPtrArray) runs = load_where(store, condition, text, needs, error);
     if (!runs || runs->len > 0)
         return g_steal_pointer(&runs);
 
@@ -311,21 +397,21 @@ static GPtrArray *select_many(Store *store, const char *selector, bool incomplet
     return g_steal_pointer(&rest);
 }
 
-GPtrArray *store_select(Store *store, const char *selector, bool incomplete, StoreDepth depth,
+GPtrArray *store_select(Store *store, const char *selector, bool incomplete, StoreNeeds needs,
                         GError **error)
 {
     if (!selector)
-        return load_where(store, "true", NULL, depth, error);
+        return load_where(store, "true", NULL, needs, error);
     g_autoptr(GPtrArray) runs = NULL;
     if (is_id(selector))
-        runs = load_where(store, "id = ?1", selector, depth, error);
+        runs = load_where(store, "id = ?1", selector, needs, error);
     else if (g_str_equal(selector, "latest"))
         runs = load_where(store,
                           "id = (SELECT id FROM runs ORDER BY origin IN ('facts', 'control'),"
                           " id DESC LIMIT 1)",
-                          NULL, depth, error);
+                          NULL, needs, error);
     else
-        runs = select_many(store, selector, incomplete, depth, error);
+        runs = select_many(store, selector, incomplete, needs, error);
     if (runs && runs->len == 0) {
         explain_no_match(store, selector, error);
         return NULL;
@@ -333,10 +419,10 @@ GPtrArray *store_select(Store *store, const char *selector, bool incomplete, Sto
     return g_steal_pointer(&runs);
 }
 
-Run *store_load(Store *store, int64_t id, StoreDepth depth, GError **error)
+Run *store_load(Store *store, int64_t id, StoreNeeds needs, GError **error)
 {
     g_autofree char *selector = g_strdup_printf("%" PRId64, id);
-    g_autoptr(GPtrArray) runs = store_select(store, selector, true, depth, error);
+    g_autoptr(GPtrArray) runs = store_select(store, selector, true, needs, error);
     return runs ? g_ptr_array_steal_index(runs, 0) : NULL;
 }
 

@@ -39,20 +39,37 @@ bool store_merge_run(Store *store, Run *run, StoreMerge *outcome, GError **error
 
 bool store_delete_run(Store *store, int64_t id, GError **error);
 
+/* What a caller needs of runs, as any union of these. */
 typedef enum {
-    STORE_HEADS,    /* runs without cells */
-    STORE_FIGURES,  /* and cells and repeats, with the figures of model/metrics.h */
-    STORE_COUNTERS, /* and all other counters */
-    STORE_DETAIL,   /* and histograms, series and the other detail */
-} StoreDepth;
+    STORE_HEADS = 0,            /* the runs without cells */
+    STORE_VALUES = 1 << 0,      /* cells, and their repeats' values, counts and latencies */
+    STORE_USAGE = 1 << 1,       /* the counters that have a row in model/metrics.h */
+    STORE_COUNTERS = 1 << 2,    /* all other counters */
+    STORE_TROUBLES = 1 << 3,    /* outages, errors, and signs of a busy host or a cold pool */
+    STORE_PACED_KINDS = 1 << 4, /* each kind of transaction's figures, in cells with a rate */
+    STORE_KINDS = 1 << 5,       /* and in all cells */
+    STORE_NEWEST = 1 << 6,      /* everything, of the newest STORE_NEWEST_RUNS runs */
+    STORE_RECENT = 1 << 7,      /* everything, of the runs with the newest STORE_RECENT_REPEATS */
+    STORE_DETAIL = 1 << 8,      /* everything, with histograms, series, statements and profiles */
 
-/* Runs that are loaded together share equal server settings, so do not change those in place. */
-Run *store_load(Store *store, int64_t id, StoreDepth depth, GError **error);
+    STORE_VERDICT = STORE_TROUBLES | STORE_PACED_KINDS,
+    STORE_FIGURES = STORE_VERDICT | STORE_USAGE,
+} StoreNeed;
+typedef unsigned StoreNeeds;
+
+enum { STORE_NEWEST_RUNS = 6, STORE_RECENT_REPEATS = 2000 };
+
+/* For runs, oldest first, that were loaded as STORE_HEADS. */
+bool store_load_cells(Store *store, const GPtrArray *runs, StoreNeeds needs, GError **error);
+
+/* Runs that are loaded together share what is equal in their JSON, so change in place only the
+ * members of `plan`, `hosts`, `hosts.server` and `server`, and nothing within those or a cell. */
+Run *store_load(Store *store, int64_t id, StoreNeeds needs, GError **error);
 
 /* The runs, oldest first, that a RUN names: an id or `latest`, complete or not, or every complete
  * run of a label or kernel:PREFIX. With `incomplete`, those two match unfinished runs as well. No
  * match is a usage error that says what there is. NULL names every run, and may give none. */
-GPtrArray *store_select(Store *store, const char *selector, bool incomplete, StoreDepth depth,
+GPtrArray *store_select(Store *store, const char *selector, bool incomplete, StoreNeeds needs,
                         GError **error);
 
 /* Every run of a label, oldest first and without cells, or none. Unlike store_select(), this
@@ -61,7 +78,7 @@ GPtrArray *store_labelled(Store *store, const char *label, GError **error);
 
 /* The last `count` complete runs of the run's label before it, oldest first, with their controls
  * and its own. */
-GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreDepth depth,
+GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreNeeds needs,
                         GError **error);
 
 /* The runs, oldest first and without cells, that may have left a server's settings changed. Those

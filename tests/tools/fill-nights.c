@@ -1,11 +1,12 @@
-/* fill-nights STORE NIGHTS [KERNELS [MEASURED]]
+/* fill-nights STORE NIGHTS [KERNELS [MEASURED [CELLS]]]
  *
  * Makes up a nightly gate's store: five runs labelled "reference" and NIGHTS labelled "nightly",
  * each of 36 cells by 5 repeats with 2% noise and a 1.4% shift for its boot. From the night in the
  * middle, the first cell is 5% slower and the host has a new microcode. The second cell loses 10%
  * by slow drift. The nights go through KERNELS kernels [2]. Of the nights, only the last has
  * histograms and series. Given the store MEASURED, each run has a server's settings, and each
- * repeat a boot id and the counters of the first repeat of its latest run. */
+ * repeat a boot id and the counters of the first repeat of its latest run. Given CELLS too, each
+ * run has that many cells, all with histograms and series, and the plan and hosts of that run. */
 #include "import/import.h"
 #include "store/store.h"
 #include "support/simulation.h"
@@ -27,7 +28,9 @@ typedef struct {
     bool stepped;
     double drift;
     bool detailed;
+    guint cells;
     const Repeat *measured; /* may be NULL */
+    const Run *model;       /* likewise */
 } Night;
 
 static void add_detail(Repeat *repeat, const Cell *cell, Random *random)
@@ -79,10 +82,15 @@ static Run *make_run(Night night, int day, Random *random)
                         json_pack("{so so ss}", "kernel", json_sprintf("6.1.%d", night.kernel),
                                   "boot_id", json_sprintf("%d", day), "microcode",
                                   night.stepped ? "0xf0" : "0xea"));
+    if (night.model) {
+        json_object_update(run->plan, night.model->plan);
+        json_object_set(run->hosts, "client", json_object_get(night.model->hosts, "client"));
+        json_object_update_missing(run_host_facts(run), run_host_facts(night.model));
+    }
     if (night.measured)
         add_settings(run);
     double boot = SIMULATION_BOOT_NOISE * simulation_normal(random);
-    for (guint c = 0; c < SIMULATION_CELLS; c++) {
+    for (guint c = 0; c < night.cells; c++) {
         bool lookups = c / 6 % 2;
         g_autoptr(Cell) cell =
             cell_new("mysql", lookups ? "oltp_point_select" : "oltp_read_only", threads[c % 6]);
@@ -113,7 +121,7 @@ int main(int argc, char **argv)
     g_autoptr(Store) store = store_open(argv[1], STORE_WRITE, &error);
     g_autoptr(Store) other = store && argc > 4 ? store_open(argv[4], STORE_READ, &error) : NULL;
     g_autoptr(GPtrArray) measured =
-        other ? store_select(other, "latest", false, STORE_COUNTERS, &error) : NULL;
+        other ? store_select(other, "latest", false, STORE_DETAIL, &error) : NULL;
     const Cell *cell = measured ? ((const Run *)measured->pdata[0])->cells->pdata[0] : NULL;
     Random random = {1};
     for (int day = -REFERENCE_RUNS; day < nights && !error; day++) {
@@ -122,6 +130,9 @@ int main(int argc, char **argv)
             night = (Night){"nightly", 1 + day * kernels / nights, day >= nights / 2,
                             0.1 * day / nights, day == nights - 1};
         night.measured = cell ? cell->repeats->pdata[0] : NULL;
+        night.model = cell && argc > 5 ? measured->pdata[0] : NULL;
+        night.cells = night.model ? (guint)atoi(argv[5]) : SIMULATION_CELLS;
+        night.detailed |= night.model != NULL;
         g_autoptr(Run) run = make_run(night, day, &random);
         store_add_run(store, run, &error);
     }

@@ -50,7 +50,7 @@ static void a_run_comes_back_whole(void **path)
     assert_string_equal(loaded->interleaved, "pair");
     assert_true(json_equal(loaded->local, run->local) && json_equal(loaded->plan, run->plan));
 
-    g_autoptr(Run) light = store_load(store, run->id, STORE_FIGURES, NULL);
+    g_autoptr(Run) light = store_load(store, run->id, STORE_USAGE, NULL);
     const Repeat *repeat = ((Cell *)light->cells->pdata[0])->repeats->pdata[1];
     assert_null(repeat->latency.histogram);
     assert_true(repeat->latency.ms[LATENCY_MAX] == 200);
@@ -96,7 +96,7 @@ static void any_counter_comes_back_exactly(void **path)
     assert_same_cells(loaded, run);
     assert_near(repeat_counter(repeat_at(loaded, 0), "status.n7'"), 0.1, 0);
     assert_true(isnan(repeat_counter(repeat_at(loaded, 1), "status.n7'")));
-    g_autoptr(Run) light = store_load(other, run->id, STORE_FIGURES, NULL);
+    g_autoptr(Run) light = store_load(other, run->id, STORE_USAGE, NULL);
     assert_true(isnan(repeat_counter(repeat_at(light, 0), "status.n7'")));
     assert_string_equal(repeat_at(light, 1)->boot, "b1");
 
@@ -129,6 +129,38 @@ static void equal_settings_are_stored_and_parsed_once(void **path)
     assert_int_equal(ask(*path, "SELECT count(*) FROM settings"), 2);
     assert_true(store_delete_run(store, 3, NULL));
     assert_int_equal(ask(*path, "SELECT count(*) FROM settings"), 1);
+}
+
+static const Repeat *first_repeat(const GPtrArray *runs, guint nth)
+{
+    return ((const Cell *)((const Run *)runs->pdata[nth])->cells->pdata[0])->repeats->pdata[0];
+}
+
+static void a_caller_gets_what_it_needs(void **path)
+{
+    g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
+    for (int night = 0; night <= STORE_NEWEST_RUNS; night++) {
+        g_autoptr(Run) run = sample_run("a", "6.1");
+        Repeat *repeat = ((Cell *)run->cells->pdata[0])->repeats->pdata[0];
+        repeat_tell(repeat, COUNT_RECONNECTS, 1);
+        repeat_set_counter(repeat, "disk_reads", 5);
+        repeat_set_counter(repeat, "status.x", 7);
+        g_array_append_vals(repeat->outages, &(Outage){1, 2, true}, 1);
+        assert_true(store_add_run(store, run, NULL));
+    }
+    g_autoptr(GPtrArray) values = store_select(store, "a", false, STORE_VALUES, NULL);
+    assert_int_equal(first_repeat(values, 0)->counters->len + first_repeat(values, 0)->outages->len,
+                     0);
+
+    g_autoptr(GPtrArray) runs = store_select(store, "a", false, STORE_FIGURES | STORE_NEWEST, NULL);
+    const Repeat *old = first_repeat(runs, 0), *new = first_repeat(runs, 1);
+    assert_true(repeat_counter(old, "disk_reads") == 5 && isnan(repeat_counter(old, "status.x")));
+    assert_true(old->outages->len > 0 && !old->latency.histogram && old->series->len == 0);
+    assert_true(repeat_counter(new, "status.x") == 7 && new->latency.histogram);
+
+    /* Those of one night must not have gone into the arrays that the others share. */
+    assert_int_equal(first_repeat(values, 1)->counters->len + first_repeat(values, 1)->outages->len,
+                     0);
 }
 
 static void an_undo_record_outlives_its_run(void **path)
@@ -276,6 +308,7 @@ int main(void)
         WITH_FILE(a_run_comes_back_whole),
         WITH_FILE(any_counter_comes_back_exactly),
         WITH_FILE(equal_settings_are_stored_and_parsed_once),
+        WITH_FILE(a_caller_gets_what_it_needs),
         WITH_FILE(an_undo_record_outlives_its_run),
         WITH_FILE(a_store_of_version_1_opens),
         WITH_FILE(selectors_name_the_right_runs),
