@@ -211,7 +211,7 @@ static bool has_metric(const MetricRows *section, Metric metric)
 {
     for (guint i = 0; i < section->rows->len; i++) {
         const Row *row = section->rows->pdata[i];
-        if (metric >= METRIC_VALUE ||
+        if (metric_is_value(metric) ||
             (row->metric == metric && !(row->flaws & 1U << FLAW_NO_FIGURE)))
             return true;
     }
@@ -238,9 +238,9 @@ static bool check_rows(const Comparison *comparison, GError **error)
                                 "both with --server-shell, or leave out --metric",
                                 comparison->names[REFERENCE], comparison->names[CANDIDATE]);
         if (!is_known)
-            return error_failed(error,
-                                "no cell has a %s latency in both %s and %s: leave out --metric",
-                                metric_name(MIN(metric, METRIC_VALUE)),
+            return error_failed(error, "no cell has %s%s%s in both %s and %s: leave out --metric",
+                                metric < LATENCIES ? "a " : "", metric_name(metric),
+                                metric < LATENCIES ? " latency" : " per transaction",
                                 comparison->names[REFERENCE], comparison->names[CANDIDATE]);
     }
     return true;

@@ -5,7 +5,7 @@
 #include "model/bounds.h"
 #include "model/run.h"
 
-enum { CRITERIA_MAX_METRICS = METRIC_DEFAULT };
+enum { CRITERIA_MAX_METRICS = 10 };
 
 typedef struct {
     double tolerance;                     /* a share */

@@ -11,6 +11,8 @@ static Requirement judge_cell(const Cell *cell, const Bound *bound, const char *
 {
     Requirement row = {cell, *bound, metric_mean(bound->metric, kind, cell).mean,
                        flaws_of_candidate(cell, bound->metric, kind), VERDICT_PASS};
+    if (metric_is_sum(bound->metric))
+        row.value = round(row.value * cell->repeats->len);
     if (!(row.flaws & 1U << FLAW_NO_FIGURE) && !bound_holds(bound, row.value))
         row.verdict = VERDICT_FAIL;
     else if (row.flaws)

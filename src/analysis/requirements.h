@@ -10,7 +10,7 @@
 typedef struct {
     const Cell *cell;
     Bound bound;
-    double value; /* the mean of the repeats, as in a comparison */
+    double value; /* the mean of the repeats, as in a comparison; of a count, their sum */
     Flaws flaws;
     Verdict verdict; /* never inconclusive */
 } Requirement;

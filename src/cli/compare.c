@@ -15,8 +15,8 @@
 const Option compare_criteria_options[] = {
     {"tolerance", "PERCENT", "the largest slowdown that still passes [5%]", .group = "Verdict"},
     {"metric", "LIST",
-     "what to judge: tps, cpu, a latency such as p99, or several [tps; p95 for a cell with a "
-     "rate]"},
+     "what to judge: tps, cpu, a latency such as p99, a counter such as disk_reads, or several "
+     "[tps; p95 for a cell with a rate]"},
     {"kind", "NAME",
      "judge only the transactions of this name [all together, and each under a rate]"},
     {"boot-noise", "PERCENT",
@@ -27,7 +27,7 @@ const Option compare_criteria_options[] = {
 };
 
 const Option compare_bound_options[] = {
-    {"require", "BOUNDS", "limits that every cell must meet, such as 'p99<10ms,tps>5000'",
+    {"require", "BOUNDS", "limits that every cell must meet, such as 'p99<10ms,errors<1'",
      .group = "Verdict"},
     {0},
 };
@@ -50,14 +50,18 @@ static bool read_metrics(const char *text, Criteria *criteria, GError **error)
     criteria->metric_count = 0;
     for (char **name = names; name && *name; name++) {
         Metric metric;
-        if (!metric_parse(*name, &metric, error))
+        if (!metric_parse_judged(*name, &metric, error))
             return flags_blame("metric", error);
         for (guint i = 0; i < criteria->metric_count; i++)
             if (criteria->metrics[i] == metric)
                 return error_usage(error, "--metric: '%s' is listed twice", *name);
-        if (metric == METRIC_CPU && criteria->kind)
-            return error_usage(error, "--metric cpu and --kind cannot go together: the server's "
-                                      "CPU time is known only for all transactions together");
+        if (criteria->kind && metric >= LATENCIES && metric != METRIC_VALUE)
+            return error_usage(error,
+                               "--metric %s and --kind cannot go together: it is known only for "
+                               "all transactions together",
+                               *name);
+        if (criteria->metric_count == CRITERIA_MAX_METRICS)
+            return error_usage(error, "--metric: give at most %d", CRITERIA_MAX_METRICS);
         criteria->metrics[criteria->metric_count++] = metric;
     }
     return names != NULL;
@@ -93,18 +97,28 @@ bool criteria_read(const json_t *flags, Criteria *criteria, GError **error)
     if (bounds && !bounds_parse(bounds, &criteria->bounds, error))
         return flags_blame("require", error);
     for (guint i = 0; i < criteria->metric_count; i++)
-        if (criteria->tolerance >= 1 && metric_is_value(criteria->metrics[i]))
+        if (criteria->tolerance >= 1 &&
+            metric_higher_is_better(criteria->metrics[i], &(Cell){.higher_is_better = true}))
             return error_usage(error,
                                "--tolerance: '%s' would let any loss pass: give less than 100%%",
                                flags_text(flags, "tolerance"));
     return true;
 }
 
+static StoreNeeds metric_needs(Metric metric)
+{
+    if (metric < LATENCIES || metric_is_value(metric))
+        return STORE_VALUES;
+    return metric_has_row(metric) ? STORE_USAGE : STORE_COUNTERS;
+}
+
 StoreNeeds criteria_needs(const Criteria *criteria)
 {
     StoreNeeds needs = STORE_VERDICT | (criteria->kind ? STORE_KINDS : 0);
     for (guint i = 0; i < criteria->metric_count; i++)
-        needs |= criteria->metrics[i] == METRIC_CPU ? STORE_USAGE : 0;
+        needs |= metric_needs(criteria->metrics[i]);
+    for (guint i = 0; i < criteria->bounds.count; i++)
+        needs |= metric_needs(criteria->bounds.items[i].metric);
     return needs;
 }
 

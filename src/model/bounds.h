@@ -10,7 +10,7 @@ typedef struct {
     double limit; /* in the metric's unit */
     bool is_upper;
     bool inclusive;
-    char text[48]; /* in one spelling, such as "p99<10ms" */
+    char text[112]; /* in one spelling, such as "p99<10ms" */
 } Bound;
 
 typedef struct {

@@ -6,6 +6,8 @@
 #define COUNT(count) "", SOURCE_COUNT, count, TOTAL_SUM
 #define COUNTER(unit) unit, SOURCE_COUNTER, 0
 #define SPENT(unit) COUNTER(unit), TOTAL_PER_TRANSACTION
+#define NEUTRAL .better = BETTER_NEITHER
+#define LEVEL NEUTRAL, .is_level = true
 
 const char METRIC_POOL_SIZE[] = "pool_bytes";
 
@@ -23,11 +25,11 @@ const MetricInfo metric_table[] = {
     [METRIC_VALUE] = {"value", "", SOURCE_VALUE},
     [METRIC_DEFAULT] = {"value", "", SOURCE_VALUE},
 
-    {"transactions", COUNT(COUNT_TRANSACTIONS)},
-    {"reads", COUNT(COUNT_READS)},
-    {"writes", COUNT(COUNT_WRITES)},
-    {"others", COUNT(COUNT_OTHERS)},
-    {"hits", COUNT(COUNT_HITS), SHOWN_FOR_CACHE},
+    {"transactions", COUNT(COUNT_TRANSACTIONS), NEUTRAL},
+    {"reads", COUNT(COUNT_READS), NEUTRAL},
+    {"writes", COUNT(COUNT_WRITES), NEUTRAL},
+    {"others", COUNT(COUNT_OTHERS), NEUTRAL},
+    {"hits", COUNT(COUNT_HITS), SHOWN_FOR_CACHE, NEUTRAL},
     {"misses", COUNT(COUNT_MISSES), SHOWN_FOR_CACHE},
     {"errors", COUNT(COUNT_ERRORS), SHOWN_WITH_ERRORS},
     {"failed", COUNT(COUNT_FAILED), SHOWN_WITH_ERRORS},
@@ -38,7 +40,8 @@ const MetricInfo metric_table[] = {
     {"missed", COUNT(COUNT_MISSED), SHOWN_WITH_RATE},
 
     /* The server's own. */
-    {METRIC_POOL_SIZE, COUNTER("bytes"), TOTAL_LAST, SHOWN_NEVER, "buffer_pool_actual_bytes"},
+    {METRIC_POOL_SIZE, COUNTER("bytes"), TOTAL_LAST, SHOWN_NEVER, "buffer_pool_actual_bytes",
+     LEVEL},
     {"pool_requests", COUNTER("")},
     {"pool_misses", COUNTER(""), TOTAL_HIT_RATE, SHOWN_ALWAYS, "hit_rate", "hit rate", 2},
     {"disk_reads", COUNTER(""), TOTAL_PER_TRANSACTION, SHOWN_AS_IO, NULL, "disk reads/tx", 3},
@@ -48,18 +51,18 @@ const MetricInfo metric_table[] = {
      1},
     {"cpu_system_s", COUNTER("s"), TOTAL_PER_TRANSACTION, SHOWN_AS_CPU, "cpu_system_us",
      "system µs/tx", 1},
-    {"cpu_idle_s", COUNTER("s")},
+    {"cpu_idle_s", COUNTER("s"), NEUTRAL},
     {"cpu_steal_s", COUNTER("s")},
     {"context_switches", COUNTER("")},
 
     /* Of the client: all its loops together, and the busiest loop's share of the window. */
     {"client_cpu_s", COUNTER("s")},
-    {"client_busy", COUNTER("share")},
-    {"warmup_s", COUNTER("s")},
+    {"client_busy", COUNTER("share"), LEVEL},
+    {"warmup_s", COUNTER("s"), LEVEL},
 
-    {"rollbacks", COUNT(COUNT_ROLLBACKS), SHOWN_UNLESS_ZERO},
+    {"rollbacks", COUNT(COUNT_ROLLBACKS), SHOWN_UNLESS_ZERO, NEUTRAL},
     {"new_orders", "", SOURCE_COUNT, COUNT_NEW_ORDERS, TOTAL_PER_MINUTE, SHOWN_UNLESS_ZERO,
-     "new_orders_per_minute", "new orders/min"},
+     "new_orders_per_minute", "new orders/min", .better = BETTER_HIGHER},
 
     /* Of the server's own processes. */
     {"server_user_s", SPENT("s"), SHOWN_AS_CPU, "server_user_us", "server user µs/tx", 1},
@@ -73,7 +76,7 @@ const MetricInfo metric_table[] = {
     {"server_written_bytes", SPENT("bytes")},
 
     /* The share of the server's CPUs that other programs and the hypervisor took. */
-    {"busy_share", COUNTER("share")},
+    {"busy_share", COUNTER("share"), LEVEL},
     {0},
 };
 
@@ -165,14 +168,65 @@ double metrics_total(const MetricInfo *info, const Cell *cell)
     return info->total == TOTAL_HIT_RATE ? hit_rate(divide(above, below)) : divide(above, below);
 }
 
+/* A Metric past the table is a row's figure per transaction, or past those the GQuark of a counter.
+ */
+enum { FIRST_PER_TRANSACTION = MAX_METRICS, FIRST_QUARK = 2 * MAX_METRICS };
+
+bool metric_has_row(Metric metric)
+{
+    return metric < FIRST_QUARK;
+}
+
+bool metric_is_sum(Metric metric)
+{
+    return metric < FIRST_PER_TRANSACTION && metric_table[metric].total == TOTAL_SUM;
+}
+
+/* Its row, with the total that says how one repeat's figure is scaled. */
+static MetricInfo info_of(Metric metric)
+{
+    MetricInfo info =
+        metric_has_row(metric)
+            ? metric_table[metric % MAX_METRICS]
+            : (MetricInfo){g_quark_to_string((GQuark)(metric - FIRST_QUARK)), COUNTER("")};
+    if (metric >= FIRST_PER_TRANSACTION)
+        info.total_name = info.title = NULL;
+    if (metric >= FIRST_PER_TRANSACTION || metric == METRIC_CPU ||
+        (info.source == SOURCE_COUNTER && info.total == TOTAL_NONE && !info.is_level))
+        info.total = TOTAL_PER_TRANSACTION;
+    return info;
+}
+
 bool metric_parse(const char *name, Metric *metric, GError **error)
 {
-    const char *names[METRIC_DEFAULT + 2] = {"tps"};
-    for (*metric = 0; *metric <= METRIC_VALUE; ++*metric)
-        if (g_ascii_strcasecmp(name, names[*metric + 1] = metric_name(*metric)) == 0)
+    const char *names[MAX_METRICS + 1] = {"tps"};
+    for (*metric = 0; metric_table[*metric].name; ++*metric) {
+        names[*metric + 1] = metric_name(*metric);
+        if (g_ascii_strcasecmp(name, names[*metric + 1]) == 0)
             return true;
-    *metric = METRIC_VALUE;
-    return g_ascii_strcasecmp(name, "tps") == 0 || text_unknown(error, "metric", name, names);
+        if (g_ascii_strcasecmp(name, metric_table[*metric].name) == 0) {
+            *metric += metric_table[*metric].total == TOTAL_HIT_RATE ? FIRST_PER_TRANSACTION : 0;
+            return true;
+        }
+    }
+    /* Servers and kernels name the other counters, so only the runs can tell whether one exists. */
+    bool is_counter = g_regex_match_simple("^[a-z]+\\.[\\w.|:-]{1,80}$", name, G_REGEX_RAW, 0);
+    *metric = is_counter ? FIRST_QUARK + (Metric)g_quark_from_string(name) : METRIC_VALUE;
+    return is_counter || g_ascii_strcasecmp(name, "tps") == 0 ||
+           text_unknown(error, "metric", name, names);
+}
+
+bool metric_parse_judged(const char *name, Metric *metric, GError **error)
+{
+    if (!metric_parse(name, metric, error))
+        return false;
+    if (info_of(*metric).total == TOTAL_HIT_RATE)
+        return error_usage(error,
+                           "a hit rate hides large changes in small ones: judge pool_misses");
+    if (info_of(*metric).better == BETTER_NEITHER)
+        return error_usage(error, "%s is not a cost or a speed: bound it with --require", name);
+    *metric += metric_is_sum(*metric) ? FIRST_PER_TRANSACTION : 0;
+    return true;
 }
 
 const KindResult *metric_find_kind(const char *kind, const Repeat *repeat)
@@ -185,36 +239,56 @@ const KindResult *metric_find_kind(const char *kind, const Repeat *repeat)
 
 double metric_value(Metric metric, const char *kind, const Repeat *repeat)
 {
-    const MetricInfo *info = &metric_table[metric];
-    if (!kind)
-        return metrics_get(info, repeat) *
-               (metric == METRIC_CPU ? divide(1, base_of(info, repeat)) : 1);
-    const KindResult *part = metric_find_kind(kind, repeat);
-    if (part && metric_is_value(metric))
-        return (double)part->transactions / repeat->seconds;
-    return part && metric < LATENCIES ? part->latency.ms[metric] : (double)NAN;
+    if (kind) {
+        const KindResult *part = metric_find_kind(kind, repeat);
+        if (part && metric_is_value(metric))
+            return (double)part->transactions / repeat->seconds;
+        return part && metric < LATENCIES ? part->latency.ms[metric] : (double)NAN;
+    }
+    MetricInfo info = info_of(metric);
+    double value = metrics_get(&info, repeat);
+    if (info.total < TOTAL_PER_MINUTE)
+        return value;
+    value = divide(value, base_of(&info, repeat));
+    return info.total == TOTAL_HIT_RATE ? hit_rate(value) : value;
 }
 
 bool metric_higher_is_better(Metric metric, const Cell *cell)
 {
-    return metric == METRIC_VALUE && cell->higher_is_better;
+    return metric_is_value(metric) ? cell->higher_is_better
+                                   : info_of(metric).better == BETTER_HIGHER;
 }
 
 const char *metric_name(Metric metric)
 {
-    return metric < LATENCIES ? latency_names[metric] : metric_table[metric].name;
+    MetricInfo info = info_of(metric);
+    return metric < LATENCIES ? latency_names[metric]
+           : info.total_name  ? info.total_name
+                              : info.name;
 }
 
 const char *metric_unit(Metric metric, const Cell *cell)
 {
-    return metric_is_value(metric) ? cell->unit : metric == METRIC_CPU ? "us" : "ms";
+    MetricInfo info = info_of(metric);
+    if (metric_is_value(metric))
+        return cell->unit;
+    if (info.total == TOTAL_HIT_RATE)
+        return "share";
+    return info.total == TOTAL_PER_TRANSACTION && g_str_equal(info.unit, "s") ? "us" : info.unit;
 }
 
 char *metric_label(Metric metric, const Cell *cell)
 {
+    MetricInfo info = info_of(metric);
     if (metric < LATENCIES)
         return g_strconcat(metric_name(metric), " ms", NULL);
-    return g_strdup(metric_is_value(metric) ? cell->unit : metric_table[metric].title);
+    if (metric_is_value(metric) || info.title)
+        return g_strdup(info.title ? info.title : cell->unit);
+    if (info.total != TOTAL_PER_TRANSACTION)
+        return g_strdup(info.name);
+    if (!g_str_equal(info.unit, "s"))
+        return g_strconcat(info.name, "/tx", NULL);
+    return g_strdup_printf("%.*s µs/tx", (int)(strlen(info.name) - strlen("_s")), info.name);
 }
 
 json_t *metric_cell_json(Metric metric, const Cell *cell)

@@ -2,7 +2,8 @@
  * totals, JSON, CSV and the store's columns.
  *
  * A counter needs no row: repeat_set_counter() takes any name, and it is stored and printed in
- * JSON. A row gives it a column of its own, which is loaded with the figures, and a total. */
+ * JSON, and can be judged. A row gives it a column of its own, which is loaded with the figures,
+ * and a total. */
 #pragma once
 
 #include "model/cell.h"
@@ -21,7 +22,7 @@ typedef enum {
     TOTAL_MERGED,          /* from the histograms, by totals_of() */
     TOTAL_SUM,             /* unknown if any repeat lacks it; those below skip such repeats */
     TOTAL_LAST,            /* the last that is known */
-    TOTAL_PER_MINUTE,      /* unknown if it is zero */
+    TOTAL_PER_MINUTE,      /* unknown if it is zero; this and those below are ratios */
     TOTAL_PER_TRANSACTION, /* seconds become microseconds */
     TOTAL_HIT_RATE,        /* 1 minus this counter over the requests to the pool */
 } MetricTotal;
@@ -39,6 +40,13 @@ typedef enum {
     SHOWN_KINDS,
 } MetricShown;
 
+/* Which way is better, when the figure is judged. */
+typedef enum {
+    BETTER_LOWER,
+    BETTER_HIGHER,
+    BETTER_NEITHER, /* so it can be bounded, but not judged */
+} MetricBetter;
+
 typedef struct {
     const char *name; /* in CSV and the store; NULL ends the table */
     const char *unit; /* "" for a number of events */
@@ -50,6 +58,8 @@ typedef struct {
     const char *total_name; /* in JSON, where that is not `name` */
     const char *title;      /* of its column, where that is not `name` */
     int decimals;
+    MetricBetter better;
+    bool is_level; /* a counter that does not grow with the work, so it is not divided by it */
 } MetricInfo;
 
 enum { MAX_METRICS = 128 };
@@ -76,7 +86,8 @@ double metrics_get(const MetricInfo *info, const Repeat *repeat);
 void metrics_set(const MetricInfo *info, Repeat *repeat, double value);
 double metrics_total(const MetricInfo *info, const Cell *cell);
 
-/* A figure that is judged or bounded. The table's first rows are the LatencyFigures and these. */
+/* A figure that is judged or bounded: a row of the table, whose first are the LatencyFigures and
+ * these, or a counter that has no row. Counters are taken per transaction. */
 typedef int Metric;
 enum {
     METRIC_CPU = LATENCIES, /* of the server's own processes, in microseconds per transaction */
@@ -84,8 +95,19 @@ enum {
     METRIC_DEFAULT, /* the value, or p95 for a cell with a rate */
 };
 
-/* From "tps", "value", "cpu" or such as "p95", in any letter case. */
+/* From a name such as "tps", "p95", "disk_reads" or "status.Innodb_data_fsyncs". A count, such as
+ * "errors", is the plain number. */
 bool metric_parse(const char *name, Metric *metric, GError **error);
+
+/* The same for a comparison, where a count is taken per transaction too. It refuses a figure that
+ * is better neither way. */
+bool metric_parse_judged(const char *name, Metric *metric, GError **error);
+
+/* Whether its figure is loaded with the store's columns. */
+bool metric_has_row(Metric metric);
+
+/* Whether it is a plain count, which adds up over a cell's repeats. */
+bool metric_is_sum(Metric metric);
 
 static inline bool metric_is_value(Metric metric)
 {
@@ -102,6 +124,9 @@ bool metric_higher_is_better(Metric metric, const Cell *cell);
 
 /* "value", "cpu" or such as "p95". */
 const char *metric_name(Metric metric);
+
+/* The cell's own, or "ms", "us", "s", "bytes", "share", or "" for events. `cell` may be NULL unless
+ * the metric is the value. */
 const char *metric_unit(Metric metric, const Cell *cell);
 
 /* For a column or an axis: "tps", "p95 ms". */
