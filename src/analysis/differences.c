@@ -99,10 +99,11 @@ static char *own_words(const char *line, const char *other_line)
     g_auto(GStrv) others = g_strsplit(other_line, " ", -1);
     GString *own = g_string_new(NULL);
     for (char **word = words; *word; word++) {
+        if (g_strv_contains((const char *const *)others, *word) ||
+            g_str_has_prefix(*word, "BOOT_IMAGE=") || g_str_has_prefix(*word, "initrd="))
+            continue;
         g_autofree char *safe = process_hide_secret(*word);
-        if (!g_strv_contains((const char *const *)others, *word) &&
-            !g_str_has_prefix(*word, "BOOT_IMAGE=") && !g_str_has_prefix(*word, "initrd="))
-            g_string_append_printf(own, "%s%s", own->len ? " " : "", safe);
+        g_string_append_printf(own, "%s%s", own->len ? " " : "", safe);
     }
     return g_string_free(own->len ? own : g_string_append(own, "(without)"), false);
 }
