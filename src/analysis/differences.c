@@ -93,7 +93,7 @@ static void add_members(GPtrArray *list, DifferenceKind kind, Pair pair, const c
 
 /* The words that the other line lacks, but for those that only name the kernel's files. One may be
  * a password, as for a root disk on iSCSI. */
-static char *own_words(const char *line, const char *other_line)
+static char *words_only_in(const char *line, const char *other_line)
 {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
     g_auto(GStrv) others = g_strsplit(other_line, " ", -1);
@@ -127,15 +127,15 @@ static void add_kernel(GPtrArray *list, Pair host)
     add_member(list, DIFFERENCE_KERNEL, "emulated patch", host, "emulated_patch",
                both_have(host, "kernel") ? "none" : NULL);
 
-    /* A kernel from before a flaw was known has no file for it, which is the news. */
+    /* A kernel from before a flaw was known has no file for it, and that is a difference. */
     add_members(list, DIFFERENCE_KERNEL, member(host, "vulnerabilities"),
                 both_have(host, "boot_id") ? "(not reported)" : NULL, vulnerability_cves);
     add_members(list, DIFFERENCE_KERNEL, member(host, "cves"), NULL, vulnerability_of_cve);
     if (both_have(host, "cmdline")) {
         const char *before = json_get_text(host.before, "cmdline");
         const char *after = json_get_text(host.after, "cmdline");
-        g_autofree char *lost = own_words(before, after);
-        g_autofree char *gained = own_words(after, before);
+        g_autofree char *lost = words_only_in(before, after);
+        g_autofree char *gained = words_only_in(after, before);
         add_texts(list, DIFFERENCE_KERNEL, "kernel command line", lost, gained);
     }
     add_kernel_options(list, host);

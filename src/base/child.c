@@ -20,19 +20,19 @@ enum { WAIT_STEP_US = 5000, FIRST_SPARE_FD = 3 };
 typedef struct {
     const ChildSetup *setup;
     pid_t parent;
-} Birth;
+} Launch;
 
 /* This and the next run between fork and exec, where nothing may allocate. */
-static void require(bool holds, const char *complaint)
+static void require(bool holds, const char *message)
 {
     if (!holds)
-        _exit(write(STDERR_FILENO, complaint, strlen(complaint)) < 0 ? 126 : 127);
+        _exit(write(STDERR_FILENO, message, strlen(message)) < 0 ? 126 : 127);
 }
 
 static void enter_child(void *data)
 {
-    const Birth *birth = data;
-    const ChildSetup *setup = birth->setup;
+    const Launch *launch = data;
+    const ChildSetup *setup = launch->setup;
     const Folder *folder = setup->folder;
 
     /* A group and not a session, so that the kernel wakes a stopped server when we die. */
@@ -51,7 +51,7 @@ static void enter_child(void *data)
 
     /* After setuid(), which clears it. A parent that died before now sends nothing. */
     prctl(PR_SET_PDEATHSIG, (long)setup->kill_signal);
-    require(getppid() == birth->parent, "loadline has ended\n");
+    require(getppid() == launch->parent, "loadline has ended\n");
     require(tax_apply(setup->syscall_tax),
             "syscall-tax needs seccomp filters, which were refused\n");
 }
@@ -62,11 +62,11 @@ bool child_start(Child *child, const ChildSetup *setup, GError **error)
         g_prefix_error(error, "cpus=: ");
         return false;
     }
-    Birth birth = {setup, getpid()};
+    Launch launch = {setup, getpid()};
     const int lease_fd = FIRST_SPARE_FD;
     return g_spawn_async_with_pipes_and_fds(
         setup->folder->path, (const char *const *)setup->argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-        enter_child, &birth, -1, setup->log_fd, setup->log_fd, &setup->folder->lease_fd, &lease_fd,
+        enter_child, &launch, -1, setup->log_fd, setup->log_fd, &setup->folder->lease_fd, &lease_fd,
         1, &child->pid, NULL, NULL, NULL, error);
 }
 

@@ -39,7 +39,7 @@ typedef struct {
     int end_fd;
     struct pollfd watches[WATCHES];
     GString *texts[STREAMS];
-} Child;
+} Running;
 
 void process_output_clear(ProcessOutput *output)
 {
@@ -49,7 +49,7 @@ void process_output_clear(ProcessOutput *output)
 
 static void enter_child(void *data)
 {
-    Child *child = data;
+    Running *child = data;
     setpgid(0, 0);
     reaper_watch(child->group = getpid());
     if (child->process->setup)
@@ -65,7 +65,7 @@ static bool wants_terminal(int status)
 /* A thread sees the end at once on any kernel: those worth comparing may be older than pidfd. */
 static void *await_end(void *data)
 {
-    Child *child = data;
+    Running *child = data;
     for (bool waits = true; waits;)
         waits = waitpid(child->pid, &child->status, WUNTRACED) < 0
                     ? errno == EINTR
@@ -75,7 +75,7 @@ static void *await_end(void *data)
     return NULL;
 }
 
-static bool spawn(Child *child, GError **error)
+static bool spawn(Running *child, GError **error)
 {
     const Process *process = child->process;
     g_auto(GStrv) environment = g_get_environ();
@@ -122,14 +122,15 @@ static void read_stream(int *fd, GString *text)
 }
 
 /* Collects output until the child ends, which gives true, or the time is up. */
-static bool follow(Child *child, uint64_t from_ns, uint64_t limit_ns, bool heeds_interrupt)
+static bool collect_output(Running *child, uint64_t from_ns, uint64_t limit_ns,
+                           bool heeds_interrupt)
 {
     for (uint64_t spent_ns; (spent_ns = clock_now_ns() - from_ns) < limit_ns;) {
         int wait_ms = (int)MIN((limit_ns - spent_ns) / NS_PER_MS + 1, INTERRUPT_POLL_MS);
-        bool has_news = poll(child->watches, WATCHES, wait_ms) > 0;
+        bool is_readable = poll(child->watches, WATCHES, wait_ms) > 0;
         for (int i = 0; i < STREAMS; i++)
             read_stream(&child->watches[i].fd, child->texts[i]);
-        if (has_news && child->watches[WATCH_END].revents)
+        if (is_readable && child->watches[WATCH_END].revents)
             return true;
         if (heeds_interrupt && interrupt_pending())
             break;
@@ -139,7 +140,7 @@ static bool follow(Child *child, uint64_t from_ns, uint64_t limit_ns, bool heeds
 
 /* A daemon that still holds the pipe would die of SIGPIPE at its next line of log. It gets a reader
  * that ends when it does. */
-static void hand_over(int fd)
+static void drain_in_background(int fd)
 {
     char cat[] = "cat";
     g_spawn_async_with_fds("/", (char *[]){cat, NULL}, NULL,
@@ -148,14 +149,14 @@ static void hand_over(int fd)
                            reaper_leave_session, NULL, NULL, fd, -1, -1, NULL);
 }
 
-static char *finish_stream(Child *child, int stream, bool was_killed)
+static char *finish_stream(Running *child, int stream, bool was_killed)
 {
     int *fd = &child->watches[stream].fd;
     GString *text = child->texts[stream];
     read_stream(fd, text);
     if (*fd >= 0) {
         if (!was_killed && g_unix_set_fd_nonblocking(*fd, FALSE, NULL))
-            hand_over(*fd);
+            drain_in_background(*fd);
         close(*fd);
     }
     size_t kept = MIN(text->len, KEPT_BYTES);
@@ -177,7 +178,8 @@ char *process_output_tail(const ProcessOutput *output)
     return g_string_free(tail, FALSE);
 }
 
-static bool judge(const Child *child, bool has_ended, const ProcessOutput *output, GError **error)
+static bool check_exit(const Running *child, bool has_ended, const ProcessOutput *output,
+                       GError **error)
 {
     const char *name = child->process->name;
     if (has_ended && child->status == 0)
@@ -199,21 +201,21 @@ static bool judge(const Child *child, bool has_ended, const ProcessOutput *outpu
 }
 
 /* The whole group gets a moment to clean up, not only the shell at its head, which dies at once. */
-static void stop_group(Child *child)
+static void stop_group(Running *child)
 {
     kill(-child->pid, SIGTERM);
     uint64_t from_ns = clock_now_ns();
-    if (follow(child, from_ns, GRACE_NS, false))
+    if (collect_output(child, from_ns, GRACE_NS, false))
         while (kill(-child->pid, 0) == 0 && clock_now_ns() - from_ns < GRACE_NS)
             g_usleep(GRACE_NS / NS_PER_US / 100);
     else
         kill(child->pid, SIGKILL);
 }
 
-static bool supervise(Child *child, ProcessOutput *output, GError **error)
+static bool supervise(Running *child, ProcessOutput *output, GError **error)
 {
     GThread *waiter = g_thread_new("waiter", await_end, child);
-    bool has_ended = follow(child, child->start_ns, child->process->timeout_ns, true);
+    bool has_ended = collect_output(child, child->start_ns, child->process->timeout_ns, true);
     if (!has_ended)
         stop_group(child);
     g_thread_join(waiter);
@@ -227,22 +229,22 @@ static bool supervise(Child *child, ProcessOutput *output, GError **error)
     output->out = finish_stream(child, WATCH_OUT, is_killed);
     output->err = finish_stream(child, WATCH_ERR, is_killed);
     output->elapsed_ns = child->end_ns - child->start_ns;
-    return judge(child, has_ended, output, error);
+    return check_exit(child, has_ended, output, error);
 }
 
 bool process_run(const Process *process, ProcessOutput *output, GError **error)
 {
-    Child *child =
+    Running *child =
         mmap(NULL, sizeof *child, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (child == MAP_FAILED)
         return error_failed(error, "%s could not start: %s", process->name, g_strerror(errno));
     child->process = process;
     child->end_fd = eventfd(0, EFD_CLOEXEC);
 
-    g_auto(ProcessOutput) unwanted = {0};
+    g_auto(ProcessOutput) discarded = {0};
     bool ok = child->end_fd < 0
                   ? error_failed(error, "%s could not start: %s", process->name, g_strerror(errno))
-                  : spawn(child, error) && supervise(child, output ? output : &unwanted, error);
+                  : spawn(child, error) && supervise(child, output ? output : &discarded, error);
     if (child->end_fd >= 0)
         close(child->end_fd);
     munmap(child, sizeof *child);
@@ -283,9 +285,9 @@ bool process_run_attached(const char *command, int *status, GError **error)
     /* It gets the terminal only when it asks, as until then Ctrl-C should come to us. */
     bool has_terminal = false, is_stopped = false;
     uint64_t interrupted_ns = 0;
-    for (pid_t news; (news = waitpid(pid, status, WNOHANG | WUNTRACED)) == 0 ||
-                     (news > 0 && WIFSTOPPED(*status));) {
-        is_stopped |= news > 0 && (has_terminal || wants_terminal(*status));
+    for (pid_t changed; (changed = waitpid(pid, status, WNOHANG | WUNTRACED)) == 0 ||
+                        (changed > 0 && WIFSTOPPED(*status));) {
+        is_stopped |= changed > 0 && (has_terminal || wants_terminal(*status));
         if (is_stopped && (has_terminal || pass_terminal(getpgrp(), pid))) {
             has_terminal = true;
             is_stopped = kill(-pid, SIGCONT) != 0;

@@ -37,7 +37,7 @@ bool reaper_start(GError **error)
 }
 
 /* By hand, as printf is not safe after a fork. */
-static void tell(char change, pid_t group)
+static void send_line(char change, pid_t group)
 {
     char line[16];
     char *start = line + sizeof line;
@@ -51,10 +51,10 @@ static void tell(char change, pid_t group)
 
 void reaper_watch(pid_t group)
 {
-    tell('+', group);
+    send_line('+', group);
 }
 
 void reaper_forget(pid_t group)
 {
-    tell('-', group);
+    send_line('-', group);
 }

@@ -1,7 +1,6 @@
 #include "cli/arguments.h"
 
 #include "base/text.h"
-#include "cli/config_file.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -20,3 +20,7 @@ const Option *arguments_find(const GPtrArray *options, const char *name, GError 
 
 /* `value` is NULL for a switch. */
 bool arguments_set(json_t *flags, const Option *option, const char *value, GError **error);
+
+/* Adds to `flags` those of a --config file, which must be among `options`. An error names the line.
+ */
+bool config_file_read(const GPtrArray *options, const char *path, json_t *flags, GError **error);

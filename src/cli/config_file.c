@@ -1,8 +1,8 @@
-#include "cli/config_file.h"
+/* The INI file of --config: lines of `flag = value`, and parameters in a section [define]. */
+#include "cli/arguments.h"
 
 #include "base/notice.h"
 #include "base/text.h"
-#include "cli/arguments.h"
 
 #include <string.h>
 

@@ -36,14 +36,14 @@ static bool is_text(const Coordinate *kind)
     return kind->type == COORDINATE_TEXT || kind->type == COORDINATE_DIGEST;
 }
 
-static int fold(char letter)
+static int fold_letter(char letter)
 {
     return letter == '-' ? '_' : g_ascii_tolower(letter);
 }
 
 bool coordinate_names_equal(const char *name, const char *other)
 {
-    for (; *name && fold(*name) == fold(*other); name++)
+    for (; *name && fold_letter(*name) == fold_letter(*other); name++)
         other++;
     return !*name && !*other;
 }

@@ -16,7 +16,7 @@ static const struct {
     int code;
     Status status;
     const char *advice;
-} troubles[] = {
+} known_errors[] = {
     {SQLITE_NOTADB, STATUS_USAGE, "this is not a loadline store: name another file"},
     {SQLITE_CORRUPT, STATUS_USAGE, "restore it from a copy, or try sqlite3's .recover"},
     {SQLITE_FULL, STATUS_FAILED, "free some space; what was stored before is safe"},
@@ -29,10 +29,10 @@ static const struct {
 /* Sets the error from SQLite's last, and returns false. */
 static bool store_fail(const Store *store, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(troubles); i++) {
-        if (troubles[i].code == sqlite3_errcode(store->db)) {
-            g_set_error(error, error_quark(), (int)troubles[i].status, "store %s: %s: %s",
-                        store->path, sqlite3_errmsg(store->db), troubles[i].advice);
+    for (size_t i = 0; i < G_N_ELEMENTS(known_errors); i++) {
+        if (known_errors[i].code == sqlite3_errcode(store->db)) {
+            g_set_error(error, error_quark(), (int)known_errors[i].status, "store %s: %s: %s",
+                        store->path, sqlite3_errmsg(store->db), known_errors[i].advice);
             return false;
         }
     }

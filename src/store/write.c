@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-static bool deleted(const Store *store, const Run *run, GError **error)
+static bool fail_as_deleted(const Store *store, const Run *run, GError **error)
 {
     return error_failed(error, "run %" PRId64 " has been deleted from %s", run->id, store->path);
 }
@@ -60,7 +60,7 @@ static bool update_run(Store *store, const Run *run, GError **error)
         run->started_us, run_kernel(run), run->plan, run->hosts, server, run->versions, run->notes,
         run->local, settings_id, run->id);
     return store_finish(store, update, NULL, error) &&
-           (sqlite3_changes(store->db) == 1 || deleted(store, run, error)) &&
+           (sqlite3_changes(store->db) == 1 || fail_as_deleted(store, run, error)) &&
            drop_unused_settings(store, error);
 }
 
@@ -85,7 +85,7 @@ static bool find_or_add_cell(Store *store, const Run *run, const Cell *cell, int
                                        "INSERT INTO cells (run_id, key, description)"
                                        " SELECT id, ?, ? FROM runs WHERE id = ?",
                                        "tji", key, description, run->id);
-    return finish_insert(store, insert, id, error) && (*id || deleted(store, run, error));
+    return finish_insert(store, insert, id, error) && (*id || fail_as_deleted(store, run, error));
 }
 
 static const char *insert_figures_sql(void)
@@ -200,17 +200,17 @@ bool store_add_repeat(Store *store, const Run *run, const Cell *cell, const Repe
 
 /* The other copy's own fields replace ours only if it got further. Even then our label and notes
  * stay, as a user may have edited them here. */
-static bool catch_up(Store *store, Run *run, StoreMerge *outcome, GError **error)
+static bool merge_known_run(Store *store, Run *run, StoreMerge *outcome, GError **error)
 {
     g_autoptr(Run) ours = store_load(store, run->id, STORE_HEADS, error);
     guint added = 0, offered = 0;
     if (!ours || !insert_cells(store, run, &added, &offered, error))
         return false;
-    bool further = added > 0 || (run->complete && !ours->complete);
-    Run *kept = further ? run : ours;
+    bool is_further = added > 0 || (run->complete && !ours->complete);
+    Run *kept = is_further ? run : ours;
     g_autoptr(json_t) hosts_before = json_deep_copy(ours->hosts);
-    run_take_facts(kept, run_host_facts(further ? ours : run));
-    if (!further && json_equal(hosts_before, ours->hosts)) {
+    run_take_facts(kept, run_host_facts(is_further ? ours : run));
+    if (!is_further && json_equal(hosts_before, ours->hosts)) {
         *outcome = STORE_UNCHANGED;
         return true;
     }
@@ -219,7 +219,7 @@ static bool catch_up(Store *store, Run *run, StoreMerge *outcome, GError **error
     g_free(run->label);
     run->label = g_strdup(ours->label);
     json_object_update(run->local, ours->local);
-    for (size_t i = 0; further && i < json_array_size(ours->notes); i++) {
+    for (size_t i = 0; is_further && i < json_array_size(ours->notes); i++) {
         g_autofree char *note = json_value_text(json_array_get(ours->notes, i));
         run_note(run, "%s", note);
     }
@@ -235,8 +235,9 @@ bool store_merge_run(Store *store, Run *run, StoreMerge *outcome, GError **error
     *outcome = STORE_ADDED;
     sqlite3_stmt *find =
         store_query(store, error, "SELECT id FROM runs WHERE uuid = ?", "t", run->uuid);
-    bool ok = store_finish(store, find, &run->id, error) &&
-              (run->id ? catch_up(store, run, outcome, error) : insert_run(store, run, error));
+    bool ok =
+        store_finish(store, find, &run->id, error) &&
+        (run->id ? merge_known_run(store, run, outcome, error) : insert_run(store, run, error));
     return store_end(store, ok, error);
 }
 
