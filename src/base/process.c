@@ -319,6 +319,7 @@ bool process_holds_secret(const char *command)
     /* Compiled once, as each of a server's settings comes through here. */
     static GRegex *secrets;
     if (g_once_init_enter(&secrets))
+        /* cppcheck-suppress leakNoVarFunctionCall ; it is kept in `secrets` */
         g_once_init_leave(&secrets, g_regex_new(pattern, G_REGEX_DOTALL, 0, NULL));
     return g_regex_match(secrets, command, 0, NULL);
 }

@@ -39,6 +39,7 @@ static bool parse(const Quantity *quantity, const char *text, long double *value
     static const char pattern[] = "^\\s*(\\d+(?:_\\d+)*(?:\\.\\d+)?|\\.\\d+)\\s*([a-z%]*)\\s*$";
     static GRegex *form;
     if (g_once_init_enter(&form))
+        /* cppcheck-suppress leakNoVarFunctionCall ; it is kept in `form` */
         g_once_init_leave(&form, g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
     g_autofree char *lower = g_ascii_strdown(text, -1);
     g_autoptr(GMatchInfo) match = NULL;
