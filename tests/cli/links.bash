@@ -47,7 +47,7 @@ start_tls_redis() {
 revoke_server() {
     printf '%s\n' '[ca]' 'default_ca = own' '[own]' 'database = index' 'default_md = sha256' \
         "certificate = $1/ca.crt" "private_key = $1/ca.key" 'default_crl_days = 2' >ca.cnf
-    touch index
+    : >index
     openssl ca -config ca.cnf -gencrl -out empty.crl
     openssl ca -config ca.cnf -revoke "$1/server.crt"
     openssl ca -config ca.cnf -gencrl -out revoked.crl
