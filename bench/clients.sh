@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # bench/run sets work, seconds and the CPUs
+# shellcheck shell=bash disable=SC2154,SC2016 # bench/run sets work, seconds and the CPUs; awk has fields
 # One round of each client. A function prints one figure; a SERVER is the name of a started one.
 
 rows=100000
@@ -46,6 +46,7 @@ redis_benchmark_client() {
 
 jobs_for() { calculate "$1 < $(taskset -c "$client_cpus" nproc) ? $1 : $(taskset -c "$client_cpus" nproc)"; }
 loadline_figure() { jq ".cells[0] | $1" "$work/out"; }
+floor_figure() { awk "{ print $1 }" "$work/out"; }
 sysbench_queries() { awk '$1 == "total:" { print $2 }' "$work/out"; }
 redis_benchmark_column() { awk -F'"' -v n="$1" 'END { print $(2 * n) }' "$work/out"; }
 
@@ -85,7 +86,7 @@ cpu_redis_benchmark() {
 
 cpu_floor() {
     timed "$build/bench/floor" "$(url_of "$1")" 64 "$seconds" "$rows"
-    us_per "$(<"$work/out")"
+    us_per "$(floor_figure '$1')"
 }
 
 # The loops' own CPU inside the window, as opening thousands of connections would swamp a round.
@@ -93,6 +94,24 @@ cpu_in_window() {
     loadline_client "$1" point_select "$2" --warmup 1
     timed "${client[@]}"
     loadline_figure '.repeats[0].usage.client_cpu_s * 1e6 / .queries'
+}
+
+cpu_floor_in_window() {
+    timed "$build/bench/floor" "$(url_of "$1")" "$2" "$seconds" "$rows"
+    floor_figure '$2 * 1e6 / $1'
+}
+
+# Milliseconds of CPU, with child processes, for one query on each of 64 connections.
+
+startup_loadline() {
+    loadline_client "$1" point_select 64 --events 64
+    timed "${client[@]}"
+    calculate "$cpu_s * 1000"
+}
+
+startup_floor() {
+    timed "$build/bench/floor" "$(url_of "$1")" 64 "$seconds" "$rows" 1
+    calculate "$cpu_s * 1000"
 }
 
 # Microseconds from one query to the next, on one connection.
@@ -201,7 +220,7 @@ rate_redis_benchmark() {
 
 rate_floor() {
     timed "$build/bench/floor" "$(url_of "$1")" 64 "$seconds" "$rows"
-    calculate "$(<"$work/out") / $seconds / 1000"
+    calculate "$(floor_figure '$1') / $seconds / 1000"
 }
 
 rate_engine() { calculate "$("$build/bench/engine" "$1" 1) / 1e6"; }

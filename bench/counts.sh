@@ -6,12 +6,11 @@
 # count_CLIENT SERVER CONNECTIONS QUERIES sets `client` to a command line that sends that many.
 
 count_loadline() {
-    client=("${program:-loadline}" run "${scenario:-point_select}" "$(url_of "$1")" --table-size "$rows"
+    client=(loadline run "${scenario:-point_select}" "$(url_of "$1")" --table-size "$rows"
         --threads "$2" --events $(($3 / ${statements:-1})) --warmup 0 --repeat 1 --no-prewarm
         --store "$(mktemp -u "$work/store.XXXXXX")")
 }
 
-count_first_release() { program=$FIRST_RELEASE count_loadline "$@"; }
 count_floor() { client=("$build/bench/floor" "$(url_of "$1")" "$2" 3600 "$rows" "$3"); }
 
 count_sysbench() {
@@ -65,7 +64,7 @@ per_query() {
 # Summing up a run costs loadline a few million instructions more or less, which a long run dilutes.
 instructions() {
     local queries=16384
-    [[ $1 != count_loadline && $1 != count_first_release ]] || queries=65536
+    [[ $1 != count_loadline ]] || queries=65536
     per_query total_instructions "$1" "$2" 64 $queries
 }
 
@@ -75,7 +74,6 @@ count_rows() {
     begin_table '| query | client | instructions | system calls | the same, on one connection | bytes sent | bytes received |' \
         '|---|---|--:|--:|--:|--:|--:|'
     for name in "${@:3}"; do
-        [[ $name != first_release || ${FIRST_RELEASE:-} ]] || continue
         figures=$(instructions "count_$name" "$2"
             per_query total_calls "count_$name" "$2" 64 16384
             per_query total_calls "count_$name" "$2" 1 4096
@@ -85,16 +83,26 @@ count_rows() {
     done
 }
 
+measure_instructions() {
+    local name
+    begin_table '| server | instructions per point lookup | target |' '|---|--:|--:|'
+    for name in mysql pgsql redis; do
+        serve $name
+        printf '| %s | %.0f | ≤ 1500 |\n' "${titles[$name]}" "$(instructions count_loadline $name)"
+        stop_servers
+    done
+}
+
 measure_counts() {
     serve mysql
-    count_rows 'MariaDB, point select' mysql loadline first_release floor sysbench mysqlslap
-    scenario=read_only statements=16 count_rows 'MariaDB, read only' mysql loadline first_release sysbench
+    count_rows 'MariaDB, point select' mysql loadline floor sysbench mysqlslap
+    scenario=read_only statements=16 count_rows 'MariaDB, read only' mysql loadline sysbench
     stop_servers
     serve pgsql
     loadline prepare select_only "$PGSQL_URL" 2>/dev/null
-    count_rows 'PostgreSQL, point select' pgsql loadline first_release floor sysbench pgbench
+    count_rows 'PostgreSQL, point select' pgsql loadline floor sysbench pgbench
     stop_servers
     serve redis
     fill_for_redis_benchmark redis
-    count_rows 'Redis, GET' redis loadline first_release floor redis_benchmark
+    count_rows 'Redis, GET' redis loadline floor redis_benchmark
 }

@@ -2,8 +2,8 @@
  *
  * The least that any client can spend on a point lookup: one send of ready-made bytes and one recv,
  * with no library, parsing or statistics in the loop. It logs in through loadline's drivers, then
- * takes over their sockets. It reads oltp_point_select's data and prints the number of lookups.
- * Given LOOKUPS, it ends after about that many. */
+ * takes over their sockets. It reads oltp_point_select's data and prints the number of lookups,
+ * and the seconds of CPU that they took. Given LOOKUPS, it ends after about that many. */
 #include "base/clock.h"
 #include "base/random.h"
 #include "client.h"
@@ -114,6 +114,7 @@ static bool ask(Floor *floor, Wire *wire)
 static bool look_up(Floor *floor, double seconds, GError **error)
 {
     uint64_t lookups = 0;
+    uint64_t cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t end_ns = clock_now_ns() + (uint64_t)(seconds * 1e9);
     while (clock_now_ns() < end_ns && lookups < floor->max_lookups) {
         struct epoll_event events[BATCH];
@@ -125,7 +126,8 @@ static bool look_up(Floor *floor, double seconds, GError **error)
                 return error_failed(error, "a reply held no row");
         }
     }
-    printf("%" G_GUINT64_FORMAT "\n", lookups);
+    printf("%" G_GUINT64_FORMAT " %.6f\n", lookups,
+           clock_seconds(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns));
     return true;
 }
 

@@ -2,8 +2,9 @@
 # The rows of the table, in groups that each start the servers that they need.
 
 # shellcheck disable=SC2034 # for bench/run
-groups=(headline counts peers latency connections engine prepare orders growth tax)
+groups=(headline floor startup instructions counts peers latency connections engine prepare orders growth tax)
 
+declare -A titles=([mysql]=MariaDB [pgsql]=PostgreSQL [redis]=Redis)
 settings=()
 
 # serve DRIVER [NAME [OPTION]]: a pinned server with `settings` and oltp_point_select's data.
@@ -30,38 +31,38 @@ versus() {
 }
 
 measure_headline() {
-    local ours settings=('max_connections = 1100')
+    measure_floor
+    local settings=('max_connections = 1100')
     serve mysql
-    ours='cpu_loadline mysql point_select'
-    take_turns "$ours" 'cpu_floor mysql' 'cpu_sysbench mysql oltp_point_select'
-    row 'CPU per query, MariaDB, point select : the floor' µs "$ours" 'cpu_floor mysql' '≤ 1.20'
-    row 'CPU per query, MariaDB, point select : sysbench' µs "$ours" 'cpu_sysbench mysql oltp_point_select' '≤ 0.58'
+    versus 'CPU per query, MariaDB, point select : sysbench' µs 'cpu_loadline mysql point_select' 'cpu_sysbench mysql oltp_point_select' '≤ 0.58'
     versus 'CPU per query, MariaDB, read only : sysbench' µs 'cpu_loadline mysql read_only' 'cpu_sysbench mysql oltp_read_only' '≤ 0.55'
     seconds=1 versus 'round trip on one connection, MariaDB : sysbench' µs 'round_trip_loadline mysql' 'round_trip_sysbench mysql' '≤ 0.95'
-    against_first_release mysql MariaDB '≤ 0.5'
     seconds=1 versus 'peak memory, MariaDB, 1,024 connections : sysbench' MB 'memory_loadline mysql 1024' 'memory_sysbench mysql 1024' '≤ 0.14'
     stop_servers
 
     settings=()
     serve pgsql
     loadline prepare select_only "$PGSQL_URL" 2>/dev/null
-    ours='cpu_loadline pgsql point_select'
-    take_turns "$ours" 'cpu_floor pgsql' cpu_pgbench
-    row 'CPU per query, PostgreSQL, point select : the floor' µs "$ours" 'cpu_floor pgsql' '≤ 1.15'
-    row 'CPU per query, PostgreSQL, point select : pgbench -S' µs "$ours" cpu_pgbench '≤ 0.70'
+    versus 'CPU per query, PostgreSQL, point select : pgbench -S' µs 'cpu_loadline pgsql point_select' cpu_pgbench '≤ 0.70'
     seconds=1 versus 'round trip on one connection, PostgreSQL : sysbench' µs 'round_trip_loadline pgsql' 'round_trip_sysbench pgsql' '≤ 0.95'
-    against_first_release pgsql PostgreSQL '≤ 0.7'
-    stop_servers
-
-    serve redis
-    versus 'CPU per query, Redis, GET : the floor' µs 'cpu_loadline redis point_select' 'cpu_floor redis' '≤ 1.12'
 }
 
-# A count hardly varies, so one round is enough.
-against_first_release() {
-    [[ ${FIRST_RELEASE:-} ]] || return 0
-    rounds=1 versus "instructions per point select, $2 : the first release" '' \
-        "instructions count_loadline $1" "instructions count_first_release $1" "$3"
+measure_floor() {
+    local name
+    for name in mysql pgsql redis; do
+        serve $name
+        versus "CPU per point lookup, ${titles[$name]} : the floor" µs "cpu_loadline $name point_select" "cpu_floor $name" '≤ 1.10'
+        stop_servers
+    done
+}
+
+measure_startup() {
+    local name
+    for name in mysql pgsql redis; do
+        serve $name
+        versus "CPU to start and end a run, ${titles[$name]} : the floor" ms "startup_loadline $name" "startup_floor $name" '≤ 25 ms'
+        stop_servers
+    done
 }
 
 measure_peers() {
@@ -85,16 +86,19 @@ measure_latency() {
     row 'median at 1,000 a second, from the schedule : from the send' µs 'latency_paced latency_ms' 'latency_paced service_ms' '≤ +200 µs'
 }
 
+# PostgreSQL is left out: its 4,096 processes would need more memory than most machines have.
 measure_connections() {
-    local seconds=2 settings=('max_connections = 5000')
-    serve mysql
-    take_turns 'cpu_in_window mysql 4096' 'cpu_in_window mysql 64'
-    row 'CPU per query, MariaDB, 4,096 connections : 64' µs 'cpu_in_window mysql 4096' 'cpu_in_window mysql 64' '≤ 1.3'
-    settings=('maxclients 11000')
+    local name settings=('max_connections = 5000')
+    for name in mysql redis; do
+        serve $name
+        take_turns "cpu_in_window $name 4096" "cpu_floor_in_window $name 4096" "cpu_in_window $name 64"
+        row "CPU per point lookup, ${titles[$name]}, 4,096 connections : the floor" µs "cpu_in_window $name 4096" "cpu_floor_in_window $name 4096" '≤ 1.20'
+        row "CPU per point lookup, ${titles[$name]}, 4,096 connections : 64" µs "cpu_in_window $name 4096" "cpu_in_window $name 64" '≤ 1.3'
+        stop_servers
+        settings=('maxclients 11000')
+    done
     serve redis
-    take_turns 'cpu_in_window redis 4096' 'cpu_in_window redis 64' 'memory_loadline redis 10000' 'memory_loadline redis 5000'
-    row 'the same, Redis' µs 'cpu_in_window redis 4096' 'cpu_in_window redis 64' '≤ 1.3'
-    row 'peak memory, Redis, 10,000 connections : 5,000' MB 'memory_loadline redis 10000' 'memory_loadline redis 5000' '≤ 2'
+    versus 'peak memory, Redis, 10,000 connections : 5,000' MB 'memory_loadline redis 10000' 'memory_loadline redis 5000' '≤ 2'
 }
 
 measure_engine() {
