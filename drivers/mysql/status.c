@@ -12,7 +12,8 @@
 bool mysql_status_read(Client *client, json_t *status, GError **error)
 {
     g_autoptr(GPtrArray) rows = client_query(client, error, "SHOW GLOBAL STATUS");
-    g_autoptr(GRegex) levels = g_regex_new(LEVELS, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) levels =
+        g_regex_new(LEVELS, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     for (guint i = 0; rows && i < rows->len; i++) {
         char **row = rows->pdata[i];
         if (g_strv_length(row) == 2 && !g_regex_match(levels, row[0], 0, NULL))

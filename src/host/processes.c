@@ -15,16 +15,19 @@
 /* Sets $root to the processes of that name, but for their children, that hold the listening socket.
  * Only root and the owner may see who holds one. For others, it is a process of the socket's user.
  * With $peer, the socket must listen on the address at which a connection from that port arrived.
+ * Reading one of the kernel's tables of TCP sockets takes milliseconds, even if it is empty.
  */
 static const char find_script[] =
     "all=$(grep -lsE \"^($names)\\$\" /proc/[0-9]*/comm); sure=; likely=; "
     "for p in $all; do p=${p%/comm}; "
     "{ read -r _ _ _ parent _ <$p/stat; } 2>/dev/null || continue; "
     "case $all in */proc/$parent/comm*) continue;; esac; "
-    "at=; [ -z \"$peer\" ] || { at=$(grep -hs \":$port [0-9A-F]*:$peer 01 \" $p/net/tcp "
-    "$p/net/tcp6 | { read -r _ at _ && echo \" (0+|${at%:*})\"; }) || continue; }; "
+    "at=; [ -z \"$peer\" ] || { at=$(for f in tcp tcp6; do "
+    "grep -s \":$port [0-9A-F]*:$peer 01 \" $p/net/$f && break; done "
+    "| { read -r _ at _ && echo \" (0+|${at%:*})\"; }) || continue; }; "
     "held=$(grep -hsE \"$at:$port [0:]* 0A \" $p/net/tcp $p/net/tcp6 | "
     "while read -r _ _ _ _ _ _ _ user _ inode _; do echo $user:$inode; done; "
+    "[ \"$socket\" = none ] || "
     "grep -hs ' 00010000 ' $p/net/unix | while read -r _ _ _ _ _ _ inode path; do "
     "[ \"$path\" != \"$socket\" ] || echo '[0-9]*':$inode; done); "
     "set -f; for one in $held; do if fds=$(ls -l $p/fd 2>&1 | grep socket:); then "
@@ -144,19 +147,42 @@ Processes *processes_parse(const char *text)
     return g_steal_pointer(&processes);
 }
 
+static char *search_script(const ProcessQuery *query)
+{
+    if (query->pid)
+        return g_strdup_printf("root=%ld; ", query->pid);
+    g_autofree char *socket = g_shell_quote(query->socket ? query->socket : "none");
+    return g_strdup_printf("names='%s'; port=%04X; peer=; socket=%s; %s", query->names, query->port,
+                           socket, find_script);
+}
+
+/* The search costs more than the reading, so it is skipped while the process that it found lives.
+ */
+static char *unless_known(const char *search, const ProcessStat *known)
+{
+    if (!known)
+        return g_strdup(search);
+    return g_strdup_printf("root=%ld; stat=; { read -r stat </proc/$root/stat; } 2>/dev/null; "
+                           "set -- ${stat##*) }; [ \"${%d}\" = %.0f ] || { %s}; ",
+                           known->pid, STAT_STARTED - 2, known->field[STAT_STARTED], search);
+}
+
 Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t timeout_ns,
                           GError **error)
 {
-    g_autofree char *socket = g_shell_quote(query->socket ? query->socket : "none");
-    g_autofree char *find = query->pid
-                                ? g_strdup_printf("root=%ld; ", query->pid)
-                                : g_strdup_printf("names='%s'; port=%04X; peer=; socket=%s; %s",
-                                                  query->names, query->port, socket, find_script);
+    static GHashTable *known; /* from a shell and a search to the ProcessStat that it last found */
+    known = known ? known : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autofree char *search = search_script(query);
+    g_autofree char *key = g_strconcat(search, shell, NULL);
+    g_autofree char *find = unless_known(search, g_hash_table_lookup(known, key));
     g_autofree char *script =
         g_strconcat(find, "case $root in '' | *' '*) exit 0;; esac; ", processes_list_script,
                     neighbours_script, read_script, NULL);
     g_autofree char *text = host_run_sh(shell, script, timeout_ns, error);
     Processes *processes = text ? processes_parse(text) : NULL;
+    if (processes && !query->pid)
+        g_hash_table_insert(known, g_steal_pointer(&key),
+                            g_memdup2(&processes->first, sizeof processes->first));
     if (text && !processes)
         error_failed(error,
                      "its host's /proc shows no single %s that listens on its port or socket",
