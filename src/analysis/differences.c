@@ -204,6 +204,8 @@ GPtrArray *differences_of_servers(const Run *before, const Run *after)
                both_have(host, "kernel") ? "none" : NULL);
     add_memory(list, host);
     add_facts(list, server, differences_server_facts);
+    if (json_equal(member(server, "version").before, member(server, "version").after))
+        add_member(list, DIFFERENCE_SETUP, "server built", host, "server_built", NULL);
     add_member(list, DIFFERENCE_SETUP, "cipher", server, "cipher",
                both_have(server, "transport") ? "none" : NULL);
     add_server_settings(list, server);

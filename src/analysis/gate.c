@@ -69,6 +69,9 @@ char *gate_control_fault(const Run *reference, const Run *control)
         return g_strdup("has another address than the reference");
     if (!run_kernel(reference) || !run_kernel(control))
         return g_strdup("is not known to have the reference's kernel");
+    const char *image = json_get_text(run_host_facts(reference), "kernel_image");
+    if (image && g_strcmp0(image, json_get_text(run_host_facts(control), "kernel_image")) != 0)
+        return g_strdup("boots another kernel image than the reference");
     g_autoptr(GPtrArray) differences = differences_of_servers(reference, control);
     const Difference *first = differences->len ? differences->pdata[0] : NULL;
     return first ? g_strdup_printf("differs from the reference in %s ('%s' and not '%s')",

@@ -9,6 +9,7 @@ enum {
     RECENT_NIGHTS = 3,
     MAX_DRIFT_TOLERANCES = 5, /* a larger loss fails, whatever its cause */
     MIN_NIGHTS_FOR_SCATTER = 7,
+    SCATTER_FREEDOM = 30, /* however few the nights, or a short history would excuse any loss */
 };
 
 static GArray *samples_at(const Comparison *comparison, guint row, int side)
@@ -163,7 +164,8 @@ static bool is_scatter(const Course *course)
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
         guint count = tonight + 1 - starts[i];
         Estimate loss = {-gsl_stats_mean(course->changes + starts[i], 1, count),
-                         noise * sqrt(1.0 / count + 1.0 / course->reference_boots), tonight - 1};
+                         noise * sqrt(1.0 / count + 1.0 / course->reference_boots),
+                         SCATTER_FREEDOM};
         if (estimate_rules_out(loss, loss.mean, course->tail))
             return false;
     }
@@ -227,9 +229,10 @@ void nights_weigh(Comparison *tonight, const GPtrArray *earlier)
                 continue;
             for (guint n = 0; n < nights->len; n++)
                 changes[n] = finding_at(nights->pdata[n], s, i)->change;
-            Course course = {changes,      suspect,
-                             earlier->len, tonight->pairing.boots[REFERENCE],
-                             row->limit,   row->slower_tail};
+            Course course = {
+                changes,      suspect,
+                earlier->len, tonight->pairing.boots[REFERENCE] + tonight->borrowed_nights,
+                row->limit,   row->slower_tail};
             guint since;
             Excuse excuse = find_excuse(&course, finding_at(recent, s, i)->decides, &since);
             if (excuse && !is_beyond_drift(tonight, s, i))

@@ -376,7 +376,8 @@ static GPtrArray *select_many(Store *store, const char *selector, bool incomplet
         error_usage(error, "'%s' needs the start of a kernel's name after it", selector);
         return NULL;
     }
-    const char *match = by_kernel ? "substr(kernel, 1, length(?1)) = ?1" : "label = ?1";
+    const char *match =
+        by_kernel ? "substr(kernel, 1, length(?1)) = ?1 AND origin != 'control'" : "label = ?1";
     g_autofree char *condition =
         g_strconcat(match, " AND origin != 'facts'", incomplete ? "" : " AND complete", NULL);
     g_autoptr(GPtrArray) runs = load_where(store, condition, text, needs, error);

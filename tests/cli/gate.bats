@@ -32,7 +32,7 @@ verdict() {
     assert_json ".comparisons[0] | $3"
 }
 
-sql() { sqlite3 loadline.db "$1"; }
+in_store() { sqlite3 loadline.db "$1"; }
 
 @test "a loss without a change fails while it is new, and is then the host's drift" {
     night reference 6.1 1000
@@ -120,14 +120,14 @@ sql() { sqlite3 loadline.db "$1"; }
 @test "an incomplete run never passes" {
     night reference 6.1 1000
     nights 6.1 1001
-    sql 'UPDATE runs SET complete = 0 WHERE id = 2'
+    in_store 'UPDATE runs SET complete = 0 WHERE id = 2'
     run -3 loadline check reference latest
     assert_equal "${lines[0]}" 'INVALID: Run 2 is incomplete.'
 }
 
 # busy RUN SHARE
 busy() {
-    sql "UPDATE repeats SET busy_share = $2, warnings = 'busy' WHERE cell_id IN (SELECT id FROM cells WHERE run_id = $1);
+    in_store "UPDATE repeats SET busy_share = $2, warnings = 'busy' WHERE cell_id IN (SELECT id FROM cells WHERE run_id = $1);
         INSERT OR REPLACE INTO details (cell_id, number, detail)
         SELECT cell_id, number, '{\"busy_with\": \"cc1\"}' FROM repeats WHERE warnings = 'busy'"
 }
@@ -148,7 +148,7 @@ busy() {
     assert_output "the reference's host was busy"
 
     # Sides that took turns shared it.
-    sql "UPDATE runs SET interleaved = 'turns' WHERE id < 3"
+    in_store "UPDATE runs SET interleaved = 'turns' WHERE id < 3"
     verdict 1 2 '.paired'
 }
 
@@ -158,10 +158,10 @@ busy() {
     night nightly 6.2 801
     night nightly 6.2 700
     night nightly-control 6.1 802
-    sql "UPDATE runs SET origin = 'control' WHERE id IN (2, 5); UPDATE runs SET interleaved = id / 2 WHERE id > 1"
+    in_store "UPDATE runs SET origin = 'control' WHERE id IN (2, 5); UPDATE runs SET interleaved = id / 2 WHERE id > 1"
     verdict 0 3 '.basis == "control" and .sides[0].runs == [2] and (.drift.change_pct | round) == -20'
     verdict 1 latest '.basis == "control" and .since == 4 and .rows[0].reference == 802'
-    sql "UPDATE runs SET hosts = replace(hosts, '6.1', '6.2') WHERE id = 2"
+    in_store "UPDATE runs SET hosts = replace(hosts, '6.1', '6.2') WHERE id = 2"
     verdict 1 3 '.basis == "reference" and .drift == null'
     assert_output 'The control differs from the reference in kernel'
 }
@@ -204,8 +204,8 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
     chmod +x server
     loadline run "${quick[@]}" "reference=sandbox:redis?program=$PWD/server"
     lenient=(sandbox:redis --metric min --tolerance 1000% --format json)
-    loadline export reference >reference.jsonl
-    loadline import reference.jsonl --store other.db
+    loadline export reference --output sent.db
+    loadline import sent.db --store other.db
     rm starts
     run -0 --separate-stderr loadline check reference "${lenient[@]}" --store other.db
     assert_json '.comparisons[0].basis == "reference"'
@@ -219,7 +219,7 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
     run -0 --separate-stderr loadline check reference "${lenient[@]}"
     assert_output 'cannot be had as a control'
 
-    sql "UPDATE runs SET hosts = json_set(hosts, '$.server.kernel', '2.6.32'), local = json_set(local, '$.address', 'sandbox:redis'),
+    in_store "UPDATE runs SET hosts = json_set(hosts, '$.server.kernel', '2.6.32'), local = json_set(local, '$.address', 'sandbox:redis'),
         server = json_set(server, '$.url', 'sandbox:redis') WHERE id = 1"
     run -0 --separate-stderr loadline check reference "${lenient[@]}"
     assert_output 'it differs from the reference in kernel'
@@ -229,11 +229,11 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
     loadline run point_select sandbox:redis --label capacity --table-size 100 --threads 1 --time 50ms \
         --warmup 0 --repeat 1 --rate max --require 'p99<2s'
     run -2 loadline check capacity sandbox:redis --require 'p99<5s'
-    assert_output "meet 'p99<2s'"
+    assert_output "meet 'p99<2000ms'"
     run -2 loadline check capacity sandbox:redis --threads 2
     assert_output 'no cell in common'
     run -2 loadline check capacity sandbox:redis --ignore threads=2
-    assert_equal "$(sql 'SELECT count(*) FROM runs')" 1
+    assert_equal "$(in_store 'SELECT count(*) FROM runs')" 1
 }
 
 @test "history gives each night its verdict and its changes, and finds a step that came with one" {
@@ -250,7 +250,7 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
 
 @test "history marks an invalid night and leaves it out, and its CSV marks emulation" {
     nights 6.1 1000 1001 500 999
-    sql "UPDATE repeats SET transactions = 53, failed = 47 WHERE cell_id = 3;
+    in_store "UPDATE repeats SET transactions = 53, failed = 47 WHERE cell_id = 3;
         UPDATE runs SET hosts = json_set(hosts, '$.server.accelerator', 'tcg') WHERE id = 4"
     run -0 loadline history nightly
     assert_output 'Run 3 is left out'
