@@ -1,5 +1,6 @@
 # The nightly gate as a scheduled GitLab CI job, for a shell runner that has loadline and keeps the
 # store from night to night. Give the password as a masked MYSQL_PWD or PGPASSWORD variable.
+# Measure the reference once, into that store: loadline run SCENARIO URL --prepare --label reference
 loadline-nightly:
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
