@@ -205,8 +205,13 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
     const Run *like = find_plan(reference, error);
     if (!like || !sides_refuse_mixed(arguments, sides, error))
         return STATUS_FAILED;
-    StudyRequest request = {arguments->flags, arguments->words + CANDIDATE,          .like = like,
-                            reference,        wants_control(arguments->flags, like), criteria};
+    StudyRequest request = {arguments->flags,
+                            arguments->words + CANDIDATE,
+                            .like = like,
+                            reference,
+                            wants_control(arguments->flags, like),
+                            criteria,
+                            criteria_needs(&criteria)};
     g_autoptr(GPtrArray) runs = measure(request, store, error);
     if (!runs)
         return STATUS_FAILED;

@@ -96,12 +96,12 @@ static bool add_candidate(const Experiment *experiment, const Side *reference, g
     g_auto(Side) candidate = {0};
     if (!load_side(experiment, nth, &candidate, error))
         return false;
-    candidate.nights = store_nights(experiment->store, candidate.runs->pdata[0], GATE_NIGHTS,
-                                    STORE_FIGURES, error);
-    if (!candidate.nights)
+    const Study *study = experiment->study;
+    if (study->reference &&
+        !(candidate.nights = store_nights(experiment->store, candidate.runs->pdata[0], GATE_NIGHTS,
+                                          study->needs, error)))
         return false;
-    g_autoptr(Comparison) comparison =
-        gate_judge(reference, &candidate, experiment->study->criteria, error);
+    g_autoptr(Comparison) comparison = gate_judge(reference, &candidate, study->criteria, error);
     if (!comparison)
         return false;
     g_assert(comparison->rule.looks == experiment->policy.looks);

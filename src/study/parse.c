@@ -55,6 +55,7 @@ Study *study_new(const StudyRequest *request)
         .boots = 1,
         .reference = request->reference,
         .criteria = request->criteria,
+        .needs = request->needs,
         .store_flag = flags_text(request->flags, "store"),
     };
     return g_memdup2(&study, sizeof study);

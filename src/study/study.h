@@ -21,6 +21,7 @@ typedef struct {
     const Side *reference; /* the stored runs to judge against */
     bool with_control;     /* measure `like` again, beside the one URL */
     Criteria criteria;
+    StoreNeeds needs; /* what the criteria need of the control and the earlier nights */
 } StudyRequest;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     /* With a reference or a budget, the results so far decide which cells get more repeats. */
     const Side *reference; /* NULL for the first target's run */
     Criteria criteria;
+    StoreNeeds needs;
     uint64_t budget_ns;    /* 0 with a reference leaves it to the experiment */
     const Target *control; /* the reference, measured again; or NULL */
     bool control_failed;   /* the study failed because that could not be had */
