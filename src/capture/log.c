@@ -91,11 +91,13 @@ static bool refuse(const Window *window, GError **error)
     if (strncmp(window->at, "\xff\xfe", 2) == 0 || strncmp(window->at, "\xfe\xff", 2) == 0)
         return error_usage(error, "%s is UTF-16: give the log as the server wrote it",
                            window->name);
-    return error_usage(error,
-                       "%s is not a log of statements with their values (pg_stat_statements and "
-                       "other digests have none). To get one:\n    " MYSQL_ADVICE
-                       "\n    " PGSQL_ADVICE "\n    " REDIS_ADVICE,
-                       window->name);
+    return error_usage(
+        error,
+        "%s %s. To get a log:\n    " MYSQL_ADVICE "\n    " PGSQL_ADVICE "\n    " REDIS_ADVICE,
+        window->name,
+        window->at == window->end ? "is empty"
+                                  : "is not a log of statements with their values "
+                                    "(pg_stat_statements and other digests have none)");
 }
 
 /* From 2030-01-31 23:59:00.5, with a space or a T; from 300131 23:59:00; or from seconds. */
@@ -172,6 +174,10 @@ static bool read_entries(Log *log, Window *window, GError **error)
 {
     if (!fill(window, error))
         return false;
+    if (log_next_line(window->at, window->end) == window->end && strchr(window->at, '\r'))
+        return error_usage(error,
+                           "%s has lines that end in CR alone: give the log as the server wrote it",
+                           window->name);
     const LogFormat *format = find_format(window);
     if (!format)
         return refuse(window, error);

@@ -31,9 +31,13 @@ static void read_message(Span severity, LogBuffers *buffers, Entry *entry)
         log_skip(&at, " ms  ");
     }
     /* A fetch goes on with a statement that was logged already. */
-    entry->was_prepared = log_skip(&at, "execute ") && !log_skip(&at, "fetch from ");
-    if (entry->was_prepared ? !(at = strstr(at, ": ")) || !log_skip(&at, ": ")
-                            : !log_skip(&at, "statement: "))
+    entry->was_prepared = log_skip(&at, "execute");
+    if (entry->was_prepared ? log_skip(&at, " fetch from ") : !log_skip(&at, "statement"))
+        return;
+    const char *name_end = entry->was_prepared ? strstr(at, ": ") : NULL;
+    at = name_end ? name_end : at;
+    entry->type = ENTRY_BROKEN;
+    if (!log_skip(&at, ": "))
         return;
     entry->type = ENTRY_STATEMENT;
     g_string_erase(buffers->text, 0, at - buffers->text->str);
@@ -199,7 +203,7 @@ static bool starts_csv(const char *line, G_GNUC_UNUSED const char *end)
     line += strspn(line, "0123456789-:. ");
     line += strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ+-0123456789");
     line += *line == '"';
-    return line[0] == ',' && (line[1] == '"' || line[1] == ',');
+    return line[0] == ',' && (line[1] == '"' || !find_label(line).length);
 }
 
 static const char *read_csv(const char *start, const char *end, LogBuffers *buffers, Entry *entry)

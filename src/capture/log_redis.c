@@ -64,7 +64,7 @@ static const char *read_header(const char *at, Entry *entry)
 
 static bool starts_monitor(const char *line, G_GNUC_UNUSED const char *end)
 {
-    return read_header(line, &(Entry){0}) || log_skip(&line, "OK\n");
+    return read_header(line, &(Entry){0}) || (log_skip(&line, "OK") && g_ascii_isspace(*line));
 }
 
 static const char *read_monitor(const char *at, const char *end, LogBuffers *buffers, Entry *entry)

@@ -72,8 +72,10 @@ void query_kinds_free(QueryKinds *kinds)
 
 static QueryKind apply_rules(const QueryKinds *kinds, const GString *shape)
 {
-    /* A scenario is UTF-8, and would substitute ${name} even inside a quoted name. */
-    if (!g_utf8_validate_len(shape->str, shape->len, NULL) || strstr(shape->str, "${"))
+    /* A scenario is UTF-8, and would substitute ${name} even inside a quoted name. A no-break
+     * space shows that the log was copied from a web page, and would become part of a name. */
+    if (!g_utf8_validate_len(shape->str, shape->len, NULL) || strstr(shape->str, "${") ||
+        strstr(shape->str, "\xc2\xa0"))
         return QUERY_UNREADABLE;
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         if (g_regex_match(kinds->regexes[i], shape->str, 0, NULL))
