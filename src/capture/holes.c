@@ -104,7 +104,9 @@ static QueryHole describe(const Walk *walk, const char *at, bool in_rows)
 {
     QueryHole hole = {.is_splice = *at == MARK_SPLICE, .is_listed = walk->is_listed};
     hole.can_bind = !hole.is_splice && can_bind(walk, at);
-    g_strlcpy(hole.name, hole.is_splice && at[-1] != '\'' && *walk->name ? "table" : walk->name,
+    g_strlcpy(hole.name,
+              hole.is_splice && !is_among(walk->word, " x b ") && *walk->name ? "table"
+                                                                              : walk->name,
               sizeof hole.name);
     if (in_rows && walk->column < g_strv_length(walk->columns))
         copy_name(hole.name, walk->columns[walk->column], strlen(walk->columns[walk->column]));

@@ -151,7 +151,12 @@ static void read_quoted(Lexer *lexer, char prefix)
     bool is_name = *start == (lexer->is_mysql ? '`' : '"');
     bool has_escapes = lexer->is_mysql ? !is_name : prefix == 'e';
     const char *end = lexer->at = quoting_quote_end(start, lexer->end, has_escapes);
-    if (!end)
+    /* PostgreSQL's U&'...', and its string that goes on in the next line, cannot be one value. */
+    const GString *shape = lexer->query->shape;
+    bool is_odd = !lexer->is_mysql && !is_name && shape->len &&
+                  (shape->str[shape->len - 1] == MARK_VALUE ||
+                   (lexer->last == '&' && !lexer->wants_space && span_is(lexer->word, "u")));
+    if (!end || is_odd)
         fail(lexer);
     else if (is_name)
         emit(lexer, 'v', start, (size_t)(end - start));

@@ -296,7 +296,7 @@ static void write_steps(const Draft *draft)
         int rank = g_regex_match_simple("^(insert|update|delete|replace|merge|call)", name, 0, 0)
                        ? 3
                    : strchr(name, '_') ? 2
-                                       : step > draft->steps;
+                                       : step > draft->steps && !g_str_equal(name, "set");
         section->inserts |= g_str_has_prefix(name, "insert");
         if (rank > best) {
             best = rank;
