@@ -44,8 +44,9 @@ static const char *read_literal(Reading *reading, const char *at, Value *value)
     bool is_hex = at[0] == 'x' && at[1] == '\'';
     if (*at != '\'' && !is_hex) {
         g_string_append_len(text, at, (gssize)strcspn(at, " "));
-        *value = g_ascii_strcasecmp(text->str, "NULL") == 0 ? (Value){VALUE_NULL}
-                                                            : value_from_text(text->str, text->len);
+        *value = value_from_text(text->str, text->len);
+        if (g_ascii_strcasecmp(text->str, "NULL") == 0)
+            *value = (Value){VALUE_NULL};
         return value->type == VALUE_TEXT ? NULL : at + text->len;
     }
     const char *end = quoting_quote_end(at + is_hex, NULL, false);
