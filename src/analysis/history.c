@@ -200,10 +200,15 @@ History *history_new(GPtrArray *runs, const Side *reference, Criteria criteria, 
 void history_judge(History *history, const Side *reference, const GPtrArray *runs,
                    Criteria criteria, bool as_stored)
 {
-    g_autoptr(Gate) gate = gate_new(reference, runs, criteria);
+    g_autoptr(Gate) gate = NULL;
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_set_size(alone, 1);
     for (guint n = 0; n < history->runs->len; n++) {
+        /* A gate keeps a comparison of each night that it has looked at. */
+        if (n % GATE_NIGHTS == 0) {
+            gate_free(gate);
+            gate = gate_new(reference, runs, criteria);
+        }
         HistoryNight *night = &history->nights[n];
         Run *run = alone->pdata[0] = history->runs->pdata[n];
         const json_t *stored = as_stored ? json_object_get(run->plan, "check") : NULL;
