@@ -9,9 +9,6 @@ enum { FIRST_LONG_CODE = 256 };
 
 static const Option format_options[] = {
     {"format", "NAME", "print the result as", .fallback = "text", .group = "Output"},
-    {"color", "WHEN",
-     "colour the verdicts: always, never, or auto for a terminal without $NO_COLOR",
-     .fallback = "auto"},
     {0},
 };
 static const Option common_options[] = {
@@ -22,6 +19,9 @@ static const Option common_options[] = {
 
 const Option command_quiet_options[] = {
     {"quiet", NULL, "print no progress, only results, warnings and errors", 'q', .group = "Output"},
+    {"color", "WHEN",
+     "colour the verdicts: always, never, or auto for a terminal without $NO_COLOR",
+     .fallback = "auto"},
     {0},
 };
 const Option command_interval_options[] = {
@@ -39,7 +39,8 @@ static const char *const format_names[] = {
 
 static const Option *const *common_tables(const Command *command)
 {
-    static const Option *const tables[] = {format_options, common_options, NULL};
+    static const Option *const tables[] = {format_options, command_quiet_options, common_options,
+                                           NULL};
     return command->formats ? tables : tables + 1;
 }
 
@@ -49,7 +50,8 @@ GPtrArray *arguments_options(const Command *command)
     FOR_EACH_OPTION (option, command->options)
         g_ptr_array_add(options, (void *)option);
     FOR_EACH_OPTION (option, common_tables(command))
-        g_ptr_array_add(options, (void *)option);
+        if (!g_ptr_array_find(options, option, NULL))
+            g_ptr_array_add(options, (void *)option);
     return options;
 }
 

@@ -124,7 +124,7 @@ const Command command_prepare = {
     .example = "oltp_read_only mysql://bench@db1/sbtest --tables 32 --table-size 10M",
     .min_words = 2,
     .max_words = 2,
-    .options = {plan_data_options, thread_options, replace_options, command_quiet_options},
+    .options = {plan_data_options, thread_options, replace_options},
     .run = prepare,
 };
 

@@ -31,8 +31,7 @@ const Command command_probe = {
     .example = "syscall,pipe,integer --threads 1,4 --label no-fix\n"
                "--command 'make -j8' --setup 'make clean' --name build",
     .max_words = COMMAND_MANY,
-    .options = {plan_probe_options, plan_suite_options, options, plan_command_options,
-                command_quiet_options},
+    .options = {plan_probe_options, plan_suite_options, options, plan_command_options},
     .formats = COMMAND_FORMATS,
     .run = run_probe,
 };

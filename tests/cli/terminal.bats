@@ -51,6 +51,15 @@ two_runs() {
     refute_output --pipeline
 }
 
+@test "every command takes the common flags" {
+    for command in $(loadline --help | awk '/^  [a-z]/ && $1 !~ /loadline|sysbench|mysqlslap/ { print $1 }'); do
+        run -0 loadline "$command" -q --color never --store other.db --help
+        assert_equal "$(grep -c -- '^  -q, --quiet' <<<"$output")" 1
+    done
+    two_runs
+    assert_silent loadline delete 1 -q
+}
+
 @test "results fit the terminal, and keep every figure" {
     fill-nights "$LOADLINE_STORE" 8 1
     fill-store "$LOADLINE_STORE" 'a label that is long, with 全角 letters in it' "6.1.0-$(printf 'long%.0s' {1..30})"
