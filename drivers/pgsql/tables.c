@@ -283,7 +283,7 @@ static bool warm(Client *client, const DataTable *table, Piece piece, GError **e
                "'enable_incremental_sort')")) &&
            warm_blocks(client, table->name, piece, error) &&
            sql_tables_warm_indexes(client, table, trees, piece, error) &&
-           sql_tables_done(client_query(client, error, "COMMIT"));
+           sql_tables_done(client_query(client, error, "END"));
 }
 
 const DriverTables pgsql_tables = {

@@ -293,10 +293,12 @@ static bool recognise(Client *client, const DataTable *table, const RowSource *s
     return scanned;
 }
 
+/* Not by GET, whose count on the server is then the load's alone. */
 static char *read_comment(Client *client, const char *name, GError **error)
 {
     g_autofree char *key = g_strconcat(name, COMMENT_SUFFIX, NULL);
-    g_autoptr(GPtrArray) rows = client_command(client, (const char *[]){"GET", key, NULL}, error);
+    g_autoptr(GPtrArray) rows =
+        client_command(client, (const char *[]){"GETRANGE", key, "0", "-1", NULL}, error);
     return rows ? g_strdup(rows->len > 0 ? *(char **)rows->pdata[0] : "") : NULL;
 }
 

@@ -32,15 +32,21 @@ static bool is_surveyed(const Plan *plan)
     return !plan->options.no_prewarm || (may_write(plan) && !plan->options.no_reload);
 }
 
-/* Only rows can show that a scenario has been prepared. */
-static bool has_data(const Target *target, const Program *program)
+static bool loads_rows(const Program *program)
 {
     const ProgramInfo *info = program_info(program);
     bool has_rows = false;
     for (size_t i = 0; i < info->table_count; i++)
         has_rows |= info->tables[i].rows > 0;
+    return has_rows;
+}
+
+/* Only rows can show that a scenario has been prepared. */
+static bool has_data(const Target *target, const Program *program)
+{
     g_autoptr(json_t) differences = json_array();
-    return has_rows && target->client && data_check(target->client, program, NULL, NULL, NULL) &&
+    return loads_rows(program) && target->client &&
+           data_check(target->client, program, NULL, NULL, NULL) &&
            data_check_layout(target->client, program, differences, NULL, NULL) &&
            json_array_size(differences) == 0 &&
            (!is_surveyed(target->plan) ||
@@ -88,11 +94,13 @@ static bool restore(Target *target, const Program *program, bool *has_loaded, GE
            survey_restore(target->survey, target->client, program, &job, has_loaded, error);
 }
 
+/* Before a check of all the data. A scenario that loads no rows passes that as it is. */
 static bool restore_all(Target *target, bool *has_loaded, GError **error)
 {
     g_autoptr(GPtrArray) programs = data_programs(target->plan);
     for (guint i = 0; i < programs->len; i++)
-        if (!restore(target, programs->pdata[i], has_loaded, error))
+        if (loads_rows(programs->pdata[i]) &&
+            !restore(target, programs->pdata[i], has_loaded, error))
             return false;
     return true;
 }

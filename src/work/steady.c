@@ -13,7 +13,7 @@
  * tested again and again and may line up by luck, so they must give stronger evidence. */
 #define CONFIDENCE 0.95
 #define CONFIDENCE_OF_FEW 0.995
-enum { FEW_SAMPLES = 10 };
+enum { FEW_SAMPLES = 10, SAMPLES_TO_SHOW_DRIFT = 8 };
 
 typedef struct {
     bool rules_out_slope;
@@ -55,5 +55,6 @@ bool steady_reached(const double *samples, size_t count, double floor)
 
 bool steady_lacks_drift(const double *samples, size_t count)
 {
-    return count >= STEADY_MIN_SAMPLES && !find_trend(samples, count, count / 2, 0).has_drift;
+    return count >= SAMPLES_TO_SHOW_DRIFT && !find_trend(samples, count, count / 2, 0).has_drift &&
+           !find_trend(samples, count, MAX(count / 2, SAMPLES_TO_SHOW_DRIFT), 0).has_drift;
 }

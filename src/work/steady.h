@@ -11,5 +11,5 @@ enum { STEADY_MIN_SAMPLES = 5 };
  * are shares of their mean, or of `floor` where that is more. */
 bool steady_reached(const double *samples, size_t count, double floor);
 
-/* Only the second of those tests, which noise cannot hold up. */
+/* Only the second of those tests, on at least eight samples. Noise cannot hold it up. */
 bool steady_lacks_drift(const double *samples, size_t count);

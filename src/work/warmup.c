@@ -64,10 +64,9 @@ static bool warm_until_steady(Warmup *warmup, Target *target, Coordinator *coord
         quiet_steps = is_quiet ? quiet_steps + 1 : 0;
         const double *rate = &g_array_index(rates, double, 0);
         warmup->is_steady =
-            quiet_steps >= QUIET_STEPS
-                ? steady_lacks_drift(rate, rates->len)
-                : steady_reached(rate, rates->len, 0) &&
-                      steady_reached(&g_array_index(reads, double, 0), reads->len, FEW_DISK_READS);
+            (quiet_steps >= QUIET_STEPS && steady_lacks_drift(rate, rates->len)) ||
+            (steady_reached(rate, rates->len, 0) &&
+             steady_reached(&g_array_index(reads, double, 0), reads->len, FEW_DISK_READS));
         if (!warmup->is_steady && rates->len == 2 * STEADY_MIN_SAMPLES && !notice_has_bar())
             notice_say("%s: warming up until the load is steady, for at most %s",
                        target->run->label, units_duration(limit_ns).text);

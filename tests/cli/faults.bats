@@ -14,7 +14,7 @@ setup_file() {
     done
 }
 
-once=(--table-size 100 --repeat 1 --warmup 0)
+once=(--table-size 100 --repeat 1 --warmup 0 --no-reload)
 
 # Starts oltp_insert, and returns when its load has reached the server.
 start_inserting() {

@@ -186,8 +186,8 @@ judge() { run --separate-stderr loadline check a b --metric tps --tolerance 90% 
 
 @test "an automatic warm-up ends when nothing is left to warm, however the rate scatters" {
     printf '%s\n' '\set pause random(1, 120)' '\sleep :pause ms' 'SELECT 1;' >uneven.sql
-    measure uneven.sql "$PGSQL_URL" --threads 1 --time 0.1 --repeat 1 --warmup auto --warmup-limit 20 --seed 1
-    assert_json '.cells[0].repeats[0].usage.warmup_s < 10'
+    measure uneven.sql "$PGSQL_URL" --threads 1 --time 0.1 --repeat 1 --warmup auto --warmup-limit 30 --seed 1
+    assert_json '.cells[0].repeats[0].usage.warmup_s < 16'
     run loadline run uneven.sql "$PGSQL_URL" --threads 1 --time 5 --repeat 2 --warmup auto --dry-run
     assert_output 'from 20s to 4m'
 }

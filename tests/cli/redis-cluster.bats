@@ -126,7 +126,7 @@ keys_in_all() { echo $(($(redis a DBSIZE) + $(redis b DBSIZE) + $(redis c DBSIZE
     loadline prepare oltp_insert "$CLUSTER_URL" --table-size 300
     prepared=$(keys_in_all)
     run --separate-stderr loadline run oltp_insert,oltp_read_only "$CLUSTER_URL" --table-size 300 \
-        --threads 4 --pipeline 8 --events 500 --repeat 1 --format json
+        --threads 4 --pipeline 8 --events 500 --repeat 1 --no-reload --format json
     assert_json '[.cells[] | .transactions, .errors] == [500, 0, 500, 0]'
     assert_equal "$(keys_in_all)" $((prepared + 500))
     loadline cleanup oltp_insert "$CLUSTER_URL"

@@ -13,7 +13,7 @@ setup_file() {
     done
 }
 
-small=(--table-size 1000 --repeat 1)
+small=(--table-size 1000 --repeat 1 --no-reload)
 
 @test "the four main scenarios run on each server at 1, 8 and 64 threads" {
     for server in mysql pgsql redis; do

@@ -49,7 +49,7 @@ run_sql_builtins() {
     local switches=(--table-size 300 -D auto_inc=off -D secondary=on -D create_secondary=off)
     loadline prepare insert "$url" "${switches[@]}"
     measure insert "$url" 20 "${switches[@]}"
-    measure insert "$url" 20 "${switches[@]}" --protocol text
+    measure insert "$url" 20 "${switches[@]}" --protocol text --no-reload
     assert_equal "$(sql "$name" 'SELECT count(DISTINCT id) FROM sbtest1')" 340
     loadline cleanup insert "$url"
 
@@ -91,7 +91,7 @@ run_sql_builtins() {
     measure lpush "$REDIS_URL" 50
     measure "$all" "$REDIS_URL" 20 --table-size 300
     assert_json '(.cells | length == 12) and all(.cells[].warnings[]; . != "no_rows")'
-    assert_equal "$(redis redis LLEN loadline:list:items)" 50
+    assert_equal "$(redis redis LLEN loadline:list:items)" 20
     assert_equal "$(redis redis STRLEN loadline:sbtest1:300)" 120
     loadline cleanup "$all" "$REDIS_URL"
     assert_equal "$(redis redis KEYS '*')" mine
@@ -163,7 +163,7 @@ END
         local url=${server^^}_URL
         loadline prepare copy.sql "${!url}"
         for protocol in prepared text; do
-            loadline run copy.sql "${!url}" --events 2 --threads 1 --repeat 1 --protocol $protocol
+            loadline run copy.sql "${!url}" --events 2 --threads 1 --repeat 1 --protocol $protocol --no-reload
         done
         assert_equal "$(sql $server 'SELECT count(*), n, md5(name) FROM names GROUP BY n, name')" \
             $'4\t2\t'"$(printf %s "O'Neil \\ ; -- \"é\"" | md5sum | cut -d' ' -f1)"

@@ -104,7 +104,7 @@ order_entry_survives_a_crash() {
     local name url all=ycsb_a,ycsb_b,ycsb_c,ycsb_d,ycsb_e,ycsb_f inserts records
     for name in mysql pgsql redis; do
         url=$(url_of $name)
-        measure $all "$url" --prepare -D records=20 --threads 8 --loops 2 --events 200
+        measure $all "$url" --prepare -D records=20 --threads 8 --loops 2 --events 200 --no-reload
         assert_json '.cells | length == 6 and all(.misses == 0 and .errors == 0)'
         inserts=$(jq '[.cells[].kinds[] | select(.name == "insert").transactions] | add' <<<"$output")
         if [[ $name == redis ]]; then

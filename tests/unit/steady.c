@@ -65,6 +65,16 @@ static void test_a_slow_ramp_is_not_steady(void **state)
     assert_in_range(missed, 0, 6);
 }
 
+static void test_noise_alone_is_no_drift(void **state)
+{
+    (void)state;
+    const double noisy[] = {900, 400, 1300, 700, 1200, 500, 1100, 800};
+    const double rising[] = {500, 640, 660, 830, 850, 1020, 1040, 1200};
+    assert_false(steady_reached(noisy, 8, 0));
+    assert_true(steady_lacks_drift(noisy, 8));
+    assert_false(steady_lacks_drift(rising, 8));
+}
+
 static void test_no_work_at_all_is_not_steady(void **state)
 {
     (void)state;
@@ -95,6 +105,7 @@ int main(void)
         cmocka_unit_test(test_a_level_rate_is_soon_steady),
         cmocka_unit_test(test_a_busy_machine_s_noise_ends_well_before_the_limit),
         cmocka_unit_test(test_a_slow_ramp_is_not_steady),
+        cmocka_unit_test(test_noise_alone_is_no_drift),
         cmocka_unit_test(test_no_work_at_all_is_not_steady),
         cmocka_unit_test(test_a_filling_cache_is_waited_for),
         cmocka_unit_test(test_a_trend_below_the_floor_is_none),
