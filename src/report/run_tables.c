@@ -363,7 +363,7 @@ void run_tables_add(Document *document, const RunSet *set, unsigned flags)
             document,
             knows_cpu
                 ? "CPU time is that of the server's whole host, with a client that runs there."
-                : "The server's CPU time is unknown: it takes a sandbox, a socket or "
+                : "The server's CPU time is unknown: it takes a server on this machine or "
                   "--server-shell.");
     for (guint i = 0; i < set->cells->len && flags & RUN_TABLES_HISTOGRAMS; i++) {
         g_autofree char *name = identity_name(identity, set->cells->pdata[i]);

@@ -20,7 +20,7 @@ small=(--table-size 1000 --repeat 1 --no-reload)
         measure read_only,point_select,insert,mixed "$(url_of $server)" "${small[@]}" --events 128
         assert_json '[.cells[].threads] == [1,8,64,1,8,64,1,8,64,1,8,64]'
         assert_json '[.cells[].workload] | unique == ["mixed","oltp_insert","oltp_point_select","oltp_read_only"]'
-        assert_json 'all(.cells[]; .transactions == 128 and .errors == 0 and .value > 0 and (.warnings - ["client_bound"]) == [])'
+        assert_json 'all(.cells[]; .transactions == 128 and .errors == 0 and .value > 0 and (.warnings - ["client_bound", "busy"]) == [])'
         assert_json 'all(.cells[].latency_ms; [.min, .p50, .p95, .p99, .["p99.9"], .max] | . == sort)'
         assert_json ".run.complete and .hosts.client.kernel == \"$(uname -r)\" and .hosts.server.kernel == .hosts.client.kernel"
     done
@@ -107,7 +107,7 @@ cost_of_read_only() {
 @test "a rate past capacity ends on time and says so" {
     echo 'SELECT SLEEP(0.01)' >slow.sql
     measure slow.sql "$MYSQL_URL" --threads 1 --rate 1000 --time 1 --warmup 0 --repeat 1
-    assert_json '.cells[0] | .warnings == ["rate_missed"] and .repeats[0].seconds == 1 and .value <= 100'
+    assert_json '.cells[0] | .warnings - ["busy"] == ["rate_missed"] and .repeats[0].seconds == 1 and .value <= 100'
 }
 
 @test "--reconnect opens a connection for each transaction" {

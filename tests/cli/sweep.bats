@@ -110,16 +110,17 @@ SCRIPT
 
 @test "--like repeats the stored text and seed, and reuses a hook on the same server only" {
     echo 'SELECT 1' >mine.sql
-    measure mine.sql "$MYSQL_URL" --threads 1,2 --events 10 --repeat 1 --seed 5 --label first --server-shell 'env A=1 sh -c'
-    rm mine.sql
+    echo "touch asked; sh -c \"\$1\"" >shell
+    measure mine.sql "$MYSQL_URL" --threads 1,2 --events 10 --repeat 1 --seed 5 --label first --server-shell 'sh shell'
+    rm mine.sql asked
     measure --like first "$MYSQL_URL" --repeat 2
     assert_json '[.cells[] | [.workload, .threads, .transactions]] == [["mine",1,20],["mine",2,20]]'
-    assert_output 'env A=1'
     run loadline run --like first "$MYSQL_URL" --dry-run --format json
     assert_json '.flags.seed == "5"'
 
+    rm asked
     measure --like first "${MYSQL_URL/127.0.0.1/localhost}"
-    refute_output 'env A=1'
+    [[ ! -e asked ]]
 }
 
 @test "--prepare loads what is missing, and --reload restores the data before each repeat" {

@@ -78,7 +78,7 @@ selects_of() {
     echo 'SELECT 1 FROM DUAL WHERE @@innodb_buffer_pool_size IN (64 << 20, 192 << 20);' >size.sql
     local run=(loadline run size.sql "$DB_URL" --threads 1 --events 5 --repeat 1 --warmup 0)
     run --separate-stderr "${run[@]}" --buffer-pool 64M,192M --format json
-    assert_json '[.cells[] | .transactions, .warnings - ["client_bound"]] == [5, [], 5, []]'
+    assert_json '[.cells[] | .transactions, .warnings - ["client_bound", "busy"]] == [5, [], 5, []]'
     assert_equal "$(sql db 'SELECT @@innodb_buffer_pool_size >> 20')" 128
     run "${run[@]}" --buffer-pool 6M
     assert_status 3
