@@ -16,3 +16,9 @@ load ../cli/sweeps
         --set sync_binlog=5,6 --set innodb_read_io_threads=3
     assert_json '.server.product == "MySQL" and [.cells[].hits] == [1, 0]'
 }
+
+@test "MySQL tells that commits wait for their sync" {
+    measure update_non_index "sandbox:mysql?program=$(command -v mysqld)" --table-size 1000 --threads 8 --time 0.9 \
+        --warmup 0 --repeat 1 --set innodb_flush_log_at_trx_commit=1
+    assert_json '.cells[0].repeats[0].counters | from_entries | .["wait.syncs.commit_us"] > 0 and (has("other_clients") | not)'
+}
