@@ -142,7 +142,8 @@ static bool read_status(Client *client, json_t *status, GError **error)
     return redis_each_master(client, add_status, status, error);
 }
 
-/* Redis runs one command at a time, so it tells only how long ago each client sent one. */
+/* Redis runs one command at a time, so it tells only how long ago each client sent one. A client
+ * that only watches the server is not active. */
 static bool read_sessions(Client *client, GArray *sessions, GError **error)
 {
     g_autoptr(GPtrArray) rows =
@@ -150,10 +151,10 @@ static bool read_sessions(Client *client, GArray *sessions, GError **error)
     g_auto(GStrv) lines = rows && rows->len ? g_strsplit(*(GStrv)rows->pdata[0], "\n", -1) : NULL;
     bool is_newer = false; /* they come in the order in which they connected */
     for (char **line = lines; line && *line && g_str_has_prefix(*line, "id="); line++) {
+        bool is_active =
+            g_regex_match_simple(" idle=[01] .* cmd=(?!info|client|config)", *line, G_REGEX_RAW, 0);
         ServerSession session = {g_ascii_strtoull(*line + strlen("id="), NULL, 10), is_newer,
-                                 strstr(*line, " idle=0 ") || strstr(*line, " idle=1 ")
-                                     ? SESSION_BETWEEN
-                                     : SESSION_IDLE};
+                                 is_active ? SESSION_BETWEEN : SESSION_IDLE};
         if (!is_newer && strstr(*line, " cmd=client") && strstr(*line, " idle=0 "))
             is_newer = true;
         else

@@ -224,6 +224,8 @@ void sessions_finish(Sessions *sessions, const Target *target, Repeat *repeat)
     if (!sessions->is_known || sessions->samples == 0 || repeat->counts[COUNT_RECONNECTS] > 0)
         return;
     repeat_set_counter(repeat, "other_clients", sessions->others / sessions->samples);
+    if (sessions->others > sessions->samples / 2)
+        run_note(target->run, "Other clients were active on the server while it was measured.");
     const char *name;
     const json_t *count;
     json_object_foreach (sessions->waits, name, count)

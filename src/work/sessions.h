@@ -1,5 +1,5 @@
 /* What the load's connections wait for, and how many other clients are active. A thread asks the
- * server at random moments of the window, seldom enough to take under 0.5% of one CPU. */
+ * server at random moments of the window, seldom enough to take under 1% of one CPU. */
 #pragma once
 
 #include "target/target.h"

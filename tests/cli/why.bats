@@ -167,7 +167,7 @@ end_other_clients() {
     wait_until eval 'redis redis CLIENT LIST | grep -q cmd=ping'
     measure get "$REDIS_URL" "${once[@]}" --events 50
     kill $!
-    assert_json "${counters}.other_clients == 1"
+    assert_json "${counters}.other_clients == 1 and any(.notes[]; test(\"Other clients\"))"
 }
 
 @test "a busy repeat is measured again, twice at most, and is stored with the program's name" {
