@@ -81,7 +81,7 @@ static double sampled_us(const Repeat *repeat, Part part)
 
 static Inputs inputs_of(const Repeat *repeat)
 {
-    Inputs inputs;
+    Inputs inputs = {0};
     double *in = inputs.of, count = account_transactions(repeat);
     for (int i = 0; i < INPUTS; i++)
         in[i] = !plain_inputs[i].counter
@@ -165,11 +165,12 @@ static Times times_of(const Repeat *repeat, const double *in, bool knows_cpu)
         .other_clients = in[OTHER_CLIENTS],
     };
     double cpu = in[PART_USER] + in[PART_SYSTEM];
+    /* Locks come first, as the CPU time also holds the work of whoever has them meanwhile. */
+    CLAIM(&times, [PART_LOCKS] = in[PART_LOCKS] + in[ROW_LOCKS]);
     CLAIM(&times, [PART_USER] = in[PART_USER], [PART_SYSTEM] = in[PART_SYSTEM]);
     CLAIM(&times, [PART_CPU_WAIT] = in[PART_CPU_WAIT] + cpu * in[STOLEN] / (1 - times.taken));
-    CLAIM(
-        &times, [PART_READS] = fmax(in[PART_READS], in[DISK_READS]), [PART_SYNCS] = in[PART_SYNCS],
-        [PART_LOCKS] = in[PART_LOCKS] + in[ROW_LOCKS], [PART_OTHER_WAITS] = in[PART_OTHER_WAITS]);
+    CLAIM(&times, [PART_READS] = fmax(in[PART_READS], in[DISK_READS]),
+          [PART_SYNCS] = in[PART_SYNCS], [PART_OTHER_WAITS] = in[PART_OTHER_WAITS]);
 
     /* A ping sees a proxy's delay, which TCP does not, but it also holds some CPU time. */
     double pings = in[QUERIES] * in[PINGS] - fmin(cpu, in[QUERIES] * MAX_PING_CPU_US);
