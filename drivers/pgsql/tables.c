@@ -231,6 +231,24 @@ static bool size(Client *client, const char *const *names, G_GNUC_UNUSED bool an
     return true;
 }
 
+/* Long values lie in a table of their own, which only reading the values reaches. */
+static bool warm_long_values(Client *client, const char *name, int64_t first, int64_t end,
+                             GError **error)
+{
+    int64_t has_any;
+    if (!sql_tables_numbers(client_query(client, error,
+                                         "SELECT max(pg_relation_size(reltoastrelid)) FROM " FAMILY
+                                         " JOIN pg_class ON oid = member WHERE reltoastrelid <> 0",
+                                         name),
+                            &has_any, 1))
+        return false;
+    return !has_any || sql_tables_done(client_query(
+                           client, error,
+                           "SELECT max(octet_length(ROW(t.*)::text)) FROM %s AS t WHERE "
+                           "ctid >= '(%" PRId64 ",0)' AND ctid < '(%" PRId64 ",0)'",
+                           name, first, end));
+}
+
 /* A sequential scan of a large table goes through a ring of 256 kB and leaves the pool cold.
  * Fetching a row of each block by its address does not, and needs no extension or privilege. */
 static bool warm_blocks(Client *client, const char *name, Piece piece, GError **error)
@@ -242,8 +260,9 @@ static bool warm_blocks(Client *client, const char *name, Piece piece, GError **
                                          name),
                             &blocks, 1))
         return false;
+    int64_t first = blocks * piece.number / piece.count;
     int64_t end = blocks * (piece.number + 1) / piece.count;
-    for (int64_t block = blocks * piece.number / piece.count; block < end; block += BLOCKS_AT_ONCE)
+    for (int64_t block = first; block < end; block += BLOCKS_AT_ONCE)
         if (!sql_tables_done(client_query(client, error,
                                           "SELECT count(*) FROM %s WHERE ctid = ANY (ARRAY(SELECT "
                                           "('(' || block || ',1)')::tid "
@@ -251,7 +270,7 @@ static bool warm_blocks(Client *client, const char *name, Piece piece, GError **
                                           ") AS block))",
                                           name, block, MIN(end, block + BLOCKS_AT_ONCE) - 1)))
             return false;
-    return true;
+    return warm_long_values(client, name, first, end, error);
 }
 
 /* PostgreSQL takes no hint, and several indexes may share their first column. So each is chosen by

@@ -174,6 +174,27 @@ static bool drop_tables(Work *work, GError **error)
     return true;
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Removing the keys under one prefix would take the other's with them. */
+static bool check_prefixes(const Work *work, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; !work->tables->columns && i < work->info->table_count; i++)
+        g_ptr_array_add(names, (char *)work->info->tables[i].name);
+    g_ptr_array_sort(names, by_text);
+    for (guint i = 1; i < names->len; i++)
+        if (g_str_has_prefix(names->pdata[i], names->pdata[i - 1]))
+            return error_usage(error,
+                               "the prefix %s is the start of %s, so their keys cannot be told "
+                               "apart: end each \\table's prefix with a colon of its own",
+                               (char *)names->pdata[i - 1], (char *)names->pdata[i]);
+    return true;
+}
+
 /* Changes nothing, so that a refusal leaves everything as it was. */
 static bool plan(Work *work, GError **error)
 {
@@ -282,7 +303,8 @@ bool data_prepare(const Endpoint *endpoint, const Program *program, const DataJo
     work_init(&work, endpoint, program, job);
     if (is_alone(&work) && job->part > 0)
         return true;
-    if (!reach_server(&work, endpoint, true, error) || !lock_tables(&work, error) ||
+    if (!check_prefixes(&work, error) || !reach_server(&work, endpoint, true, error) ||
+        !lock_tables(&work, error) ||
         !run_watched(&work, job->refills ? empty_tables : create_tables, error) ||
         !load_tables(work.watcher, program, work.to_load, &work.meter, error))
         return false;

@@ -315,6 +315,14 @@ start_gated_prepare() {
     assert_equal "$(redis redis keys '*' | sort | xargs)" 'ab:1 other'
 }
 
+@test "Redis: a prefix that is the start of another is refused" {
+    # shellcheck disable=SC2016
+    printf '%s\n' '\table k${t} for t to 10' '\transaction read' 'GET k1' >nested.redis
+    on prepare nested.redis redis
+    assert_status 2
+    assert_output 'k1 is the start of k10'
+}
+
 @test "Redis: missing, small, evicted, resized and unfinished data is refused, and prepared again" {
     refused() {
         try_run read_only redis --table-size 640 "${@:2}"
@@ -341,7 +349,7 @@ start_gated_prepare() {
     on prepare point_select small --table-size 30000
     sql small 'CREATE EXTENSION pg_buffercache'
     restart_server small
-    try_run point_select small --table-size 30000 --prewarm
+    try_run point_select small --table-size 30000
     assert_status 0
     for relation in sbtest1 sbtest1_pkey k_1; do
         assert_between "$(sql small "SELECT count(*) * 8192.0 / pg_relation_size('$relation') FROM pg_buffercache
@@ -350,22 +358,23 @@ start_gated_prepare() {
 
     on prepare point_select mysql --table-size 20000
     restart_server mysql
-    try_run point_select mysql --table-size 20000 --prewarm
+    try_run point_select mysql --table-size 20000
     assert_status 0
     assert_equal "$(sql mysql "SELECT index_name, SUM(number_records) >= 20000
         FROM information_schema.innodb_buffer_page WHERE table_name LIKE '%sbtest1%'
         GROUP BY 1 ORDER BY 1" | xargs)" 'k_1 1 PRIMARY 1'
 }
 
-@test "prewarm reads each of PostgreSQL's indexes that share a first column" {
+@test "prewarm reads PostgreSQL's long values, and each of its indexes that share a first column" {
     local index
     cat >shared.sql <<'END'
 \table lines
-CREATE TABLE lines (w INTEGER, id INTEGER, name TEXT, PRIMARY KEY (w, id));
+CREATE TABLE lines (w INTEGER, id INTEGER, name TEXT, essay TEXT, PRIMARY KEY (w, id));
 \load 20000
   \column w 1 + :row % 3
   \column id :row
   \column name pattern('????????????')
+  \column essay CASE WHEN :row % 500 = 0 THEN pattern(repeat('?', 9000)) END
 \endload
 CREATE INDEX by_name ON lines (w, name);
 CREATE INDEX by_pattern ON lines (w, name text_pattern_ops DESC);
@@ -376,11 +385,11 @@ END
     on prepare shared.sql pgsql
     sql pgsql 'CREATE EXTENSION pg_buffercache'
     restart_server pgsql
-    try_run shared.sql pgsql --prewarm
+    try_run shared.sql pgsql
     assert_status 0
-    for index in lines_pkey by_name by_pattern by_lower; do
+    for index in lines_pkey by_name by_pattern by_lower "$(sql pgsql "SELECT reltoastrelid::regclass FROM pg_class WHERE relname = 'lines'")"; do
         assert_between "$(sql pgsql "SELECT count(*) * 8192.0 / pg_relation_size('$index') FROM pg_buffercache
-            WHERE relfilenode = pg_relation_filenode('$index')")" 0.95 1
+            WHERE relfilenode = pg_relation_filenode('$index') AND relforknumber = 0")" 0.95 1
     done
 }
 
