@@ -30,10 +30,16 @@ struct Client {
     atomic_bool is_abandoned;
 };
 
+static uint64_t allowed_ns(const Client *client)
+{
+    uint64_t slowdown = MAX(client->endpoint->slowdown, 1);
+    return MIN(client->timeout_ns, UINT64_MAX / slowdown) * slowdown;
+}
+
 static void start_deadline(Client *client)
 {
     uint64_t now_ns = clock_now_ns();
-    client->deadline_ns = now_ns + MIN(client->timeout_ns, UINT64_MAX - now_ns);
+    client->deadline_ns = now_ns + MIN(allowed_ns(client), UINT64_MAX - now_ns);
 }
 
 static void hang_up(Client *client)
@@ -74,7 +80,7 @@ static unsigned await(Client *client, unsigned wanted)
         driver_fail(client->link, FAULT_LOST, "abandoned", "gave up waiting for an answer");
     else
         driver_fail(client->link, FAULT_LOST, "timeout", "no answer within %s",
-                    units_duration(client->timeout_ns).text);
+                    units_duration(allowed_ns(client)).text);
     return 0;
 }
 

@@ -22,6 +22,7 @@ struct Endpoint {
     GHashTable *options;    /* name to text */
     struct ssl_ctx_st *tls; /* set by tls_configure(), or NULL */
     bool is_sandbox;        /* nothing on the server is a user's */
+    unsigned slowdown;      /* a Client's time-outs are this many times as long; 0 counts as 1 */
     void *shared;           /* by all its links, as the driver likes; or NULL */
     GDestroyNotify free_shared;
 };

@@ -16,6 +16,7 @@ static const char INIT[] =
     "fail() { echo \"loadline: $*\"; sleep 1; reboot -f; exit 1; }\n"
     "mount -t proc proc /proc && mount -t sysfs sys /sys && mount -t devtmpfs dev /dev ||\n"
     "    fail 'the kernel lacks CONFIG_PROC_FS, CONFIG_SYSFS or CONFIG_DEVTMPFS'\n"
+    "mount -t debugfs debug /sys/kernel/debug 2>/dev/null\n"
     "mkdir -m 1777 /dev/shm; chmod 1777 /tmp; hostname guest\n"
     /* Which module needs which differs between kernels, so those that fail get a second try. */
     "for try in 1 2; do for m in /modules/*; do insmod $m 2>/dev/null && rm $m; done; done\n"

@@ -24,6 +24,8 @@
 /* An Intel processor that has Meltdown, and the instructions that today's distributions assume. */
 #define EMULATED_CPU "Nehalem"
 
+#define CONSOLE_ENDS "The guest's console ends:"
+
 enum { CONSOLE_TAIL_BYTES = 32768, SHOWN_CONSOLE_LINES = 12 };
 
 const char *const guest_accelerator_names[] = {"auto", "kvm", "tcg", NULL};
@@ -36,6 +38,7 @@ struct Guest {
     Kernel kernel;
     char *shell;
     char *network;
+    char *cmdline;
     Child qemu;
     bool should_be_up;
     int console_fd; /* QEMU's own complaints go there too */
@@ -69,6 +72,7 @@ void guest_free(Guest *guest)
     kernel_clear(&guest->kernel);
     g_free(guest->shell);
     g_free(guest->network);
+    g_free(guest->cmdline);
     g_free(guest);
 }
 
@@ -97,14 +101,14 @@ static GStrv qemu_command(const Guest *guest, bool has_kvm)
     const GuestOptions *options = guest->options;
     g_autofree char *vcpus = g_strdup_printf("%u", options->vcpus);
     g_autofree char *memory = g_strdup_printf("%" PRIu64 "M", options->memory_bytes >> 20);
-    g_autofree char *flags = g_strjoin(" ", BOOT_FLAGS, options->append, NULL);
     const char *cpu = has_kvm ? "host" : EMULATED_CPU;
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     STRV_ADD(command, "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot", NULL);
     STRV_ADD(command, "-display", "none", "-serial", "stdio", NULL);
     STRV_ADD(command, "-accel", has_kvm ? "kvm" : "tcg", "-smp", vcpus, "-m", memory, NULL);
     STRV_ADD(command, "-cpu", options->cpu_model ? options->cpu_model : cpu, NULL);
-    STRV_ADD(command, "-kernel", GUEST_IMAGE, "-initrd", GUEST_INITRAMFS, "-append", flags, NULL);
+    STRV_ADD(command, "-kernel", GUEST_IMAGE, "-initrd", GUEST_INITRAMFS, NULL);
+    STRV_ADD(command, "-append", guest->cmdline, NULL);
     STRV_ADD(command, "-drive", ("if=virtio,format=raw,file=" GUEST_DISK), NULL);
     STRV_ADD(command, "-netdev", guest->network, "-device",
              "virtio-net-pci,netdev=net,romfile=", NULL);
@@ -127,25 +131,29 @@ static char *read_console(const Guest *guest)
     return g_strdelimit(g_utf8_make_valid(tail, MAX(length, 0)), "\r\033", ' ');
 }
 
-/* A panic's reason is followed by a long trace, so it is named first. */
-static bool fail_with_console(const Guest *guest, const char *what, GError **error)
+static char *show_console(const Guest *guest)
 {
     g_autofree char *console = read_console(guest);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(console), "\n", 0);
     guint count = g_strv_length(lines);
-    const char *panic = NULL;
-    g_autoptr(GString) shown = g_string_new(count ? "Its console ends:" : "Its console is empty.");
-    for (guint i = 0; i < count; i++) {
-        g_strchomp(lines[i]);
-        panic = panic ? panic : strstr(lines[i], "Kernel panic");
-        if (i + SHOWN_CONSOLE_LINES >= count)
-            g_string_append_printf(shown, "\n    %s", lines[i]);
-    }
+    GString *shown = g_string_new(count ? CONSOLE_ENDS : "Its console is empty.");
+    for (guint i = count - MIN(count, SHOWN_CONSOLE_LINES); i < count; i++)
+        g_string_append_printf(shown, "\n    %s", g_strchomp(lines[i]));
+    return g_string_free(shown, FALSE);
+}
+
+/* A panic's reason is followed by a long trace, so it is named first. */
+static bool fail_with_console(const Guest *guest, const char *what, GError **error)
+{
+    g_autofree char *console = read_console(guest);
+    g_autofree char *shown = show_console(guest);
+    const char *found = strstr(console, "Kernel panic");
+    g_autofree char *panic = found ? g_strchomp(g_strndup(found, strcspn(found, "\n"))) : NULL;
     bool is_qemu = !guest->qemu.pid && guest->qemu.status != 0;
     if (is_qemu)
-        return error_failed(error, "QEMU failed, so the guest %s. %s", what, shown->str);
+        return error_failed(error, "QEMU failed, so the guest %s. %s", what, shown);
     return error_of_kernel(error, "the guest %s%s%s. %s", what, panic ? ": " : "",
-                           panic ? panic : "", shown->str);
+                           panic ? panic : "", shown);
 }
 
 static bool boot_with(Guest *guest, Accelerator accelerator, uint64_t timeout_ns, GError **error)
@@ -176,10 +184,9 @@ static bool boot_with(Guest *guest, Accelerator accelerator, uint64_t timeout_ns
     return fail_with_console(guest, "did not boot", error);
 }
 
-bool guest_boot(Guest *guest, GError **error)
+static bool boot(Guest *guest, GError **error)
 {
     uint64_t timeout_ns = guest->options->boot_timeout_ns;
-    notice_say("booting a guest");
     if (guest->accelerator != ACCEL_AUTO)
         return boot_with(guest, guest->accelerator, timeout_ns, error);
     if (access("/dev/kvm", R_OK | W_OK) == 0 &&
@@ -189,6 +196,30 @@ bool guest_boot(Guest *guest, GError **error)
         return false;
     notice_warn("KVM does not work here, so the guest runs under software emulation");
     return true;
+}
+
+/* A kernel that cannot find or use a CPU boots without it, and says so only in its log. */
+static bool check_cpus(Guest *guest, GError **error)
+{
+    unsigned wanted = guest->options->vcpus;
+    if (wanted == 1 ||
+        g_regex_match_simple(" (nosmp|nosmt|maxcpus|nr_cpus)\\b", guest->cmdline, G_REGEX_RAW, 0))
+        return true;
+    g_autofree char *count = guest_run(guest, "grep -c ^processor /proc/cpuinfo", error);
+    return count && (g_ascii_strtoull(count, NULL, 10) == wanted ||
+                     error_of_kernel(error,
+                                     "the guest's kernel uses %s of its %u CPUs: it needs "
+                                     "CONFIG_SMP, CONFIG_ACPI and a CONFIG_NR_CPUS of at least %u",
+                                     g_strchomp(count), wanted, wanted));
+}
+
+bool guest_boot(Guest *guest, const char *flags, GError **error)
+{
+    g_autofree char *own = g_strjoin(" ", BOOT_FLAGS, guest->options->append, NULL);
+    g_free(guest->cmdline);
+    guest->cmdline = g_strchomp(g_strjoin(" ", own, flags, NULL));
+    notice_say("booting a guest");
+    return boot(guest, error) && check_cpus(guest, error);
 }
 
 bool guest_is_up(Guest *guest)
@@ -220,12 +251,19 @@ char *guest_run(Guest *guest, const char *script, GError **error)
 
 void guest_explain(Guest *guest, GError **error)
 {
-    /* QEMU closes its connections a moment before it ends. */
-    if (!guest->should_be_up || interrupt_pending() || !child_wait(&guest->qemu, QEMU_EXIT_NS))
+    if (!guest->should_be_up || interrupt_pending() || error_status(*error) == STATUS_USAGE ||
+        strstr((*error)->message, CONSOLE_ENDS))
         return;
-    guest->should_be_up = false;
-    g_clear_error(error);
-    fail_with_console(guest, "went down", error);
+    /* QEMU closes its connections a moment before it ends. */
+    if (child_wait(&guest->qemu, QEMU_EXIT_NS)) {
+        guest->should_be_up = false;
+        g_clear_error(error);
+        fail_with_console(guest, "went down", error);
+        return;
+    }
+    g_autofree char *cause = (*error)->message;
+    g_autofree char *shown = show_console(guest);
+    (*error)->message = g_strconcat(cause, "\n", shown, NULL);
 }
 
 void guest_add_facts(const Guest *guest, json_t *facts)

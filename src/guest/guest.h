@@ -7,6 +7,9 @@
 
 #include <sched.h>
 
+/* Under emulation a server is this much slower, and the default time-outs are that much longer. */
+enum { GUEST_SLOWDOWN = 12 };
+
 typedef enum { ACCEL_AUTO, ACCEL_KVM, ACCEL_TCG } Accelerator;
 extern const char *const guest_accelerator_names[];
 
@@ -34,8 +37,9 @@ bool guest_fill(Guest *guest, const GuestContents *contents, uint16_t server_por
 /* Gives a filled guest another kernel for its next boots. */
 bool guest_change_kernel(Guest *guest, const char *path, GError **error);
 
-/* Returns when its shell answers. For the main thread only. */
-bool guest_boot(Guest *guest, GError **error);
+/* Returns when its shell answers. `flags` follow those of its options, and may be NULL. For the
+ * main thread only. */
+bool guest_boot(Guest *guest, const char *flags, GError **error);
 bool guest_is_up(Guest *guest);
 
 /* Writes out its disk and ends it. Whatever had files open there must have ended. */
@@ -47,7 +51,7 @@ const char *guest_shell(const Guest *guest);
 /* Runs a script there and returns what it printed. */
 char *guest_run(Guest *guest, const char *script, GError **error);
 
-/* If the guest has ended by itself, makes that the error's cause, with the end of its console. */
+/* Adds the end of its console to an error. If it has ended by itself, that becomes the cause. */
 void guest_explain(Guest *guest, GError **error);
 
 /* Adds to its host's facts what cannot be seen from inside. */

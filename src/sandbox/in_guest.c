@@ -22,8 +22,6 @@ bool in_guest_fill(Guest *guest, const DriverSandbox *recipe, const SandboxSetup
                    GuestContents contents, uint16_t shell_port, GError **error)
 {
     g_auto(GStrv) files = find_files(setup->program, recipe->files);
-    const char *programs[] = {setup->program, NULL};
-    contents.programs = programs;
     contents.files = (const char *const *)files;
     return guest_fill(guest, &contents, setup->port, shell_port, error);
 }
@@ -35,11 +33,8 @@ static void add_word(GString *script, const char *before, const char *word)
 }
 
 bool in_guest_serve(Guest *guest, const DriverSandbox *recipe, const SandboxSetup *setup,
-                    const char *config, GPid *pid, char **log, GError **error)
+                    GStrv argv, const char *config, GPid *pid, char **log, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    recipe->serve(setup, builder);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_autoptr(GString) command = g_string_new("exec");
     for (char **word = argv; *word; word++)
         add_word(command, " ", *word);

@@ -12,7 +12,7 @@ bool in_guest_fill(Guest *guest, const DriverSandbox *recipe, const SandboxSetup
 /* Starts the server with this configuration, and returns once it takes connections. `*pid` is its
  * process in the guest. If it ends first, `*pid` is 0 and `*log` is the end of what it printed. */
 bool in_guest_serve(Guest *guest, const DriverSandbox *recipe, const SandboxSetup *setup,
-                    const char *config, GPid *pid, char **log, GError **error);
+                    GStrv argv, const char *config, GPid *pid, char **log, GError **error);
 
 /* Ends it with its data kept. */
 bool in_guest_stop(Guest *guest, const DriverSandbox *recipe, GPid pid, GError **error);

@@ -9,6 +9,7 @@
 #include "sandbox_recipe.h"
 
 #include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ enum {
     DEFAULT_GUEST_BYTES = 1 << 30,
 };
 
-#define DEFAULT_BOOT_TIMEOUT_NS (120 * NS_PER_S)
+#define DEFAULT_BOOT_TIMEOUT_NS (300 * NS_PER_S)
 
 static bool parse_cpus(SandboxOptions *options, const char *text, GError **error)
 {
@@ -209,17 +210,49 @@ static GStrv search_folders(const DriverSandbox *recipe)
     return g_strv_builder_end(folders);
 }
 
-static char *find_program(char **folders, const char *const *programs, const char *prefix)
+static bool is_script(const char *path)
+{
+    char start[3] = "";
+    FILE *file = fopen(path, "rbe");
+    bool is_read = file && fgets(start, sizeof start, file);
+    if (file)
+        fclose(file);
+    return is_read && g_str_equal(start, "#!");
+}
+
+static char *find_program(char **folders, const char *const *programs, const char *prefix,
+                          const char *except)
 {
     for (char **folder = folders; *folder; folder++) {
         for (const char *const *program = programs; *program; program++) {
             g_autofree char *path = g_build_filename(*folder, *program, NULL);
             if (g_str_has_prefix(*program, prefix) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-                access(path, X_OK) == 0)
+                access(path, X_OK) == 0 && g_strcmp0(path, except) != 0)
                 return g_canonicalize_filename(path, NULL);
         }
     }
     return NULL;
+}
+
+/* An alias that names one product prefers it to whichever comes first. */
+static char *find_server(const SandboxOptions *options, char **folders, const char *except)
+{
+    const char *const *programs = options->driver->sandbox->programs;
+    bool is_alias = !g_str_equal(options->name, options->driver->name);
+    char *path = is_alias ? find_program(folders, programs, options->name, except) : NULL;
+    return path ? path : find_program(folders, programs, "", except);
+}
+
+char *sandbox_options_find_wrapped(const SandboxOptions *options, const char *program)
+{
+    if (!options->program || !is_script(program))
+        return g_strdup(program);
+    g_autofree char *beside = g_path_get_dirname(program);
+    g_auto(GStrv) folders = search_folders(options->driver->sandbox);
+    char *path = find_server(options, (char *[]){beside, NULL}, program);
+    if (!path)
+        path = find_server(options, folders, program);
+    return path ? path : g_strdup(program);
 }
 
 char *sandbox_options_find_server(const SandboxOptions *options, GError **error)
@@ -229,12 +262,7 @@ char *sandbox_options_find_server(const SandboxOptions *options, GError **error)
         return g_strdup(options->program);
     g_auto(GStrv) folders =
         options->program ? g_strdupv((char *[]){options->program, NULL}) : search_folders(recipe);
-
-    /* An alias that names one product prefers it to whichever comes first. */
-    bool is_alias = !g_str_equal(options->name, options->driver->name);
-    char *path = is_alias ? find_program(folders, recipe->programs, options->name) : NULL;
-    if (!path)
-        path = find_program(folders, recipe->programs, "");
+    char *path = find_server(options, folders, NULL);
     if (!path && options->program)
         (void)error_failed(error, "program=: %s holds no %s", options->program,
                            recipe->programs[0]);

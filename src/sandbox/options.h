@@ -25,3 +25,7 @@ void sandbox_options_clear(SandboxOptions *options);
 
 /* The full path of the installed server that the options mean. The error names its package. */
 char *sandbox_options_find_server(const SandboxOptions *options, GError **error);
+
+/* The server that a script at that path is taken to start: one beside it, or else the installed
+ * one. For any other program, a copy of the path. */
+char *sandbox_options_find_wrapped(const SandboxOptions *options, const char *program);

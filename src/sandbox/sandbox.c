@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/interrupt.h"
+#include "base/strv.h"
 #include "sandbox/in_guest.h"
 #include "sandbox/options.h"
 #include "sandbox_recipe.h"
@@ -31,7 +32,8 @@ struct Sandbox {
     const DriverSandbox *recipe;
     char *emulated_patch;
 
-    char *program;
+    char *program; /* the server, or a script that starts it */
+    char *server;  /* beside which its other programs and files lie */
     char *password;
     Folder *folder;
     int port_fd;
@@ -87,6 +89,7 @@ void sandbox_free(Sandbox *sandbox)
     sandbox_options_clear(&sandbox->options);
     g_free(sandbox->emulated_patch);
     g_free(sandbox->program);
+    g_free(sandbox->server);
     g_free(sandbox->password);
     g_free(sandbox);
 }
@@ -198,6 +201,8 @@ static bool make_endpoint(Sandbox *sandbox, GError **error)
     sandbox->endpoint = endpoint_parse(url, error);
     if (sandbox->endpoint)
         sandbox->endpoint->is_sandbox = true;
+    if (sandbox->endpoint && sandbox->guest)
+        sandbox->endpoint->slowdown = GUEST_SLOWDOWN;
     return sandbox->endpoint && endpoint_resolve(sandbox->endpoint, error);
 }
 
@@ -217,8 +222,12 @@ static bool make_home(Sandbox *sandbox, GError **error)
     const SandboxOptions *options = &sandbox->options;
     const cpu_set_t *cpus = options->is_pinned ? &options->cpus : NULL;
     sandbox->program = sandbox_options_find_server(options, error);
-    if (options->guest.kernel)
+    if (sandbox->program)
+        sandbox->server = sandbox_options_find_wrapped(options, sandbox->program);
+    if (options->guest.kernel) {
         sandbox->program = follow_link(sandbox->program);
+        sandbox->server = follow_link(sandbox->server);
+    }
     return sandbox->program &&
            (!options->guest.kernel || (sandbox->guest = guest_new(&options->guest, cpus, error))) &&
            reserve_port(&sandbox->port_fd, &sandbox->port, error) &&
@@ -281,9 +290,8 @@ static bool await(Sandbox *sandbox, const char *ready_log, const char *failure, 
     return (!ready_log && sandbox->child.status == 0) || fail_with_log(sandbox, failure, error);
 }
 
-static bool launch(Sandbox *sandbox, GStrvBuilder *command, ChildSetup setup, GError **error)
+static bool launch(Sandbox *sandbox, GStrv argv, ChildSetup setup, GError **error)
 {
-    g_auto(GStrv) argv = g_strv_builder_end(command);
     replace_fd(&sandbox->log_fd, folder_create(sandbox->folder, "server.log", error));
     setup.argv = argv;
     setup.folder = sandbox->folder;
@@ -319,38 +327,66 @@ static bool install(Sandbox *sandbox, const SandboxSetup *setup, GError **error)
         return true;
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     sandbox->recipe->install(setup, command);
-    sandbox->is_installed = launch(sandbox, command, (ChildSetup){0}, error) &&
+    g_auto(GStrv) argv = g_strv_builder_end(command);
+    sandbox->is_installed = launch(sandbox, argv, (ChildSetup){0}, error) &&
                             await(sandbox, NULL, "could not be set up", error);
     return sandbox->is_installed;
 }
 
-static bool serve(Sandbox *sandbox, const SandboxSetup *setup, GError **error)
+/* A shell sets the environment, and then becomes the server. */
+static GStrv make_command(const Sandbox *sandbox, SandboxSetup setup, GStrv environment)
+{
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_autoptr(GString) script = g_string_new(NULL);
+    for (char **entry = environment; entry && *entry; entry++) {
+        g_auto(GStrv) sides = g_strsplit(*entry, "=", 2);
+        g_autofree char *value = g_shell_quote(sides[1]);
+        if (*sides[1])
+            g_string_append_printf(script, "export %s=%s; ", sides[0], value);
+        else
+            g_string_append_printf(script, "unset %s; ", sides[0]);
+    }
+    if (script->len)
+        STRV_ADD(command, "/bin/sh", "-c", g_string_append(script, "exec \"$@\"")->str, "sh", NULL);
+    setup.program = sandbox->program;
+    sandbox->recipe->serve(&setup, command);
+    return g_strv_builder_end(command);
+}
+
+static bool serve(Sandbox *sandbox, GStrv argv, GError **error)
 {
     const SandboxOptions *options = &sandbox->options;
     ChildSetup child = {.cpus = options->is_pinned ? &options->cpus : NULL,
                         .syscall_tax = options->syscall_tax};
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    sandbox->recipe->serve(setup, command);
-    return launch(sandbox, command, child, error) &&
+    return launch(sandbox, argv, child, error) &&
            await(sandbox, sandbox->recipe->ready_log, "did not start", error);
 }
 
-static bool fill_guest(Sandbox *sandbox, const SandboxSetup *setup, bool has_probes, GError **error)
+static bool fill_guest(Sandbox *sandbox, const SandboxSetup *setup, const SandboxNeeds *needs,
+                       GError **error)
 {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    STRV_ADD(builder, sandbox->program, sandbox->server, NULL);
+    if (needs->libraries)
+        strv_add_all(builder, (const char *const *)needs->libraries);
+    g_auto(GStrv) programs = g_strv_builder_end(builder);
     uint16_t shell_port;
-    GuestContents contents = {sandbox->folder, .has_loadline = has_probes};
+    GuestContents contents = {sandbox->folder, (const char *const *)programs,
+                              .has_loadline = needs->has_probes};
     return guest_shell(sandbox->guest) ||
            (reserve_port(&sandbox->shell_port_fd, &shell_port, error) &&
             in_guest_fill(sandbox->guest, sandbox->recipe, setup, contents, shell_port, error));
 }
 
-static bool serve_in_guest(Sandbox *sandbox, const SandboxSetup *setup, GError **error)
+static bool serve_in_guest(Sandbox *sandbox, const SandboxSetup *setup, GStrv argv,
+                           const char *boot_flags, GError **error)
 {
     Guest *guest = sandbox->guest;
     g_autofree char *config = make_config(sandbox, setup);
     g_autofree char *log = NULL;
-    if ((!guest_is_up(guest) && !guest_boot(guest, error)) ||
-        !in_guest_serve(guest, sandbox->recipe, setup, config, &sandbox->guest_server, &log, error))
+    if ((!guest_is_up(guest) && !guest_boot(guest, boot_flags, error)) ||
+        !in_guest_serve(guest, sandbox->recipe, setup, argv, config, &sandbox->guest_server, &log,
+                        error))
         return false;
     if (sandbox->guest_server)
         return true;
@@ -390,7 +426,7 @@ bool sandbox_start(Sandbox *sandbox, const SandboxNeeds *needs, GError **error)
     bool started = sandbox->folder ? stop(sandbox, error) : make_home(sandbox, error);
     if (started) {
         SandboxSetup setup = {
-            .program = sandbox->program,
+            .program = sandbox->server,
             .folder = sandbox->folder->path,
             .password = sandbox->password,
             .address = sandbox->guest ? GUEST_ADDRESS : SANDBOX_ADDRESS,
@@ -400,10 +436,12 @@ bool sandbox_start(Sandbox *sandbox, const SandboxNeeds *needs, GError **error)
             .connections = MAX(DEFAULT_CONNECTIONS, needs->connections + SPARE_CONNECTIONS),
             .prepared = DEFAULT_PREPARED + needs->prepared,
         };
-        started = write_files(sandbox, &setup, error) && install(sandbox, &setup, error) &&
-                  (sandbox->guest ? fill_guest(sandbox, &setup, needs->has_probes, error) &&
-                                        serve_in_guest(sandbox, &setup, error)
-                                  : serve(sandbox, &setup, error));
+        g_auto(GStrv) argv = make_command(sandbox, setup, needs->environment);
+        started =
+            write_files(sandbox, &setup, error) && install(sandbox, &setup, error) &&
+            (sandbox->guest ? fill_guest(sandbox, &setup, needs, error) &&
+                                  serve_in_guest(sandbox, &setup, argv, needs->boot_flags, error)
+                            : serve(sandbox, argv, error));
     }
     if (!started && !interrupt_pending())
         g_prefix_error(error, SANDBOX_SCHEME "%s: ", sandbox->options.name);

@@ -29,7 +29,12 @@ typedef struct {
     json_t *settings;     /* an object of texts, which override all others; may be NULL */
     uint64_t connections; /* the server's limits are set to allow these two; 0 for the usual */
     uint64_t prepared;
-    bool has_probes; /* a guest needs loadline itself for them */
+    GStrv environment; /* each NAME=VALUE, where an empty value unsets it; may be NULL */
+
+    /* For a guest. */
+    const char *boot_flags; /* may be NULL */
+    GStrv libraries;        /* that its server may be told to load; may be NULL */
+    bool has_probes;        /* it needs loadline itself for them */
 } SandboxNeeds;
 
 /* Returns when the server answers. Called again, it restarts it on the same data and port. For the
