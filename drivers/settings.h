@@ -49,6 +49,8 @@ struct DriverSettings {
     /* Those that tell it from other servers on its host, NULL-terminated. */
     const char *const *identity;
 
+    const char *allocator; /* the one that names its memory allocator, or NULL */
+
     /* Regular expressions for names. */
     const char *destructive; /* those that can delete data, whatever the value */
     const char *incidental;  /* ports, paths, ids, and values that change by themselves */

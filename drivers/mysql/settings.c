@@ -110,6 +110,7 @@ const DriverSettings mysql_settings = {
     .destructive = "^(expire_logs_days|binlog_expire_logs_seconds|max_binlog_total_size"
                    "|binlog_space_limit|gtid_(purged|binlog_state|slave_pos))$",
     .identity = (const char *const[]){"port", "datadir", NULL},
+    .allocator = "version_malloc_library",
     .incidental = "gtid_(?!mode|strict|consistency)|^(version|build_id|innodb_version|hostname"
                   "|timestamp|system_time_zone|relay_log|log_error|log_bin_index|relay_log_index"
                   "|open_files_limit)$|^version_(comment|source)|^report_|^rand_seed"

@@ -43,7 +43,7 @@ static void explain_no_choice(json_t *varying, const char *typed_name, GError **
 
 /* Two parts of one run took turns unless the coordinate's values were measured in blocks. How an
  * imported table was measured is unknown. */
-static Run *part_of(const Run *run, const char *name)
+static Run *part_of(const Run *run, const Cell *cell, const char *name)
 {
     const Coordinate *kind = coordinate_find(name);
     bool in_blocks = kind && g_str_equal(kind->name, name) && kind->traits & COORDINATE_IN_BLOCKS;
@@ -51,6 +51,14 @@ static Run *part_of(const Run *run, const char *name)
     g_free(part->interleaved);
     part->interleaved =
         in_blocks || g_str_equal(run->origin, "import") ? NULL : g_strdup(run->uuid);
+    /* Where the values differ in their boots, each has the facts of its own. */
+    if (in_blocks && kind->traits & COORDINATE_OF_SERVER && run_boot_facts(run, cell->boot_flags)) {
+        json_t *hosts = json_copy(run->hosts), *facts = json_copy(run_host_facts(run));
+        json_object_update(facts, run_boot_facts(run, cell->boot_flags));
+        json_object_set_new(hosts, "server", facts);
+        json_decref(part->hosts);
+        part->hosts = hosts;
+    }
     return part;
 }
 
@@ -71,7 +79,7 @@ static const char *name_unset(const GPtrArray *runs, const char *name)
 static Side *side_for(GArray *sides, const Cell *cell, const char *name, const char *unset)
 {
     g_autofree char *value = cell_coordinate(cell, name);
-    g_autofree char *title = g_strconcat(name, "=", value ? value : unset, NULL);
+    g_autofree char *title = g_strconcat(name, "=", !value ? unset : *value ? value : "\"\"", NULL);
     for (guint i = 0; i < sides->len; i++)
         if (g_str_equal(g_array_index(sides, Side, i).name, title))
             return &g_array_index(sides, Side, i);
@@ -84,7 +92,7 @@ static void move_cell(Side *side, const Run *run, Cell *cell, const char *name)
 {
     Run *part = side->runs->len ? side->runs->pdata[side->runs->len - 1] : NULL;
     if (!part || part->id != run->id)
-        g_ptr_array_add(side->runs, part = part_of(run, name));
+        g_ptr_array_add(side->runs, part = part_of(run, cell, name));
     cell->ignored = g_intern_string(name);
     g_ptr_array_add(part->cells, cell);
 }
@@ -113,6 +121,37 @@ GArray *across_split(GPtrArray *runs, const char *typed_name, GError **error)
     }
     g_assert(sides->len >= SIDES);
     return sides;
+}
+
+/* It shares the repeats. */
+static void *copy_run(const void *original, G_GNUC_UNUSED void *unused)
+{
+    const Run *run = original;
+    Run *copy = run_copy(run);
+    for (guint i = 0; i < run->cells->len; i++) {
+        Cell *cell = cell_copy(run->cells->pdata[i]);
+        g_ptr_array_unref(cell->repeats);
+        cell->repeats = g_ptr_array_ref(((const Cell *)run->cells->pdata[i])->repeats);
+        g_ptr_array_add(copy->cells, cell);
+    }
+    return copy;
+}
+
+GPtrArray *across_split_server(const GPtrArray *runs)
+{
+    GPtrArray *splits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    const GPtrArray *cells = ((const Run *)runs->pdata[0])->cells;
+    g_autoptr(json_t) varying = find_varying(runs);
+    const char *name;
+    json_t *unused;
+    json_object_foreach (varying, name, unused) {
+        if (cells->len == 0 || !cell_changes_server(cells->pdata[0], name))
+            continue;
+        g_autoptr(GPtrArray) copies = g_ptr_array_copy((GPtrArray *)runs, copy_run, NULL);
+        g_ptr_array_set_free_func(copies, (GDestroyNotify)run_free);
+        g_ptr_array_add(splits, across_split(copies, name, NULL));
+    }
+    return splits;
 }
 
 bool across_is_part(const Side *side)

@@ -8,5 +8,8 @@
  * lack the coordinate are left out. A usage error says which coordinates do vary. */
 GArray *across_split(GPtrArray *runs, const char *typed_name, GError **error);
 
+/* That array for each coordinate of the server or its host that varies. The runs stay whole. */
+GPtrArray *across_split_server(const GPtrArray *runs);
+
 /* Whether the side came from across_split(), so that it shares its runs' ids with other sides. */
 bool across_is_part(const Side *side);

@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/units.h"
 #include "host/kernel_build.h"
+#include "host/sysctls.h"
 #include "host/vulnerability.h"
 #include "model/identity.h"
 
@@ -153,8 +154,11 @@ const Fact differences_host_facts[] = {
     {"hypervisor", "hypervisor"},
     {0},
 };
-const Fact differences_server_facts[] = {
-    {"product", "server"}, {"version", "server version"}, {"transport", "transport"}, {0}};
+const Fact differences_server_facts[] = {{"product", "server"},
+                                         {"version", "server version"},
+                                         {"transport", "transport"},
+                                         {"allocator", "allocator"},
+                                         {0}};
 const Fact differences_client_facts[] = {
     {"hostname", "client host"}, {"kernel", "client kernel"}, {"cpu_model", "client CPU"}, {0}};
 const Fact differences_version_facts[] = {
@@ -173,6 +177,21 @@ static void add_memory(GPtrArray *list, Pair host)
     if (before > 0 && after > 0 && fabs(after - before) > SAME_MEMORY_SHARE * before)
         add_texts(list, DIFFERENCE_SETUP, "memory", units_size((uint64_t)before).text,
                   units_size((uint64_t)after).text);
+}
+
+/* Another release has other defaults, which are then a part of the kernel. */
+static void add_sysctls(GPtrArray *list, Pair host)
+{
+    Pair sysctls = member(host, RUN_SYSCTLS), release = member(host, "kernel");
+    DifferenceKind kind =
+        json_equal(release.before, release.after) ? DIFFERENCE_SETUP : DIFFERENCE_KERNEL;
+    const char *name;
+    const json_t *value;
+    json_object_foreach (sysctls.before == sysctls.after ? NULL : sysctls.before, name, value) {
+        const char *before = json_string_value(value), *after = json_get_text(sysctls.after, name);
+        if (before && after && !sysctls_are_alike(name, before, after))
+            add_texts(list, kind, name, before, after);
+    }
 }
 
 void differences_drop_overridden(json_t *settings, const json_t *server)
@@ -203,11 +222,15 @@ GPtrArray *differences_of_servers(const Run *before, const Run *after)
     add_member(list, DIFFERENCE_SETUP, "accelerator", host, "accelerator",
                both_have(host, "kernel") ? "none" : NULL);
     add_memory(list, host);
+    add_sysctls(list, host);
     add_facts(list, server, differences_server_facts);
     if (json_equal(member(server, "version").before, member(server, "version").after))
         add_member(list, DIFFERENCE_SETUP, "server built", host, "server_built", NULL);
     add_member(list, DIFFERENCE_SETUP, "cipher", server, "cipher",
                both_have(server, "transport") ? "none" : NULL);
+    Pair cgroup = member(server, "cgroup");
+    if (json_is_object(cgroup.before) && json_is_object(cgroup.after))
+        add_members(list, DIFFERENCE_SETUP, cgroup, "no limit", NULL);
     add_server_settings(list, server);
     return list;
 }
@@ -261,18 +284,34 @@ GPtrArray *differences_of_runs(const Run *before, const Run *after)
     return list;
 }
 
-static char *setting_in_force(const Run *run, const Cell *cell, const char *name)
+/* A cell's coordinates: those that change the server and its host, or else those of the work. */
+static json_t *coordinates_of(const Cell *cell, bool of_server)
+{
+    json_t *texts = cell_coordinates(cell), *unused;
+    const char *name;
+    void *next;
+    json_object_foreach_safe (texts, next, name, unused)
+        if (cell_changes_server(cell, name) != of_server)
+            json_object_del(texts, name);
+    return texts;
+}
+
+static char *setting_in_force(const Run *run, const json_t *set, const char *name)
 {
     const char *recorded = json_get_text(json_object_get(run->server, "settings"), name);
-    return text_of(cell->settings, name, recorded ? recorded : "(not set)");
+    if (!recorded)
+        recorded = json_get_text(json_object_get(run_host_facts(run), RUN_SYSCTLS), name);
+    return text_of(set, name, recorded ? recorded : "(not set)");
 }
 
 /* What a cell has set replaces what its server had before. */
 static void add_settings(GPtrArray *list, const Run *before_run, const Cell *before,
                          const Run *after_run, const Cell *after)
 {
-    g_autoptr(json_t) all = json_copy(before->settings);
-    json_object_update(all, after->settings);
+    g_autoptr(json_t) set_before = coordinates_of(before, true);
+    g_autoptr(json_t) set_after = coordinates_of(after, true);
+    g_autoptr(json_t) all = json_copy(set_before);
+    json_object_update(all, set_after);
     const char *name;
     json_t *unused;
     json_object_foreach (all, name, unused) {
@@ -281,18 +320,11 @@ static void add_settings(GPtrArray *list, const Run *before_run, const Cell *bef
             if (known->kind == DIFFERENCE_SETUP && g_str_equal(known->name, name))
                 g_ptr_array_remove_index(list, i);
         }
-        g_autofree char *ours = setting_in_force(before_run, before, name);
-        g_autofree char *theirs = setting_in_force(after_run, after, name);
-        add_texts(list, DIFFERENCE_SETUP, name, ours, theirs);
+        g_autofree char *ours = setting_in_force(before_run, set_before, name);
+        g_autofree char *theirs = setting_in_force(after_run, set_after, name);
+        add_texts(list, g_str_equal(name, "boot_flags") ? DIFFERENCE_KERNEL : DIFFERENCE_SETUP,
+                  name, ours, theirs);
     }
-}
-
-/* Its coordinates but for the settings, which change the server and not the work. */
-static json_t *load_of(const Cell *cell)
-{
-    Cell without = *cell;
-    without.settings = NULL;
-    return cell_coordinates(&without);
 }
 
 void differences_add_across(GPtrArray *differences, const char *name, const char *before,
@@ -305,8 +337,8 @@ void differences_add_cells(GPtrArray *differences, const Run *before_run, const 
                            const Run *after_run, const Cell *after)
 {
     add_settings(differences, before_run, before, after_run, after);
-    g_autoptr(json_t) ours = load_of(before);
-    g_autoptr(json_t) theirs = load_of(after);
+    g_autoptr(json_t) ours = coordinates_of(before, false);
+    g_autoptr(json_t) theirs = coordinates_of(after, false);
     /* An imported log that showed its command line also tells what was left at its default. */
     Pair defaults = member(member((Pair){before_run->plan, after_run->plan}, "tool_defaults"),
                            before->workload);

@@ -81,7 +81,8 @@ static bool spawn(Running *child, GError **error)
     g_auto(GStrv) environment = g_get_environ();
     for (const char *const *entry = process->environment; entry && *entry; entry++) {
         g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
-        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+        environment = parts[1] ? g_environ_setenv(environment, parts[0], parts[1], TRUE)
+                               : g_environ_unsetenv(environment, parts[0]);
     }
     g_autoptr(GError) problem = NULL;
     if (!reaper_start(&problem) ||

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *const *argv;
-    const char *const *environment; /* NAME=VALUE on top of ours, NULL-terminated; may be NULL */
+    const char *const *environment; /* on top of ours: NAME=VALUE, or NAME to unset it; or NULL */
     uint64_t timeout_ns;
     const char *name;           /* what messages call it, such as "--restart" */
     GSpawnChildSetupFunc setup; /* runs in the child before exec; may be NULL */

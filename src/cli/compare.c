@@ -6,6 +6,7 @@
 #include "base/notice.h"
 #include "cli/sides.h"
 #include "report/comparison_json.h"
+#include "report/costs.h"
 #include "report/explanation.h"
 #include "report/junit.h"
 
@@ -265,6 +266,11 @@ static void print_findings(const Arguments *arguments, const GPtrArray *all,
         add_sections(document, arguments, all, verdict_first);
         if (all->len > 1 || flags_has(arguments->flags, "pairs"))
             comparison_add_overview(document, comparisons, compare_columns(arguments).kept);
+        g_autoptr(GPtrArray) costs = costs_new();
+        if (all->len > 1)
+            costs_add_across(costs, comparisons);
+        for (guint i = 0; i < costs->len; i++)
+            costs_add_table(document, costs->pdata[i]);
     }
     document_print(document, format);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "report/identity_table.h"
+#include "target/axis.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -51,6 +52,9 @@ static void print_document(const Plan *plan, GPtrArray *cells, uint64_t repeats,
                                  ? g_strdup_printf("from %s to %s", duration_text(seconds).text,
                                                    duration_text(longest).text)
                                  : g_strdup(duration_text(seconds).text);
+    if (axes_of_boot(plan->axes) && axes_of_boot(plan->axes)->needs_facts)
+        document_line(document, "The first boot shows which mitigations are on. Each adds as much "
+                                "again, and so does turning them all off.");
     if (isnan(seconds))
         document_line(document, "Expected duration: unknown, as --events ends each repeat.");
     else

@@ -114,6 +114,11 @@ static char *render(const Arguments *arguments, Store *store, Criteria criteria,
         return NULL;
     g_autoptr(json_t) flags = flags_to_repeat(arguments);
     g_autoptr(GPtrArray) commands = recipe_new(sets, flags);
+    g_autoptr(GPtrArray) costs = costs_new();
+    costs_add_across(costs, comparisons);
+    for (guint i = 0; !flags_has(arguments->flags, "across") && i < sides->len; i++)
+        costs_add_within(costs, g_array_index(sides, Side, i).runs, criteria);
+    page.costs = costs;
     page.title = title;
     page.shown = (PlotSides){names, sets, criteria.metrics[0], criteria.kind};
     page.findings = findings;

@@ -1,6 +1,9 @@
 #include "cli/compare.h"
 #include "cli/preview.h"
 #include "cli/show.h"
+#include "report/costs.h"
+
+#include <stdio.h>
 
 static const Option run_options[] = {
     {"like", "RUN",
@@ -86,6 +89,25 @@ static bool found_no_rate(const Run *run)
     return false;
 }
 
+/* That table is what each-mitigation asks for, so no second command is needed for it. */
+static void print_mitigation_costs(const GPtrArray *runs, Criteria criteria, Format format)
+{
+    g_autoptr(GPtrArray) costs = costs_new();
+    for (guint i = 0; i < runs->len; i++) {
+        Run *run = runs->pdata[i];
+        g_auto(Side) side = compare_side_of_run(run);
+        if (json_object_get(run->plan, RUN_EACH_MITIGATION))
+            costs_add_within(costs, side.runs, criteria);
+    }
+    if (costs->len == 0 || (format != FORMAT_TEXT && format != FORMAT_MARKDOWN))
+        return;
+    g_autoptr(Document) document = document_new();
+    for (guint i = 0; i < costs->len; i++)
+        costs_add_table(document, costs->pdata[i]);
+    putchar('\n');
+    document_print(document, format);
+}
+
 static Status measure(const Arguments *arguments, Study *study, GError **error)
 {
     g_autoptr(Store) store = command_open_store(arguments, STORE_WRITE, error);
@@ -93,6 +115,7 @@ static Status measure(const Arguments *arguments, Study *study, GError **error)
     if (!runs ||
         !(runs->len > 1 ? compare_runs(arguments, runs, error) : show_runs(arguments, runs, error)))
         return STATUS_FAILED;
+    print_mitigation_costs(runs, study->criteria, command_format(arguments));
     return runs->len == 1 && found_no_rate(runs->pdata[0]) ? STATUS_REGRESSION : STATUS_OK;
 }
 

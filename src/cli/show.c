@@ -29,6 +29,9 @@ static const Option filter_options[] = {
     {"rate", "N", "only the cells that were run at this rate"},
     {"define", "NAME=VALUE", "only the cells with this value of a parameter or column", 'D', true},
     {"set", "NAME=VALUE", "only the cells with this value of a server setting", 0, true},
+    {"tune", "NAME=VALUE", "only the cells with this value of a kernel setting", 0, true},
+    {"env", "NAME=VALUE", "only the cells with this value in the server's environment", 0, true},
+    {"boot-flags", "FLAGS", "only the cells that were booted with these flags"},
     {0},
 };
 
@@ -150,8 +153,8 @@ static json_t *read_filter(const json_t *flags, GError **error)
             const char *pair = json_string_value(json_array_get(given, i));
             g_auto(GStrv) parts = g_strsplit(pair, "=", 2);
             if (g_strv_length(parts) < 2) {
-                error_usage(error, "%s: '%s' is not NAME=VALUE",
-                            g_str_equal(option->name, "set") ? "--set" : "-D", pair);
+                error_usage(error, "%s%s: '%s' is not NAME=VALUE", option->letter ? "-D" : "--",
+                            option->letter ? "" : option->name, pair);
                 return NULL;
             }
             flags_set(wanted, parts[0], "%s", parts[1]);

@@ -9,8 +9,8 @@
 
 #define ACROSS                                                                                     \
     "across", "NAME",                                                                              \
-        "within one RUN, compare the values of threads, rate, buffer_pool, a parameter or a "      \
-        "setting",                                                                                 \
+        "within one RUN, compare the values of threads, rate, buffer_pool, boot_flags, a "         \
+        "parameter or a setting",                                                                  \
         .group = "What to compare"
 
 const Option sides_across_options[] = {

@@ -180,8 +180,8 @@ static bool read_header(Reader *reader, const CsvRow *row, GError **error)
     for (guint i = 0; i < row->count; i++) {
         Column column = column_named(row->fields[i]);
         /* In other people's tables, columns of these names hold words of their own. */
-        if (!reader->is_ours &&
-            (column == BOOT || column == column_of(coordinate_find("settings"))))
+        const Coordinate *kind = column_coordinate(column);
+        if (!reader->is_ours && (column == BOOT || (kind && kind->traits & COORDINATE_OF_SERVER)))
             column = COLUMNS;
         bool is_extra = column == COLUMNS || column == RUN || column == REPEAT;
         if (is_extra && !add_extra(reader, i, row->fields[i]) && column == COLUMNS &&

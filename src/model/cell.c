@@ -22,8 +22,13 @@ const Coordinate coordinates[] = {
      COORDINATE_IMPLIED},
     {"modes", "-D", "modes", COORDINATE_GROUP, offsetof(Cell, modes), 0},
     {"params", "-D", "params", COORDINATE_GROUP, offsetof(Cell, params), 0},
-    {"settings", "--set", "settings", COORDINATE_GROUP, offsetof(Cell, settings), 0},
+    {"settings", "--set", "settings", COORDINATE_GROUP, offsetof(Cell, settings),
+     COORDINATE_OF_SERVER},
     {"require", "--require", "require", COORDINATE_TEXT, offsetof(Cell, require), 0},
+    {"tuning", "--tune", "tuning", COORDINATE_GROUP, offsetof(Cell, tuning), COORDINATE_OF_SERVER},
+    {"env", "--env", "env", COORDINATE_GROUP, offsetof(Cell, env), COORDINATE_OF_SERVER},
+    {"boot_flags", "--boot-flags", "boot_flags", COORDINATE_TEXT, offsetof(Cell, boot_flags),
+     COORDINATE_OF_SERVER | COORDINATE_IN_BLOCKS},
     {0},
 };
 
@@ -184,6 +189,8 @@ static char *value_text(const Cell *cell, const Coordinate *kind)
         return g_strdup(units_size(cell->pool_bytes).text);
     if (kind->type == COORDINATE_NUMBER)
         return g_strdup_printf("%.15g", json_number_value(value));
+    if (kind->traits & COORDINATE_OF_SERVER && json_string_length(value) == 0)
+        return g_strdup("\"\"");
     return kind->type == COORDINATE_DIGEST ? g_strndup(json_string_value(value), 8)
                                            : json_value_text(value);
 }
@@ -225,6 +232,17 @@ char *cell_coordinate(const Cell *cell, const char *name)
     whole.ignored = NULL;
     g_autoptr(json_t) texts = cell_coordinates(&whole);
     return g_strdup(json_get_text(texts, name));
+}
+
+bool cell_changes_server(const Cell *cell, const char *name)
+{
+    FOR_EACH_COORDINATE (kind)
+        if (kind->traits & COORDINATE_OF_SERVER &&
+            (kind->type == COORDINATE_GROUP
+                 ? json_object_get(VALUE(json_t *, cell, kind), name) != NULL
+                 : g_str_equal(kind->name, name) && VALUE(char *, cell, kind)))
+            return true;
+    return false;
 }
 
 const char *coordinate_meant(json_t *texts, const char *typed)

@@ -22,6 +22,9 @@ typedef struct {
     json_t *modes;    /* an object: other flags that shape the load, where not at their default */
     json_t *params;   /* an object: the scenario's parameters */
     json_t *settings; /* an object of texts: the server's settings, as they were asked for */
+    json_t *tuning;   /* likewise the settings of its host's kernel */
+    json_t *env;      /* and its environment */
+    char *boot_flags; /* unlike the others, "" is a value: the kernel's own flags alone */
     char *scenario_digest;
 
     /* The interned name of a coordinate that cell_coordinates() leaves out, so that cells which
@@ -47,6 +50,7 @@ typedef enum {
     COORDINATE_AXIS = 1 << 1,      /* cells that both know it match only at the same value */
     COORDINATE_IN_BLOCKS = 1 << 2, /* its values do not alternate from round to round */
     COORDINATE_IMPLIED = 1 << 3,   /* a run's heading leaves it out, as other facts imply it */
+    COORDINATE_OF_SERVER = 1 << 4, /* it changes the server or its host, and not the work */
 } CoordinateTraits;
 
 /* A kind of coordinate. */
@@ -98,6 +102,9 @@ bool cell_parse(Cell *cell, const Coordinate *kind, const char *text, GError **e
 
 /* One of those texts, even if it is the one that is ignored. NULL where it is unknown. */
 char *cell_coordinate(const Cell *cell, const char *name);
+
+/* Whether the cell has a coordinate of that name whose kind is COORDINATE_OF_SERVER. */
+bool cell_changes_server(const Cell *cell, const char *name);
 
 /* The name under which cell_coordinates() gave the coordinate that a user means, or NULL. */
 const char *coordinate_meant(json_t *texts, const char *typed);

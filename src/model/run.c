@@ -68,6 +68,16 @@ bool run_is_emulated(const Run *run)
     return g_strcmp0(run_accelerator(run), "tcg") == 0;
 }
 
+json_t *run_boot_facts(const Run *run, const char *flags)
+{
+    size_t i;
+    json_t *facts;
+    json_array_foreach (json_object_get(run->hosts, "boots"), i, facts)
+        if (flags && g_strcmp0(json_get_text(facts, "boot_flags"), flags) == 0)
+            return facts;
+    return flags ? NULL : run_host_facts(run);
+}
+
 const char *run_kernel(const Run *run)
 {
     return json_get_text(run_host_facts(run), "kernel");

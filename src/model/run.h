@@ -11,6 +11,13 @@
 #define RUN_TABLES "tables"
 #define RUN_DATA_RELOADS "data_reloads"
 
+/* A fact of hosts.server: an object of texts, without secrets, names of the host, and values that
+ * change by themselves. */
+#define RUN_SYSCTLS "sysctls"
+
+/* A member of Run.plan: its boot flags are none, and then those that turn each mitigation off. */
+#define RUN_EACH_MITIGATION "each_mitigation"
+
 typedef struct {
     int64_t id; /* in its store; 0 until it is stored */
     char *uuid; /* the same in every store */
@@ -40,6 +47,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* The facts of the host that was measured, hosts.server. Null or NULL where they are unknown. */
 json_t *run_host_facts(const Run *run);
+
+/* Those of its first boot with these --boot-flags, or NULL. For NULL flags, the same as above. */
+json_t *run_boot_facts(const Run *run, const char *flags);
 
 /* These two of its facts are NULL where it has none. */
 const char *run_kernel(const Run *run);

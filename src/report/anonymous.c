@@ -43,8 +43,9 @@ static const struct {
 };
 
 /* These name no one, but may hold what looks like a name or an address. */
-static const char *const kept_keys[] = {"kernel",     "version",         "product", "cpu_model",
-                                        "hypervisor", "vulnerabilities", "driver",  NULL};
+static const char *const kept_keys[] = {"kernel",    "version",    "product",
+                                        "cpu_model", "hypervisor", "vulnerabilities",
+                                        "driver",    RUN_SYSCTLS,  NULL};
 
 /* A host or user with such a name is replaced only where it is known to be one. */
 static const char *const common_words[] = {"mysql",  "mariadb", "postgres", "postgresql", "pgsql",

@@ -112,6 +112,14 @@ static void add_explanations(const Page *page, Document *document)
     }
 }
 
+static void add_costs(const Page *page, Document *document)
+{
+    for (guint i = 0; i < page->costs->len; i++) {
+        costs_add_table(document, page->costs->pdata[i]);
+        plots_costs(page->costs->pdata[i], document);
+    }
+}
+
 static void add_history(const Page *page, Document *document)
 {
     if (!page->history)
@@ -135,6 +143,8 @@ typedef struct {
 
 static const Section sections[] = {
     {"verdict", NULL, NULL, .add_findings = add_answer},
+    {"costs", "Costs", "A dot is the measured cost, and its bar the 90% interval.",
+     .add = add_costs},
     {"tables", "Results", NULL, .add = add_results},
     {"notes", "Notes", NULL, .add = add_notes},
     {"changes", "Change in each cell",

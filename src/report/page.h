@@ -9,6 +9,7 @@ typedef struct {
     const char *title;         /* NULL to name the sides */
     PlotSides shown;           /* its sets' runs are loaded with their detail */
     const GPtrArray *findings; /* of Findings; may be empty */
+    const GPtrArray *costs;    /* of Costs; may be empty */
     const History *history;    /* may be NULL */
     ComparisonColumns columns;
     const GPtrArray *commands; /* the lines that repeat the study; may be empty */

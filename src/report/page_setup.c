@@ -75,6 +75,7 @@ static void read_server(const Run *run, json_t *facts)
 {
     add_facts(facts, run->server, differences_server_facts);
     add_fact(facts, "cipher", json_object_get(run->server, "cipher"));
+    json_object_update(facts, json_object_get(run->server, "cgroup"));
 }
 
 /* What was recorded of a setting that the run changed is not what the cells ran with. */
@@ -111,8 +112,9 @@ static void add_changed_settings(const Run *run, json_t *facts)
             add_changed_setting(facts, seen, "buffer pool", pool);
         const char *name;
         json_t *value;
-        json_object_foreach (cell->settings, name, value)
-            if (json_is_string(value))
+        g_autoptr(json_t) texts = cell_coordinates(cell);
+        json_object_foreach (texts, name, value)
+            if (cell_changes_server(cell, name))
                 add_changed_setting(facts, seen, name, json_string_value(value));
     }
 }

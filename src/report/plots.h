@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/history.h"
-#include "report/findings.h"
+#include "report/costs.h"
 
 /* The sides to draw. Their cells are shown where they match one of the first's. */
 typedef struct {
@@ -27,6 +27,9 @@ void plots_history(const History *history, Document *document);
 /* Each cell's change with its interval, against the tolerance. */
 void plots_changes(const MetricRows *section, double tolerance, const char *title,
                    Document *document);
+
+/* Each value's cost with its interval. */
+void plots_costs(const Costs *costs, Document *document);
 
 /* The ratios, with a column for each number of threads. */
 void plots_heat_map(const MetricRows *section, double tolerance, const char *title,

@@ -209,3 +209,16 @@ void plots_changes(const MetricRows *section, double tolerance, const char *titl
         add_panel(lines, first, end, &axis, caption, document);
     }
 }
+
+void plots_costs(const Costs *costs, Document *document)
+{
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
+    g_array_set_clear_func(lines, line_clear);
+    for (guint i = 0; i < costs->lines->len; i++) {
+        const Cost *cost = &g_array_index(costs->lines, Cost, i);
+        add_line(lines, (Line){g_strdup(cost->mitigation ? cost->mitigation : cost->value),
+                               g_strdup(""), cost->cost});
+    }
+    Axis axis = fit_axis(lines);
+    add_panel(lines, 0, lines->len, &axis, costs->title, document);
+}

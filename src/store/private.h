@@ -6,6 +6,9 @@
 
 #include <sqlite3.h>
 
+/* In a row of `settings`, the member that holds the sysctls of the server's host. */
+#define STORED_SYSCTLS "host sysctls"
+
 /* A condition on the table of runs. The second name is that of version 0.1. */
 #define HAS_UNDO "(local LIKE '%\"undo\":%' OR local LIKE '%\"original_pool%')"
 

@@ -212,9 +212,15 @@ static bool load_settings(Store *store, json_t *known, const char *id, Run *run,
         bool ok;
         if (!store_next_row(store, row, &ok, error) || !column_json(row, 0, &settings))
             return ok && store_damaged(store, run->id, error);
-        json_object_set(known, id, settings);
+        json_object_set_new(known, id,
+                            json_pack("{sO sO*}", "settings", settings, RUN_SYSCTLS,
+                                      json_object_get(settings, STORED_SYSCTLS)));
+        json_object_del(settings, STORED_SYSCTLS);
     }
-    json_object_set(run->server, "settings", json_object_get(known, id));
+    const json_t *parts = json_object_get(known, id);
+    if (json_object_size(json_object_get(parts, "settings")) > 0)
+        json_object_set(run->server, "settings", json_object_get(parts, "settings"));
+    json_object_set(run_host_facts(run), RUN_SYSCTLS, json_object_get(parts, RUN_SYSCTLS));
     return true;
 }
 

@@ -102,14 +102,27 @@ static void upgrade_undo(Run *run)
         is_online = false;
     }
     json_object_set_new(run->local, "undo",
-                        json_pack("{s{si sb s[s]}}", setting, "scope",
-                                  is_online ? SCOPE_GLOBAL : SCOPE_STATIC, "is_pool", true, "was",
-                                  bytes));
+                        json_pack("{s{si ss s[s]}}", setting, "scope",
+                                  is_online ? SCOPE_GLOBAL : SCOPE_STATIC, "kind", "buffer-pool",
+                                  "was", bytes));
+}
+
+/* Release 0.2 knew two kinds of change. */
+static void name_undo_kinds(Run *run)
+{
+    const char *name;
+    json_t *change;
+    json_object_foreach (json_object_get(run->local, "undo"), name, change) {
+        bool is_pool = json_is_true(json_object_get(change, "is_pool"));
+        if (json_object_del(change, "is_pool") == 0)
+            flags_set(change, "kind", "%s", is_pool ? "buffer-pool" : "set");
+    }
 }
 
 void store_upgrade_run(Run *run)
 {
     upgrade_undo(run);
+    name_undo_kinds(run);
     if (flags_has(run->plan, "options"))
         return;
     const char *version = json_get_text(run->versions, "loadline");

@@ -16,8 +16,8 @@ static bool finish_insert(Store *store, sqlite3_stmt *insert, int64_t *id, GErro
     return true;
 }
 
-/* A server's hundreds of settings seldom change from night to night, so runs share them. *id stays
- * 0 if there are none. */
+/* The hundreds of settings of a server and its host seldom change from night to night, so runs
+ * share them. *id stays 0 if there are none. */
 static bool find_or_add_settings(Store *store, json_t *settings, int64_t *id, GError **error)
 {
     if (json_object_size(settings) == 0)
@@ -46,18 +46,25 @@ static bool update_run(Store *store, const Run *run, GError **error)
 {
     int64_t settings_id = 0;
     g_autoptr(json_t) server = json_copy(run->server);
-    if (!find_or_add_settings(store, json_object_get(server, "settings"), &settings_id, error))
-        return false;
-    g_assert(settings_id || json_object_size(json_object_get(server, "settings")) == 0);
-    if (settings_id)
+    g_autoptr(json_t) hosts = json_copy(run->hosts);
+    g_autoptr(json_t) shared = json_object();
+    if (json_object_update(shared, json_object_get(server, "settings")) == 0 &&
+        json_object_size(shared) > 0)
         json_object_del(server, "settings");
+    if (json_object_set(shared, STORED_SYSCTLS,
+                        json_object_get(run_host_facts(run), RUN_SYSCTLS)) == 0) {
+        json_object_set_new(hosts, "server", json_copy(run_host_facts(run)));
+        json_object_del(json_object_get(hosts, "server"), RUN_SYSCTLS);
+    }
+    if (!find_or_add_settings(store, shared, &settings_id, error))
+        return false;
     sqlite3_stmt *update = store_query(
         store, error,
         "UPDATE runs SET label = ?, origin = ?, interleaved = ?, complete = ?, started_us = ?,"
         " kernel = ?, plan = ?, hosts = ?, server = ?, versions = ?, notes = ?, local = ?,"
         " settings_id = nullif(?, 0) WHERE id = ?",
         "tttiitjjjjjjii", run->label, run->origin, run->interleaved, (int64_t)run->complete,
-        run->started_us, run_kernel(run), run->plan, run->hosts, server, run->versions, run->notes,
+        run->started_us, run_kernel(run), run->plan, hosts, server, run->versions, run->notes,
         run->local, settings_id, run->id);
     return store_finish(store, update, NULL, error) &&
            (sqlite3_changes(store->db) == 1 || fail_as_deleted(store, run, error)) &&

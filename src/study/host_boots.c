@@ -73,27 +73,43 @@ bool host_boots_check_distinct(const Study *study, const Target *target, GError 
     return facts != NULL;
 }
 
-/* The side whose hook has brought this up, or NULL. */
+static json_t *without_boot_flags(const json_t *facts)
+{
+    json_t *plain = json_copy((json_t *)facts);
+    const char *flags = json_get_text(facts, "boot_flags");
+    if (flags && *flags) {
+        g_autofree char *added = g_strconcat(" ", flags, NULL);
+        g_autoptr(GString) cmdline = g_string_new(json_get_text(facts, "cmdline"));
+        g_string_replace(cmdline, added, "", 1);
+        json_object_set_new(plain, "cmdline", json_text(cmdline->str));
+    }
+    return plain;
+}
+
+/* The side whose hook brings this up when it is given no flags, or NULL. */
 static Target *find_side(const Study *study, const json_t *boot)
 {
     for (guint i = 0; i < study->targets->len; i++) {
         Target *target = study_target(study, i);
-        if (target->hooks[HOOK_BOOT] && is_same_boot(boot, run_host_facts(target->run)))
+        g_autoptr(json_t) plain = without_boot_flags(run_host_facts(target->run));
+        if (target->hooks[HOOK_BOOT] && is_same_boot(boot, plain))
             return target;
     }
     return NULL;
 }
 
-static bool return_host(const Study *study, const Target *target, GError **error)
+static bool return_host(const Study *study, Target *target, GError **error)
 {
     const json_t *found = found_boot(target);
     const char *host = json_get_text(found, "hostname"), *kernel = json_get_text(found, "kernel");
     g_autoptr(GError) problem = NULL;
     g_autoptr(json_t) now = target_host_facts(target, NULL, &problem);
     Target *side = find_side(study, found);
-    if (now && side && !is_same_boot(now, found)) {
-        notice_say_always("%s: booting back into %s", host, kernel);
-        target_reboot(side, &problem);
+    /* Even on another kernel, a host must not be left with its mitigations off. */
+    if (now && (side || target->boot_flags) && !is_same_boot(now, found)) {
+        notice_say_always("%s: booting %s%s", host, side ? "back into " : "without --boot-flags",
+                          side ? kernel : "");
+        target_reboot(side ? side : target, &(Launch){0}, &problem);
         json_decref(now);
         now = target_host_facts(target, NULL, problem ? NULL : &problem);
     }

@@ -19,7 +19,8 @@ const Option study_host_options[] = {
      "'sh -c', so that its kernel and CPU time are recorded",
      0, true, .group = "Server"},
     {"restart", "[LABEL=]CMD",
-     "a command that restarts the server, for a pool size or setting that needs it", 0, true},
+     "a command that restarts the server: for a setting that needs it, or as that side's build", 0,
+     true},
     {"before-repeat", "[LABEL=]CMD", "a command to run here before each repeat's timed window", 0,
      true},
     {"after-repeat", "[LABEL=]CMD", "a command to run here after each repeat's timed window", 0,
@@ -193,7 +194,7 @@ static bool check_plan(const Plan *plan, const Criteria *criteria, GError **erro
 }
 
 /* Targets with one driver share a plan, and all plans share a seed. `made` may be NULL. */
-static const Plan *find_plan(const Parser *parser, guint nth, GPtrArray *made, GError **error)
+static Plan *find_plan(const Parser *parser, guint nth, GPtrArray *made, GError **error)
 {
     Study *study = parser->study;
     const Driver *driver = study_target(study, nth)->driver;
@@ -212,12 +213,16 @@ static const Plan *find_plan(const Parser *parser, guint nth, GPtrArray *made, G
     return made || check_plan(plan, &study->criteria, error) ? plan : NULL;
 }
 
-static bool check_target(const Study *study, const Target *target, GError **error)
+static bool check_target(const Study *study, Target *target, GError **error)
 {
     if (!target->ops->check_hooks(target, error) || !axes_check(target->plan->axes, target, error))
         return false;
-    if (target->hooks[HOOK_RESTART] && target->plan->axes->len == 0)
-        return error_usage(error, "--restart needs --buffer-pool or --set");
+    for (guint i = 0; target->plan->options.probes && i < target->plan->axes->len; i++) {
+        const Axis *axis = target->plan->axes->pdata[i];
+        if (axis->ops->is_of_host && axis->values[1])
+            return error_usage(error, "--probes cannot go with several values of --%s %s: give one",
+                               axis->ops->flag, axis->name);
+    }
     if (study->reboots && !target_can_reboot(target))
         return error_usage(
             error, "nothing boots %s: give it --boot LABEL=CMD, or use a sandbox with kernel=PATH",
@@ -269,21 +274,32 @@ static bool read_plans(const Parser *parser, GPtrArray *made, GError **error)
     bool has_boot_hook = false;
     for (guint i = 0; i < study->targets->len; i++) {
         Target *target = study_target(study, i);
-        const Plan *plan = find_plan(parser, i, made, error);
+        Plan *plan = find_plan(parser, i, made, error);
         if (!plan)
             return false;
+        parse_allow_slowdown(plan, target->ops->slowdown);
         plan_assign(plan, target);
         study->repeats = plan->options.repeats;
         study->boots = plan->options.boots;
         has_boot_hook |= target->hooks[HOOK_BOOT] != NULL;
     }
-    study->reboots = has_boot_hook || study->boots > 1;
+    study->reboots =
+        has_boot_hook || study->boots > 1 || axes_of_boot(study_target(study, 0)->plan->axes);
     study->alternates_boots = has_boot_hook && study->targets->len > 1;
     return true;
 }
 
-/* Gives each target its run, and its work: the load, and then the probes of its host. */
-static bool add_works(const Parser *parser, GError **error)
+void study_list_works(Study *study)
+{
+    g_ptr_array_set_size(study->works, 0);
+    for (guint i = 0; i < study->targets->len; i++)
+        g_ptr_array_add(study->works, load_new(study_target(study, i)));
+    for (guint i = 0; i < study->targets->len; i++)
+        if (study_target(study, i)->plan->options.probes)
+            g_ptr_array_add(study->works, probes_of_target(study_target(study, i)));
+}
+
+static bool add_runs(const Parser *parser, GError **error)
 {
     Study *study = parser->study;
     g_autofree char *interleaved = study->targets->len > 1 ? g_uuid_string_random() : NULL;
@@ -303,15 +319,12 @@ static bool add_works(const Parser *parser, GError **error)
         }
         if (study->alternates_boots)
             json_object_set_new(target->run->plan, "whole_boots", json_true());
-        if (!check_target(study, target, error))
+        if (!check_target(study, target, error) || !parse_own_restart(study, target, error))
             return false;
         parse_record_hooks(target);
         g_ptr_array_add(study->runs, target->run);
-        g_ptr_array_add(study->works, load_new(target));
     }
-    for (guint i = 0; i < study->targets->len; i++)
-        if (study_target(study, i)->plan->options.probes)
-            g_ptr_array_add(study->works, probes_of_target(study_target(study, i)));
+    study_list_works(study);
     return true;
 }
 
@@ -334,7 +347,7 @@ Study *study_parse(const StudyRequest *request, GError **error)
         !read_targets(&parser, resumed ? resumed_urls : request->urls, error) ||
         !read_hooks(&parser, error) || (parser.like && !lay_stored_plan_under(&parser, error)) ||
         (request->with_control && !control_add(study, parser.like, error)) ||
-        !read_plans(&parser, made, error) || !add_works(&parser, error) ||
+        !read_plans(&parser, made, error) || !add_runs(&parser, error) ||
         !check_budget(study, error))
         return NULL;
     return g_steal_pointer(&study);

@@ -16,6 +16,9 @@ Plan *parse_plan(const json_t *flags, GPtrArray *scenarios, const Driver *driver
 /* The scenarios of a stored plan, which must be in the driver's dialect. */
 GPtrArray *parse_stored_scenarios(const json_t *stored, const Driver *driver, GError **error);
 
+/* Makes the time-outs that were not given as much longer as TargetOps.slowdown says. */
+void parse_allow_slowdown(Plan *plan, unsigned slowdown);
+
 /* NULL if no target has that label. */
 Target *parse_find_labelled(const GPtrArray *targets, const char *label);
 
@@ -24,6 +27,10 @@ bool parse_hooks(const GPtrArray *targets, const json_t *flags, GError **error);
 /* Adds the hooks that the target lacks from a run on the same host and port. Fails if that run had
  * one which it could not keep. */
 bool parse_stored_hooks(Target *target, const Run *run, bool is_resumed, GError **error);
+
+/* Sets Target.running if its --restart brings up a server of its own: where no axis needs the hook,
+ * or where another side has another hook for the same address. Its run must be made. */
+bool parse_own_restart(Study *study, Target *target, GError **error);
 
 /* Writes its hooks into its run, but not one that may hold a password. */
 void parse_record_hooks(const Target *target);

@@ -9,6 +9,9 @@
 /* One this short, such as "bench", is likely to be in a hook as a user's or a host's name. */
 enum { SHORT_PASSWORD = 7 };
 
+/* In a run's `local`: its --restart chose which server was measured. */
+#define OWN_RESTART "own_restart"
+
 #define NO_HOOK "none"
 #define SECRET_HOOK "a command that is not stored"
 
@@ -86,8 +89,10 @@ bool parse_stored_hooks(Target *target, const Run *run, bool is_resumed, GError 
     bool is_same_server = g_strcmp0(target->address, address) == 0;
     for (Hook hook = 0; hook < HOOKS; hook++) {
         const char *flag = hook_flags[hook], *stored = json_get_text(run->local, flag);
-        /* --like must not boot a host into an earlier run's kernel. */
-        if (target->hooks[hook] || (hook == HOOK_BOOT && !is_resumed))
+        /* --like must not bring an earlier run's kernel or build back. */
+        bool chooses_side =
+            hook == HOOK_BOOT || (hook == HOOK_RESTART && json_object_get(run->local, OWN_RESTART));
+        if (target->hooks[hook] || (chooses_side && !is_resumed))
             continue;
         const char *had = json_get_text(json_object_get(run->plan, "options"), flag);
         if (is_same_server && stored)
@@ -97,6 +102,26 @@ bool parse_stored_hooks(Target *target, const Run *run, bool is_resumed, GError 
             return error_usage(
                 error, "run %" PRId64 " had a --%s that is not stored, as %s: give it again",
                 run->id, flag, address ? "it seemed to hold a password" : "the run was imported");
+    }
+    return true;
+}
+
+bool parse_own_restart(Study *study, Target *target, GError **error)
+{
+    const char *hook = target->hooks[HOOK_RESTART];
+    bool is_own = hook && target->plan->axes->len == 0;
+    for (guint i = 0; i < study->targets->len; i++) {
+        const Target *other = study_target(study, i);
+        if (!g_str_equal(other->address, target->address) || !other->hooks[HOOK_RESTART])
+            continue;
+        if (!hook)
+            return error_usage(error, "--restart for one side would change the other side's server "
+                                      "too: give each a --restart LABEL=CMD");
+        is_own |= !g_str_equal(hook, other->hooks[HOOK_RESTART]);
+    }
+    if (is_own) {
+        target->running = &study->running;
+        json_object_set_new(target->run->local, OWN_RESTART, json_true());
     }
     return true;
 }

@@ -218,6 +218,17 @@ Plan *parse_plan(const json_t *flags, GPtrArray *scenarios, const Driver *driver
     return g_steal_pointer(&plan);
 }
 
+void parse_allow_slowdown(Plan *plan, unsigned slowdown)
+{
+    static const char *const names[] = {"timeout", "connect-timeout", "drain"};
+    EngineRules *rules = &plan->options.rules;
+    uint64_t *limits[] = {&rules->timeout_ns, &rules->connect_timeout_ns, &rules->drain_ns};
+    for (size_t i = 0; slowdown && !plan->allows_slowdown && i < G_N_ELEMENTS(names); i++)
+        if (!flags_has(plan->flags, names[i]) && *limits[i] < UINT64_MAX / slowdown)
+            *limits[i] *= slowdown;
+    plan->allows_slowdown |= slowdown > 0;
+}
+
 GPtrArray *parse_stored_scenarios(const json_t *stored, const Driver *driver, GError **error)
 {
     const char *dialect = json_get_text(stored, "dialect");

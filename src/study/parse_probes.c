@@ -2,6 +2,7 @@
 #include "base/notice.h"
 #include "base/process.h"
 #include "host/host.h"
+#include "host/sysctls.h"
 #include "study/parse.h"
 #include "work/probes.h"
 
@@ -149,6 +150,8 @@ static Run *describe_host(const char *label, unsigned syscall_tax, GError **erro
     if (!client)
         return NULL;
     g_autoptr(json_t) server = json_copy(client);
+    if (json_object_set_new(server, RUN_SYSCTLS, sysctls_read(NULL, error)) != 0)
+        return NULL;
     g_autoptr(GString) name = g_string_new(json_get_text(client, "kernel"));
     if (syscall_tax) {
         json_object_set_new(server, "emulated_patch", json_sprintf("syscall-tax=%u", syscall_tax));

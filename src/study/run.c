@@ -18,7 +18,8 @@ typedef struct {
     Store *store;
     Schedule schedule;
     GPtrArray *up; /* the targets of the present boot */
-    uint32_t boot;
+    uint32_t boot; /* as Task.boot */
+    bool is_fresh; /* every target has just been rebooted for the first boot */
 } Runner;
 
 static bool save(Store *store, Run *run, GError **error)
@@ -48,25 +49,78 @@ static void make_labels_differ(const GPtrArray *runs)
     }
 }
 
+static uint32_t count_boots(const Study *study)
+{
+    const Work *first = study->works->pdata[0];
+    return study->boots * axes_count_boots(first->axes);
+}
+
+/* Returns `ok`. Otherwise the error will name the target, and say what that knows of it. */
+static bool blame(Runner *runner, Target *target, bool ok)
+{
+    if (!ok)
+        runner->schedule.failed = target;
+    return ok;
+}
+
 static bool reboot(const Runner *runner, Target *target, GError **error)
 {
     const Study *study = runner->study;
-    notice_say("%s: boot %u of %u", target->label ? target->label : target->url, runner->boot + 1,
-               study->boots);
-    return target_reboot(target, error) && host_boots_check_distinct(study, target, error);
+    const GPtrArray *axes = target->plan->axes;
+    const Axis *axis = axes_of_boot(axes);
+    const char *name = target->label ? target->label : target->url;
+    const char *flags = axis ? axis->values[axes_boot_value(axes, runner->boot)] : NULL;
+    if (axis && axis->needs_facts && !axis->values[1])
+        notice_say("%s: a first boot, to see which mitigations are on", name);
+    else
+        notice_say("%s: boot %u of %u%s%s", name, runner->boot + 1, count_boots(study),
+                   flags && *flags ? ", with " : "", flags ? flags : "");
+    return target_reboot(target, &(Launch){.boot_flags = flags}, error) &&
+           host_boots_check_distinct(study, target, error);
+}
+
+/* An axis may take its values from what the hosts show in their first boot. */
+static bool list_boot_values(Runner *runner, GError **error)
+{
+    Study *study = runner->study;
+    const Axis *first = axes_of_boot(((const Work *)study->works->pdata[0])->axes);
+    if (!first || !first->needs_facts)
+        return true;
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
+    runner->is_fresh = !study->alternates_boots;
+    for (guint i = 0; i < study->targets->len; i++) {
+        Target *target = study_target(study, i);
+        json_t *facts = json_incref(run_boot_facts(target->run, first->values[0]));
+        runner->is_fresh &= !facts;
+        if (!facts && reboot(runner, target, error) && target->ops->start(target, error))
+            facts = target_host_facts(target, NULL, error);
+        if (!blame(runner, target, facts))
+            return false;
+        g_ptr_array_add(all, facts);
+    }
+    for (guint i = 0; i < study->plans->len; i++) {
+        Axis *axis = axes_of_boot(((const Plan *)study->plans->pdata[i])->axes);
+        if (!axis->ops->list_values(axis, all, error))
+            return false;
+    }
+    study_list_works(study);
+    return true;
 }
 
 static bool begin_boot(Runner *runner, GError **error)
 {
-    const Study *study = runner->study;
+    Study *study = runner->study;
     GPtrArray *up = runner->up;
-    for (guint i = 0; study->reboots && i < up->len; i++)
-        if (!reboot(runner, up->pdata[i], error))
+    for (guint i = 0; study->reboots && !runner->is_fresh && i < up->len; i++)
+        if (!blame(runner, up->pdata[i], reboot(runner, up->pdata[i], error)))
             return false;
+    runner->is_fresh = false;
     for (guint i = 0; i < study->works->len; i++) {
         Work *work = study->works->pdata[i];
         if (work->ops->open && g_ptr_array_find(up, work->target, NULL) &&
-            !control_check(runner->study, work, work->ops->open(work, runner->store, error), error))
+            !control_check(study, work,
+                           blame(runner, work->target, work->ops->open(work, runner->store, error)),
+                           error))
             return false;
     }
     make_labels_differ(study->runs);
@@ -77,7 +131,7 @@ static bool begin_boot(Runner *runner, GError **error)
     for (guint i = 0; i < up->len; i++)
         ((Target *)up->pdata[i])->has_changed = true;
     for (guint i = 0; runner->boot == 0 && i < up->len; i++)
-        if (!changes_try(up->pdata[i], error))
+        if (!blame(runner, up->pdata[i], changes_try(up->pdata[i], error)))
             return false;
     return save_all(runner->store, up, error);
 }
@@ -89,7 +143,7 @@ static bool complete_boot(const Runner *runner, GError **error)
         Target *target = runner->up->pdata[i];
         if (runner->store)
             preflight_at_end(target);
-        target->run->complete = runner->boot + 1 == runner->study->boots;
+        target->run->complete |= runner->boot + 1 == count_boots(runner->study);
     }
     return save_all(runner->store, runner->up, error);
 }
@@ -103,18 +157,42 @@ static void keep_first(GError **error, GError **problem)
         g_propagate_error(error, g_steal_pointer(problem));
 }
 
+static void explain_failure(Runner *runner, GError **error)
+{
+    Target *target = g_steal_pointer(&runner->schedule.failed);
+    if (!target && runner->up->len == 1)
+        target = runner->up->pdata[0];
+    if (!target || !*error || error_status(*error) == STATUS_INTERRUPTED)
+        return;
+    target_explain(target, error);
+    const char *name = target->label ? target->label : target->url;
+    if (runner->study->targets->len > 1 && !g_str_has_prefix((*error)->message, name))
+        g_prefix_error(error, "%s: ", name);
+}
+
+/* Sides with a --restart of their own leave the first side's server running. */
+static bool leave_as_found(const Runner *runner, Target *target, GError **error)
+{
+    bool has_undo = target->has_changed && undo_is_pending(target->run);
+    bool is_first = target == runner->up->pdata[0] && runner->study->running;
+    g_autoptr(GError) problem = NULL;
+    if (has_undo || is_first)
+        changes_take_over(target, &problem);
+    bool is_restored = !has_undo || undo_restore(target, runner->store, error);
+    keep_first(error, &problem);
+    return is_restored && !*error;
+}
+
 /* Puts their settings back. It keeps an error that is set, and Ctrl-C does not stop it. */
 static bool end_boot(Runner *runner, GError **error)
 {
     notice_progress_end();
-    for (guint i = 0; *error && i < runner->up->len; i++)
-        target_explain(runner->up->pdata[i], error);
+    explain_failure(runner, error);
     interrupt_begin_cleanup();
-    for (guint i = 0; i < runner->up->len; i++) {
+    for (guint i = runner->up->len; i-- > 0;) {
         Target *target = runner->up->pdata[i];
         g_autoptr(GError) problem = NULL;
-        if ((!target->has_changed || undo_restore(target, runner->store, &problem)) &&
-            target->run->id)
+        if (leave_as_found(runner, target, &problem) && target->run->id)
             save(runner->store, target->run, &problem);
         g_clear_pointer(&target->client, client_free);
         g_ptr_array_set_size(target->locks, 0);
@@ -147,7 +225,7 @@ static bool complete_runs(Runner *runner, GError **error)
     for (guint i = 0; i < study->works->len; i++) {
         const Work *work = study->works->pdata[i];
         if ((!study->reboots || !work->run->complete) &&
-            !enter_boot(runner, work, study->boots - 1, error))
+            !enter_boot(runner, work, count_boots(study) - 1, error))
             return false;
         work->run->complete |= !work->target;
         if (!work->target && !save(runner->store, work->run, error))
@@ -165,7 +243,7 @@ bool study_run(Study *study, Store *store, GError **error)
         study->style, enter_boot,   &runner};
     uint64_t start_ns = clock_now_ns();
     /* Sides that come up one at a time are all stored first, so that all can be resumed. */
-    if (host_boots_begin(study, error) &&
+    if (host_boots_begin(study, error) && list_boot_values(&runner, error) &&
         (!study->alternates_boots || save_all(store, study->targets, error)) &&
         schedule_run(&runner.schedule, error) && complete_runs(&runner, error) &&
         (study->reference || study->budget_ns))

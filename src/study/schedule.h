@@ -3,7 +3,7 @@
  *
  * From the outside in, which is from the dearest change to the cheapest:
  *
- *   boot    each has `rounds` rounds of every cell
+ *   boot    each has one value of the boot's axis, and `rounds` rounds of that value's cells
  *   block   a value of the axes that leave the pool cold: all its rounds come before the next
  *   round   every cell of the block once, so that drift becomes noise between a cell's repeats
  *   group   a value of the other axes: forwards in one round, and backwards in the next
@@ -19,7 +19,7 @@ typedef struct {
     Store *store;           /* NULL to keep nothing */
     const GPtrArray *works; /* one for each side, and then as many again of each further kind */
     uint32_t rounds;
-    uint32_t boots;        /* 0 counts as 1 */
+    uint32_t boots;        /* for each value of the boot's axis; 0 counts as 1 */
     bool alternates_boots; /* one target is up at a time, in the order A B, B A */
     ProgressStyle style;
 
@@ -31,6 +31,7 @@ typedef struct {
     GHashTable *rounds_of_cell; /* from a cell_key() to its rounds, where it has more; or NULL */
     uint64_t deadline_ns;       /* no repeat begins that would end after it; 0 for none */
     uint64_t measured;          /* repeats stored, over all calls */
+    Target *failed;             /* after an error of a work: its target, or NULL */
 } Schedule;
 
 /* May be called again, with more rounds. */

@@ -34,6 +34,7 @@ typedef struct {
     uint32_t boots;
     bool reboots;          /* each boot begins with one */
     bool alternates_boots; /* the targets may share a host, so one is up at a time */
+    Target *running;       /* the place that Target.running points to */
 
     /* With a reference or a budget, the results so far decide which cells get more repeats. */
     const Side *reference; /* NULL for the first target's run */
@@ -58,6 +59,9 @@ Plan *study_parse_stored_plan(const json_t *stored, const Driver *driver, GError
 
 void study_free(Study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
+
+/* Makes the works of its targets afresh: their load, and then the probes of their hosts. */
+void study_list_works(Study *study);
 
 static inline Target *study_target(const Study *study, guint index)
 {

@@ -1,6 +1,7 @@
 #include "target/axis.h"
 
-const AxisOps *const axis_kinds[] = {&axis_pool, &axis_setting, NULL};
+const AxisOps *const axis_kinds[] = {&axis_boot_flags, &axis_pool, &axis_setting,
+                                     &axis_tune,       &axis_env,  NULL};
 
 void node_clear(Node *node)
 {
@@ -41,6 +42,20 @@ static GStrv split_values(const char *list, GError **error)
     return NULL;
 }
 
+bool axis_parse_list(Axis *axis, const char *list, GError **error)
+{
+    const char *name = axis->name ? axis->name : "";
+    if (setting_may_be_secret(name, list))
+        (void)error_usage(error, "it may hold a secret, and a run stores its settings: change it "
+                                 "on the server yourself");
+    else if (g_regex_match_simple("[[:cntrl:]]", list, 0, 0))
+        (void)error_usage(error, "the value holds a line break or control character");
+    else if ((axis->values = split_values(list, error)))
+        return true;
+    g_prefix_error(error, "--%s%s%s: ", axis->ops->flag, *name ? " " : "", name);
+    return false;
+}
+
 bool axis_parse_named(Axis *axis, const char *text, const char *name_pattern, const char *example,
                       GError **error)
 {
@@ -50,15 +65,7 @@ bool axis_parse_named(Axis *axis, const char *text, const char *name_pattern, co
         !g_regex_match_simple(name_pattern, g_strstrip(sides[0]), G_REGEX_RAW, 0))
         return error_usage(error, "--%s: write NAME=VALUE, as in --%s %s", flag, flag, example);
     axis->name = g_strdup(sides[0]);
-    if (setting_may_be_secret(axis->name, sides[1]))
-        (void)error_usage(error, "it may hold a secret, and a run stores its settings: change it "
-                                 "on the server yourself");
-    else if (g_regex_match_simple("[[:cntrl:]]", sides[1], 0, 0))
-        (void)error_usage(error, "the value holds a line break or control character");
-    else if ((axis->values = split_values(sides[1], error)))
-        return true;
-    g_prefix_error(error, "--%s %s: ", flag, axis->name);
-    return false;
+    return axis_parse_list(axis, sides[1], error);
 }
 
 static void axis_free(void *data)
@@ -106,6 +113,27 @@ bool axes_have(const GPtrArray *axes, const AxisOps *ops)
     return false;
 }
 
+bool axes_change_settings(const GPtrArray *axes)
+{
+    return axes_have(axes, &axis_pool) || axes_have(axes, &axis_setting);
+}
+
+Axis *axes_of_boot(const GPtrArray *axes)
+{
+    return axes && axes->len && nth_axis(axes, 0)->ops->cost == COST_BOOT ? axes->pdata[0] : NULL;
+}
+
+guint axes_count_boots(const GPtrArray *axes)
+{
+    return axes_of_boot(axes) ? g_strv_length(axes_of_boot(axes)->values) : 1;
+}
+
+guint axes_boot_value(const GPtrArray *axes, uint32_t nth_boot)
+{
+    guint count = axes_count_boots(axes), place = nth_boot % count;
+    return nth_boot / count % 2 ? count - 1 - place : place;
+}
+
 double axes_count(const GPtrArray *axes, AxisCost most)
 {
     double count = 1;
@@ -122,10 +150,12 @@ guint axes_value(const GPtrArray *axes, guint nth, guint combination)
     return combination % g_strv_length(nth_axis(axes, nth)->values);
 }
 
-bool axes_check(const GPtrArray *axes, const Target *target, GError **error)
+bool axes_check(const GPtrArray *axes, Target *target, GError **error)
 {
-    for (guint i = 0; i < axes->len; i++)
-        if (nth_axis(axes, i)->ops->check && !nth_axis(axes, i)->ops->check(target, error))
+    for (guint i = 0; i < axes->len; i++) {
+        const Axis *axis = nth_axis(axes, i);
+        if (axis->ops->check && !axis->ops->check(axis, target, error))
             return false;
+    }
     return true;
 }

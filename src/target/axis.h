@@ -9,14 +9,16 @@
 typedef enum {
     COST_SETTING, /* its values alternate within each round, so drift is not taken for them */
     COST_REFILL,  /* the pool must fill again, so all rounds of one value come before the next */
+    COST_BOOT, /* each boot has one value: forwards in one pass over them, backwards in the next */
 } AxisCost;
 
 typedef struct AxisOps AxisOps;
 
 typedef struct {
     const AxisOps *ops;
-    char *name;   /* as it was typed; NULL where the flag takes only a list */
-    GStrv values; /* likewise */
+    char *name;       /* as it was typed; NULL where the flag takes only a list */
+    GStrv values;     /* likewise */
+    bool needs_facts; /* AxisOps.list_values gives the values after the first */
 } Axis;
 
 /* A change on one host of its target's URL. */
@@ -30,7 +32,8 @@ typedef struct {
 
 typedef struct {
     const AxisOps *ops;
-    const Axis *axis; /* NULL in a change that is only put back */
+    const Axis *axis;  /* NULL in a change that is only put back */
+    const char *shell; /* that reaches the host on which it is made; may be NULL */
 
     /* AxisOps.begin sets these. The name and the values begin as those of the axis. */
     char *name;
@@ -63,7 +66,11 @@ Setting *node_make(Node *node, const char *value);
 struct AxisOps {
     const char *flag; /* without its dashes */
     AxisCost cost;
-    const char *variable; /* how a --restart hook learns its value */
+    const char *variable; /* how a --restart hook learns its value; may be NULL */
+
+    /* It is read and written through the shell, with no client, and outlives even a sandbox. With
+     * SETTING_STATIC it is written first, and the server is then restarted. */
+    bool is_of_host;
 
     /* Fills in the axis from one use of the flag. */
     bool (*parse)(Axis *axis, const char *text, GError **error);
@@ -71,8 +78,15 @@ struct AxisOps {
     /* Writes a value into a cell's coordinates. `data_bytes` is NAN until it is known. */
     void (*place)(const Axis *axis, const char *value, double data_bytes, Cell *cell);
 
-    /* Refuses what this target could never do. It touches no network, and may be NULL. */
-    bool (*check)(const Target *target, GError **error);
+    /* Refuses what this target could never do, and adds to its needs. It touches no network, and
+     * may be NULL. */
+    bool (*check)(const Axis *axis, Target *target, GError **error);
+
+    /* An axis of COST_BOOT has these two and none of the rest, as it has no Change. The first gets
+     * the facts of each target's host in a boot with the first value, and the second each boot's.
+     */
+    bool (*list_values)(Axis *axis, const GPtrArray *all_facts, GError **error);
+    bool (*check_boot)(const Axis *axis, const Target *target, const json_t *facts, GError **error);
 
     /* Looks the axis up on a target whose run is made, and refuses what could not be set. */
     bool (*begin)(Change *change, Node *node, GError **error);
@@ -82,7 +96,8 @@ struct AxisOps {
     /* For SETTING_GLOBAL. A NULL value removes ours. */
     bool (*write)(const Change *change, Node *node, const char *value, GError **error);
 
-    /* Called for each restart, to add the wanted value if the server needs it to start with. */
+    /* Called for each restart, to add the wanted value if the server needs it to start with. May be
+     * NULL. */
     void (*add_to_launch)(const Change *change, Launch *launch);
 
     bool (*holds)(const Setting *setting, const char *value);
@@ -91,13 +106,13 @@ struct AxisOps {
     char *(*show)(const char *value);
 
     /* Once every value has been tried: corrects the facts that the run recorded before. */
-    void (*record_run)(const Change *change, Run *run);
+    void (*record_run)(const Change *change, Target *target);
 
     /* After a repeat in which the value held. May be NULL. */
     void (*record_repeat)(const Change *change, Run *run, Repeat *repeat);
 };
 
-extern const AxisOps axis_pool, axis_setting;
+extern const AxisOps axis_pool, axis_setting, axis_tune, axis_env, axis_boot_flags;
 extern const AxisOps *const axis_kinds[]; /* NULL-terminated */
 
 /* Fails if a value of the server's setting could lose something of the user's. */
@@ -108,6 +123,9 @@ bool axis_setting_check_safe(const Change *change, Target *target, GError **erro
 bool axis_parse_named(Axis *axis, const char *text, const char *name_pattern, const char *example,
                       GError **error);
 
+/* The same for a flag that takes only the list. */
+bool axis_parse_list(Axis *axis, const char *list, GError **error);
+
 /* An array of Axis, with the dearest first. */
 GPtrArray *axes_new(void);
 
@@ -115,6 +133,16 @@ GPtrArray *axes_new(void);
 bool axes_add(GPtrArray *axes, const AxisOps *ops, const char *text, GError **error);
 
 bool axes_have(const GPtrArray *axes, const AxisOps *ops);
+
+/* Whether any changes a setting of the server itself, and so may be meant to make it evict data. */
+bool axes_change_settings(const GPtrArray *axes);
+
+/* The one of COST_BOOT, or NULL. `axes` may be NULL. */
+Axis *axes_of_boot(const GPtrArray *axes);
+
+/* How many values that has, or 1, and which of them the Nth boot of a study has. */
+guint axes_count_boots(const GPtrArray *axes);
+guint axes_boot_value(const GPtrArray *axes, uint32_t nth_boot);
 
 /* How many combinations the values of the axes make, of those that cost this much or less. It is a
  * double, as it may be past all limits. */
@@ -124,4 +152,4 @@ double axes_count(const GPtrArray *axes, AxisCost most);
 guint axes_value(const GPtrArray *axes, guint nth, guint combination);
 
 /* AxisOps.check of each. */
-bool axes_check(const GPtrArray *axes, const Target *target, GError **error);
+bool axes_check(const GPtrArray *axes, Target *target, GError **error);

@@ -48,7 +48,7 @@ static void place(G_GNUC_UNUSED const Axis *axis, const char *value, double data
         cell->pool_bytes = (uint64_t)fmin(fmax(1, mebibytes), 0x1p42) * MEBIBYTE;
 }
 
-static bool check(const Target *target, GError **error)
+static bool check(G_GNUC_UNUSED const Axis *axis, Target *target, GError **error)
 {
     const DriverAdmin *admin = target->driver->admin;
     return admin->resizes_online || target_can_restart(target) ||
@@ -132,9 +132,9 @@ static char *show(const char *value)
     return g_strdup(units_size(g_ascii_strtoull(value, NULL, 10)).text);
 }
 
-static void record_run(const Change *change, Run *run)
+static void record_run(const Change *change, Target *target)
 {
-    target_note_overridden(run->server, change->name);
+    target_note_overridden(target->run->server, change->name);
 }
 
 static void record_repeat(const Change *change, Run *run, Repeat *repeat)

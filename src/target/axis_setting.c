@@ -95,15 +95,13 @@ static void add_to_launch(const Change *change, Launch *launch)
     g_autofree char *upper = g_strdelimit(g_ascii_strup(change->name, -1), "-.", '_');
     g_autofree char *variable = g_strconcat("LOADLINE_SET_", upper, NULL);
     launch_set_variable(launch, variable, change->wanted);
-    const char *earlier = g_environ_getenv(launch->variables, axis_setting.variable);
-    g_autofree char *all =
-        g_strconcat(earlier ? earlier : "", change->name, "=", change->wanted, "\n", NULL);
-    launch_set_variable(launch, axis_setting.variable, all);
+    launch_add_line(launch, axis_setting.variable, change->name, change->wanted);
 }
 
 /* The run's record has the value that is in force. One that is swept is no fact of the run. */
-static void record_run(const Change *change, Run *run)
+static void record_run(const Change *change, Target *target)
 {
+    Run *run = target->run;
     if (change->values[1])
         target_note_overridden(run->server, change->name);
     else

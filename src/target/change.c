@@ -9,8 +9,9 @@ enum { LOCK_TRIES = 5, LOCK_PAUSE_US = 100000 };
 
 Change *change_new(const Target *target, const AxisOps *ops, const char *name)
 {
-    size_t count = target->endpoint->host_count;
-    Change change = {ops, .name = g_strdup(name), .hosts = g_new0(HostValue, count), count};
+    size_t count = target->endpoint ? target->endpoint->host_count : 1;
+    Change change = {ops, .shell = target->shell, .name = g_strdup(name),
+                     .hosts = g_new0(HostValue, count), count};
     return g_memdup2(&change, sizeof change);
 }
 
@@ -63,10 +64,24 @@ bool changes_restart(Target *target, GPtrArray *changes, GError **error)
 {
     g_auto(Launch) launch = {json_object()};
     launch_set_variable(&launch, axis_setting.variable, "");
+    launch_set_variable(&launch, axis_env.variable, "");
     FOR_EACH_CHANGE (change, changes)
-        change->ops->add_to_launch(change, &launch);
+        if (change->ops->add_to_launch)
+            change->ops->add_to_launch(change, &launch);
     g_ptr_array_set_size(target->locks, 0);
     return target_restart(target, &launch, error) && changes_lock(target, error);
+}
+
+bool changes_take_over(Target *target, GError **error)
+{
+    Target *other = target->running ? *target->running : target;
+    if (other == target)
+        return true;
+    if (other) {
+        target_disconnect(other);
+        g_ptr_array_set_size(other->locks, 0);
+    }
+    return changes_restart(target, target->changes, error);
 }
 
 bool changes_lock(Target *target, GError **error)
@@ -100,18 +115,22 @@ bool changes_begin(Target *target, const GPtrArray *axes, GError **error)
 {
     g_auto(Node) node = {target, target->client};
     g_ptr_array_set_free_func(target->changes, change_free);
-    for (guint i = 0; i < axes->len; i++) {
+    for (guint i = axes_of_boot(axes) ? 1 : 0; i < axes->len; i++) {
         const Axis *axis = axes->pdata[i];
         Change *change = change_new(target, axis->ops, axis->name);
         change->axis = axis;
         change->values = g_strdupv(axis->values);
         change->trials = g_strdupv(axis->values);
-        if (!axis->ops->begin(change, &node, error)) {
+        if (!axis->ops->begin(change, &node, error) ||
+            (changes_find(target->changes, change->name) &&
+             !error_usage(error,
+                          "another flag changes something of that name: give one of them"))) {
             change_free(change);
             if (axis->name)
                 g_prefix_error(error, "--%s %s: ", axis->ops->flag, axis->name);
             return false;
         }
+        change->wanted = change->values[0];
         g_ptr_array_add(target->changes, change);
     }
     return true;
@@ -191,7 +210,8 @@ static bool write_stale(Target *target, const GPtrArray *stale, GError **error)
         g_autoptr(Client) client = target_open_host(target, host, 0, error);
         g_auto(Node) node = {target, client};
         FOR_EACH_CHANGE (change, stale)
-            if (!client || !write_value(change, &node, &change->hosts[host], error))
+            if ((change->scope == SETTING_GLOBAL || change->ops->is_of_host) &&
+                (!client || !write_value(change, &node, &change->hosts[host], error)))
                 return blame(change, error);
     }
     return true;
@@ -251,12 +271,13 @@ static bool read_back(Target *target, Change *change, GError **error)
         g_autofree char *server = endpoint_name(target_host(target, host));
         g_autofree char *has = change_text(change, now->value);
         g_autofree char *asked = change_text(change, change->wanted);
-        bool is_hooked = target->hooks[HOOK_RESTART] && change->scope == SETTING_STATIC;
-        return error_failed(error, "%s has %s = %s, not the %s asked for: %s%s", server,
-                            change->name, has, asked,
+        bool is_hooked =
+            target->hooks[HOOK_RESTART] && change->scope == SETTING_STATIC && change->ops->variable;
+        return error_failed(error, "%s%s has %s = %s, not the %s asked for: %s%s",
+                            change->ops->is_of_host ? "the host of " : "", server, change->name,
+                            has, asked,
                             is_hooked ? "--restart must set it from $"
-                                      : "the server has clamped it, or spells it that way: give "
-                                        "that value",
+                                      : "it was clamped, or is spelled that way: give that value",
                             is_hooked ? change->ops->variable : "");
     }
     return true;
@@ -272,6 +293,8 @@ static bool apply_wanted(Target *target, bool restart, GError **error)
     g_autoptr(GPtrArray) statics = find_stale(target, SETTING_STATIC);
     announce(target, statics);
     if (restart || statics->len) {
+        if (!write_stale(target, statics, error))
+            return false;
         if (!changes_restart(target, target->changes, error))
             return blame_all(statics, error);
         if (!read_hosts(target, timeout_ns, error))
@@ -307,21 +330,20 @@ bool changes_try(Target *target, GError **error)
             guint count = g_strv_length(change->trials);
             change->wanted = count ? change->trials[MIN(tries, count - 1)] : change->values[0];
         }
-        if (!apply_wanted(target, false, error))
+        if (!changes_take_over(target, error) || !apply_wanted(target, false, error))
             return false;
     }
     FOR_EACH_CHANGE (change, target->changes)
-        change->ops->record_run(change, target->run);
+        change->ops->record_run(change, target);
     return true;
 }
 
 bool changes_apply(Target *target, const GPtrArray *axes, guint combination, bool restart,
                    GError **error)
 {
-    for (guint i = 0; i < axes->len; i++) {
-        Change *change = target->changes->pdata[i];
-        change->wanted = change->values[axes_value(axes, i, combination)];
-    }
+    guint nth = axes_of_boot(axes) ? 1 : 0;
+    FOR_EACH_CHANGE (change, target->changes)
+        change->wanted = change->values[axes_value(axes, nth++, combination)];
     return apply_wanted(target, restart, error);
 }
 

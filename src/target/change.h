@@ -1,5 +1,6 @@
 /* Giving a target the values that a cell asks for, on each of its hosts, and making sure that they
- * held. Target.changes has a Change for each axis. target/undo.h puts them back. */
+ * held. Target.changes has a Change for each axis but that of the boot. target/undo.h puts them
+ * back. */
 #pragma once
 
 #include "target/axis.h"
@@ -24,6 +25,9 @@ bool changes_read(Target *target, GPtrArray *changes, Client *client, size_t hos
 
 /* Restarts the server with the wanted values, and connects. */
 bool changes_restart(Target *target, GPtrArray *changes, GError **error);
+
+/* Restarts it like that if Target.running says that its own server is not the one that is up. */
+bool changes_take_over(Target *target, GError **error);
 
 /* Makes sure that no other loadline is changing the target's settings, until target_free(). */
 bool changes_lock(Target *target, GError **error);

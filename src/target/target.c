@@ -19,10 +19,18 @@ void launch_set_variable(Launch *launch, const char *name, const char *value)
     launch->variables = g_environ_setenv(launch->variables, name, value, TRUE);
 }
 
+void launch_add_line(Launch *launch, const char *variable, const char *name, const char *value)
+{
+    const char *earlier = g_environ_getenv(launch->variables, variable);
+    g_autofree char *all = g_strconcat(earlier ? earlier : "", name, "=", value, "\n", NULL);
+    launch_set_variable(launch, variable, all);
+}
+
 void launch_clear(Launch *launch)
 {
     json_decref(launch->settings);
     g_strfreev(launch->variables);
+    g_strfreev(launch->environment);
 }
 
 /* A label ends at an equals sign that a scheme follows. */
@@ -72,6 +80,9 @@ void target_free(Target *target)
     for (Hook hook = 0; hook < HOOKS; hook++)
         g_free(target->hooks[hook]);
     g_free(target->boot);
+    g_free(target->boot_flags);
+    g_strfreev(target->environment);
+    g_strfreev(target->needs.libraries);
     g_free(target->hosts);
     g_free(target->url_text);
     g_free(target->label);
@@ -153,6 +164,10 @@ bool target_restart(Target *target, const Launch *launch, GError **error)
 {
     g_clear_pointer(&target->client, client_free);
     target->is_cold = true;
+    g_strfreev(target->environment);
+    target->environment = launch->environment ? g_strdupv(launch->environment) : g_new0(char *, 1);
+    if (target->running)
+        *target->running = target;
     /* A hook may return while the server is still recovering. */
     return target->ops->restart(target, launch, error) &&
            target_connect(target, target->hooks[HOOK_RESTART] ? target->outage_limit_ns : 0, error);
@@ -163,18 +178,19 @@ bool target_can_reboot(const Target *target)
     return target->ops->has_own_host || target->hooks[HOOK_BOOT];
 }
 
-bool target_reboot(Target *target, GError **error)
+bool target_reboot(Target *target, const Launch *launch, GError **error)
 {
     g_clear_pointer(&target->client, client_free);
     target->is_cold = target->was_booted = true;
     /* These are learnt again from the server as it comes up. */
     target->is_suspect = target->has_changed = false;
     g_ptr_array_set_size(target->changes, 0);
-    if (target->ops->reboot(target, error))
-        return true;
-    if (target->label && !interrupt_pending())
-        g_prefix_error(error, "%s: ", target->label);
-    return false;
+    g_clear_pointer(&target->environment, g_strfreev);
+    if (target->running)
+        *target->running = NULL;
+    g_free(target->boot_flags);
+    target->boot_flags = g_strdup(launch->boot_flags);
+    return target->ops->reboot(target, launch, error);
 }
 
 bool target_is_suspect(const Target *target)
@@ -256,6 +272,8 @@ json_t *target_host_facts(const Target *target, const json_t *own, GError **erro
         own && !target->shell ? json_deep_copy(own) : host_facts(target->shell, error);
     if (!facts || (target_can_reboot(target) && !kernel_build_read(target->shell, facts, error)))
         return NULL;
+    if (target->boot_flags)
+        json_object_set_new(facts, "boot_flags", json_text(target->boot_flags));
     if (target->ops->add_facts)
         target->ops->add_facts(target, facts);
     return g_steal_pointer(&facts);

@@ -29,13 +29,18 @@ typedef enum {
 /* The flag of each, without its dashes. */
 extern const char *const hook_flags[HOOKS];
 
-/* What a server is to be started with. */
+/* What a server, or its host, is to be started with. */
 typedef struct {
-    json_t *settings; /* for a sandbox's configuration: an object of texts */
-    GStrv variables;  /* for the hook that starts any other server: each NAME=VALUE */
+    json_t *settings;       /* for a sandbox's configuration: an object of texts */
+    GStrv variables;        /* for the hook that starts any other server: each NAME=VALUE */
+    GStrv environment;      /* of the server itself, likewise; an empty value unsets it */
+    const char *boot_flags; /* for a reboot; NULL where the study has none */
 } Launch;
 
 void launch_set_variable(Launch *launch, const char *name, const char *value);
+
+/* Adds a line NAME=VALUE to one of those variables. */
+void launch_add_line(Launch *launch, const char *variable, const char *name, const char *value);
 void launch_clear(Launch *launch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
@@ -44,6 +49,7 @@ typedef struct Target Target;
 typedef struct {
     bool is_disposable; /* loadline starts and restarts it, and nothing on it is the user's */
     bool has_own_host;  /* loadline boots a machine that runs nothing else, and is slow to ask */
+    unsigned slowdown;  /* the default time-outs are this many times as long; 0 counts as 1 */
 
     bool (*takes)(const char *url);
     bool (*parse)(Target *target, const char *url, GError **error);
@@ -56,7 +62,7 @@ typedef struct {
      * it is started again, and is NULL where there is nothing to boot. */
     bool (*start)(Target *target, GError **error);
     bool (*restart)(Target *target, const Launch *launch, GError **error);
-    bool (*reboot)(Target *target, GError **error);
+    bool (*reboot)(Target *target, const Launch *launch, GError **error);
 
     /* The rest may be NULL. The functions of the same names below say what they do. */
     void (*add_facts)(const Target *target, json_t *facts);
@@ -94,7 +100,14 @@ struct Target {
     bool was_located;
     bool is_here; /* at its first connection, its server was found on this machine */
 
-    char *boot;      /* the id of its host's present boot; NULL where unknown */
+    char *boot;        /* the id of its host's present boot; NULL where unknown */
+    char *boot_flags;  /* that it was given for that boot, or NULL */
+    GStrv environment; /* that loadline last restarted its server with; NULL before that */
+
+    /* Where each side's --restart brings up a server of its own: the side whose hook ran last, in a
+     * place that they share. Otherwise NULL. */
+    Target **running;
+
     bool was_booted; /* this process has begun that boot, for --boots or --boot */
     bool is_suspect; /* it may have restarted since it was last checked */
     bool restarts_each_round;
@@ -139,7 +152,7 @@ bool target_restart(Target *target, const Launch *launch, GError **error);
 
 /* Whether its host can be given a new boot, and doing that. It must be started again afterwards. */
 bool target_can_reboot(const Target *target);
-bool target_reboot(Target *target, GError **error);
+bool target_reboot(Target *target, const Launch *launch, GError **error);
 
 /* Whether `is_suspect` is set, or its client's connection has been lost. */
 bool target_is_suspect(const Target *target);
@@ -177,7 +190,7 @@ bool target_check(Target *target, GError **error);
 /* Whether it has gone down in a way that it cannot come back from. */
 bool target_is_gone(Target *target);
 
-/* Adds the cause to an error that is set, if the target knows one. */
+/* Adds to an error that is set what the target knows of its cause. */
 void target_explain(Target *target, GError **error);
 
 /* The CPU time so far of whatever emulates its network, or 0. */

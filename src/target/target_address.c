@@ -1,5 +1,6 @@
 /* A server that the user runs, given by its address. Only the user's hooks can restart it. */
 #include "base/interrupt.h"
+#include "base/strv.h"
 #include "base/units.h"
 #include "host/host.h"
 #include "target/target.h"
@@ -34,8 +35,15 @@ static bool resolve(Target *target, GError **error)
 
 static bool restart(Target *target, const Launch *launch, GError **error)
 {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    strv_add_all(builder, (const char *const *)launch->variables);
+    for (char **entry = launch->environment; entry && *entry; entry++) {
+        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+        g_strv_builder_add(builder, *g_environ_getenv(entry, name) ? *entry : name);
+    }
+    g_auto(GStrv) variables = g_strv_builder_end(builder);
     target->is_suspect = true;
-    return target_run_hook(target, HOOK_RESTART, launch->variables, error);
+    return target_run_hook(target, HOOK_RESTART, variables, error);
 }
 
 static char *read_boot_id(const Target *target, uint64_t timeout_ns, GError **error)
@@ -68,10 +76,11 @@ static bool await_new_boot(const Target *target, const char *old_id, GError **er
     }
 }
 
-static bool reboot(Target *target, GError **error)
+static bool reboot(Target *target, const Launch *launch, GError **error)
 {
+    g_autofree char *flags = g_strconcat("LOADLINE_BOOT_FLAGS=", launch->boot_flags, NULL);
     g_autofree char *old_id = read_boot_id(target, HOST_FACTS_TIMEOUT_NS, error);
-    if (!old_id || !target_run_hook(target, HOOK_BOOT, NULL, error) ||
+    if (!old_id || !target_run_hook(target, HOOK_BOOT, (char *[]){flags, NULL}, error) ||
         !await_new_boot(target, old_id, error) || !resolve(target, error))
         return false;
     if (target_connect(target, target->hook_timeout_ns, error))

@@ -33,6 +33,8 @@ static bool restart(Target *target, const Launch *launch, GError **error)
 {
     SandboxNeeds needs = target->needs;
     needs.settings = launch->settings;
+    needs.environment = launch->environment;
+    needs.boot_flags = target->boot_flags;
     if (!sandbox_start(target->sandbox, &needs, error))
         return false;
     target->endpoint = (Endpoint *)sandbox_endpoint(target->sandbox);
@@ -85,7 +87,8 @@ static bool check_guest_hooks(const Target *target, GError **error)
     return check_hooks(target, error);
 }
 
-static bool power_off(Target *target, GError **error)
+/* The next start boots it, with Target.boot_flags. */
+static bool power_off(Target *target, G_GNUC_UNUSED const Launch *launch, GError **error)
 {
     return sandbox_power_off(target->sandbox, error);
 }
@@ -109,6 +112,7 @@ static uint64_t network_ns(const Target *target)
 static const TargetOps guest_ops = {
     .is_disposable = true,
     .has_own_host = true,
+    .slowdown = GUEST_SLOWDOWN,
     .free = free_sandbox,
     .check_hooks = check_guest_hooks,
     .start = start,

@@ -4,6 +4,7 @@
 #include "host/host.h"
 #include "ranks/ranks.h"
 #include "tables.h"
+#include "target/axis.h"
 #include "work/series.h"
 
 #include <inttypes.h>
@@ -94,7 +95,7 @@ static bool load_data(const Coordinator *coordinator, const Order *order, GError
         .replace = order->replace,
         .part = ranks_own(),
         .parts = ranks_size(),
-        .may_evict = plan->axes->len > 0,
+        .may_evict = axes_change_settings(plan->axes),
     };
     return data_prepare(coordinator->endpoint, plan_cell(plan, order->repeat.cell)->program, &job,
                         error);

@@ -211,7 +211,8 @@ GPtrArray *data_set_cells(const Target *target)
 static bool is_evicting(Target *target)
 {
     PoolState pool;
-    return target->driver->dialect == DIALECT_COMMANDS && target->changes->len > 0 &&
+    return target->driver->dialect == DIALECT_COMMANDS &&
+           axes_change_settings(target->plan->axes) &&
            target->driver->admin->read_pool(target->client, &pool, NULL) && pool.is_full;
 }
 

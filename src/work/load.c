@@ -62,7 +62,8 @@ static bool set_up_server(Load *load, const Task *task, GError **error)
     load->has_begun = true;
     load->last = *task;
     target->is_suspect = target_is_suspect(target);
-    return target_connect(target, wait_ns(task, target), error) &&
+    return changes_take_over(target, error) &&
+           target_connect(target, wait_ns(task, target), error) &&
            preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) &&
            changes_apply(target, plan->axes, task->cell / plan->cells->len,
                          target->restarts_each_round && is_new_round, error) &&

@@ -29,6 +29,12 @@ const Option plan_load_options[] = {
      .role = OPTION_CELL, .group = "Server"},
     {"set", "NAME=LIST", "change a server setting for the run; several values sweep it", 0, true,
      .role = OPTION_CELL},
+    {"tune", "NAME=LIST",
+     "likewise a sysctl, a file under /sys, thp, governor, smt, io-scheduler or sched.FEATURE on "
+     "the server's host",
+     0, true, .role = OPTION_CELL},
+    {"env", "NAME=LIST", "likewise a variable in the server's environment, such as LD_PRELOAD", 0,
+     true, .role = OPTION_CELL},
     {"rate", "LIST",
      "start this many transactions a second; max finds the highest rate that meets --require "
      "[unlimited]",

@@ -63,7 +63,7 @@ json_t *plan_to_json(const Plan *plan)
 
 uint64_t plan_count_cells(const Plan *plan)
 {
-    return (uint64_t)axes_count(plan->axes, COST_REFILL) * plan->cells->len;
+    return (uint64_t)axes_count(plan->axes, COST_BOOT) * plan->cells->len;
 }
 
 GPtrArray *plan_all_cells(const Plan *plan, double data_bytes)

@@ -23,7 +23,8 @@ typedef struct Plan {
     GPtrArray *scenarios;
     const Driver *driver;
     PlanOptions options;
-    bool only_data; /* no transaction will run */
+    bool only_data;       /* no transaction will run */
+    bool allows_slowdown; /* its default time-outs have been made longer, for a slow target */
 
     GArray *threads;    /* of double, like the next */
     GArray *rates;      /* a single 0 for a closed loop */

@@ -195,7 +195,7 @@ bool plan_make_cells(Plan *plan, GError **error)
     double cells = 0;
     for (guint i = 0; i < plan->scenarios->len; i++)
         cells += count_combinations(plan->parameters, plan->scenarios->pdata[i]) *
-                 plan->threads->len * plan->rates->len * axes_count(plan->axes, COST_REFILL);
+                 plan->threads->len * plan->rates->len * axes_count(plan->axes, COST_BOOT);
     if (cells > PLAN_MAX_CELLS)
         return error_usage(error, "the lists make %.0f cells, past the limit of %d a run", cells,
                            PLAN_MAX_CELLS);

@@ -5,7 +5,9 @@
 #include "base/process.h"
 #include "host/host.h"
 #include "host/kernel_build.h"
+#include "host/sysctls.h"
 #include "target/change.h"
+#include "target/server_process.h"
 #include "target/undo.h"
 #include "work/coordinator.h"
 #include "work/data_set.h"
@@ -28,12 +30,14 @@ static bool learn_hosts(Target *target, json_t *hosts, GError **error)
     if (!clients)
         return false;
     json_t *client = json_array_get(clients, 0);
-    json_t *server = target_host_facts(target, client, error);
-    if (!server)
+    g_autoptr(json_t) server = target_host_facts(target, client, error);
+    if (!server ||
+        (json_is_object(server) && !preflight_has_reached(target) &&
+         json_object_set_new(server, RUN_SYSCTLS, sysctls_read(target->shell, error)) != 0))
         return false;
     note_boot(target, server);
     json_object_set(hosts, "client", client);
-    json_object_set_new(hosts, "server", server);
+    json_object_set(hosts, "server", server);
     if (json_array_size(clients) > 1)
         json_object_set(hosts, "clients", clients);
     return true;
@@ -87,10 +91,18 @@ static bool check_same_kernel(const Run *begun, const char *side, const json_t *
                             "the %s's kernel was %s and is now %s: start a new run with --like "
                             "%" G_GINT64_FORMAT,
                             side, was, is ? is : "unknown", begun->id);
-    /* The same kernel can boot with its mitigations on or off, or with other flags. */
+    return true;
+}
+
+/* The same kernel can boot with its mitigations on or off, or with other flags. */
+static bool check_same_boot(const Target *target, const json_t *now, GError **error)
+{
+    if (!check_same_kernel(target->run, "server", now, error))
+        return false;
+    const json_t *facts = run_boot_facts(target->run, target->boot_flags);
     static const char *const boots[][2] = {{"vulnerabilities", "mitigations"},
                                            {"cmdline", "boot flags"}};
-    for (size_t i = 0; g_str_equal(side, "server") && i < G_N_ELEMENTS(boots); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(boots); i++) {
         const json_t *fact = json_object_get(facts, boots[i][0]);
         if (fact && !json_is_null(fact) && !json_equal(fact, json_object_get(now, boots[i][0])))
             return error_failed(error, "the %s of the server's kernel have changed", boots[i][1]);
@@ -98,11 +110,12 @@ static bool check_same_kernel(const Run *begun, const char *side, const json_t *
     return true;
 }
 
-static bool check_unchanged(const Run *begun, const Run *now, GError **error)
+static bool check_unchanged(const Target *target, const Run *now, GError **error)
 {
+    const Run *begun = target->run;
     const json_t *was = json_object_get(begun->hosts, "server"),
                  *is = json_object_get(now->hosts, "server");
-    if (!check_same_kernel(begun, "server", is, error) ||
+    if (!check_same_boot(target, is, error) ||
         !check_same_kernel(begun, "client", json_object_get(now->hosts, "client"), error))
         return false;
     static const char *const facts[][2] = {{KERNEL_BUILD, "kernel's build"},
@@ -132,11 +145,12 @@ static bool take_description(Target *target, const Run *now, GError **error)
     if (!preflight_has_reached(target)) {
         json_object_update(run->hosts, now->hosts);
         json_object_update(run->server, now->server);
+        server_process_add_facts(target);
         g_free(run->label);
         run->label = choose_label(target, run);
         return true;
     }
-    if (check_unchanged(run, now, error))
+    if (check_unchanged(target, now, error))
         return true;
     if (target->was_booted)
         g_prefix_error(error, "%s came up differently from its first boot: ", run->label);
@@ -150,23 +164,31 @@ bool preflight_has_reached(const Target *target)
     return json_is_object(json_object_get(target->run->hosts, "client"));
 }
 
-/* The configuration is the same in every boot, so each has only its digest. */
-static void record_boot(Run *run, const json_t *facts)
+/* The long facts are kept only once, in hosts.server. */
+static bool record_boot(const Target *target, const json_t *facts, GError **error)
 {
+    Run *run = target->run;
+    const Axis *axis = axes_of_boot(target->plan->axes);
+    if (axis && !axis->ops->check_boot(axis, target, facts, error))
+        return false;
     if (!json_is_array(json_object_get(run->hosts, "boots")))
         json_object_set_new(run->hosts, "boots", json_array());
     json_t *boot = json_deep_copy(facts);
     json_object_del(boot, KERNEL_CONFIG);
+    json_object_del(boot, RUN_SYSCTLS);
     json_array_append_new(json_object_get(run->hosts, "boots"), boot);
+    return true;
 }
 
 static bool reach(Target *target, Store *store, GError **error)
 {
     const Plan *plan = target->plan;
     if (target->ops->is_disposable)
-        return target->ops->start(target, error) && target_connect(target, 0, error);
+        return undo_recover(target, store, error) && target->ops->start(target, error) &&
+               target_connect(target, 0, error);
     /* A kill may have left settings changed, or even the server down between two sizes. */
-    if (!target->ops->start(target, error) || !undo_restore(target, store, error))
+    if (!target->ops->start(target, error) || !changes_take_over(target, error) ||
+        !undo_restore(target, store, error))
         return false;
     /* Loading may have to create the database. */
     if (plan->options.prepare && !target_connect(target, 0, NULL) &&
@@ -184,8 +206,9 @@ bool preflight(Target *target, Store *store, GError **error)
     if (!learn_hosts(target, now->hosts, error) || !target_describe(target, now->server, error) ||
         !take_description(target, now, error))
         return false;
-    if (target->was_booted || target->ops->has_own_host)
-        record_boot(target->run, run_host_facts(now));
+    if ((target->was_booted || target->ops->has_own_host) &&
+        !record_boot(target, run_host_facts(now), error))
+        return false;
     if (run_is_emulated(target->run))
         run_note(target->run, "%s", RUN_EMULATION_NOTE);
 
@@ -196,7 +219,7 @@ bool preflight(Target *target, Store *store, GError **error)
            target->driver->admin->check_limits(target->client, (connections + hosts - 1) / hosts,
                                                (prepared + hosts - 1) / hosts, error) &&
            data_set_begin(target, error) && changes_begin(target, plan->axes, error) &&
-           undo_note(target, error);
+           undo_note(target, store, error);
 }
 
 /* A failover may lead to a server that is set up otherwise. That is told, and the run goes on. */
@@ -237,7 +260,7 @@ static bool check_again(Target *target, uint64_t timeout_ns, GError **error)
                                   ? host_facts_within(target->shell, shell_ns,
                                                       timeout_ns > TARGET_CHECK_NS ? error : NULL)
                                   : NULL;
-    if (*error || (facts && !check_same_kernel(target->run, "server", facts, error)))
+    if (*error || (facts && !check_same_boot(target, facts, error)))
         return false;
     if (facts)
         note_boot(target, facts);

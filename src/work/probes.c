@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "host/host.h"
+#include "target/axis.h"
 #include "work/plan.h"
 
 #include <inttypes.h>
@@ -87,7 +88,7 @@ static Repeat *measure_there(Work *work, const Task *task, G_GNUC_UNUSED Outcome
     uint64_t time_ms = MAX(1, time_ns / NS_PER_MS);
     g_autofree char *words = g_strdup_printf(
         "%s --time %" PRIu64 "ms --warmup %" PRIu64 "ms --syscall-tax %u",
-        probe_all[task->cell].name, time_ms,
+        ((const Cell *)work->cells->pdata[task->cell])->workload, time_ms,
         time_ms * PARALLEL_DEFAULT_WARMUP_NS / PARALLEL_DEFAULT_TIME_NS, work->target->syscall_tax);
     g_autoptr(json_t) cell = ask(work->target->shell, words, error);
     if (!cell)
@@ -99,13 +100,29 @@ static Repeat *measure_there(Work *work, const Task *task, G_GNUC_UNUSED Outcome
     return repeat;
 }
 
+static void free_axes(Work *work)
+{
+    g_ptr_array_unref((GPtrArray *)work->axes);
+}
+
+/* Of the axes, only the boot's has cells here. */
 Work *probes_of_target(Target *target)
 {
-    static const WorkOps ops = {.finish = measure_there};
-    Work work = {&ops, target, target->run,
-                 g_ptr_array_new_with_free_func((GDestroyNotify)cell_free),
-                 .planned_ns = PARALLEL_DEFAULT_WARMUP_NS + PARALLEL_DEFAULT_TIME_NS};
-    for (const Probe *probe = probe_all; probe->name; probe++)
-        g_ptr_array_add(work.cells, probes_cell(probe, 1));
+    static const WorkOps ops = {.finish = measure_there, .clear = free_axes};
+    Axis *boot = axes_of_boot(target->plan->axes);
+    GPtrArray *axes = g_ptr_array_new();
+    if (boot)
+        g_ptr_array_add(axes, boot);
+    Work work = {&ops,        target,
+                 target->run, g_ptr_array_new_with_free_func((GDestroyNotify)cell_free),
+                 axes,        .planned_ns = PARALLEL_DEFAULT_WARMUP_NS + PARALLEL_DEFAULT_TIME_NS};
+    for (guint value = 0; value < axes_count_boots(axes); value++) {
+        for (const Probe *probe = probe_all; probe->name; probe++) {
+            Cell *cell = probes_cell(probe, 1);
+            if (boot)
+                boot->ops->place(boot, boot->values[value], NAN, cell);
+            g_ptr_array_add(work.cells, cell);
+        }
+    }
     return g_memdup2(&work, sizeof work);
 }

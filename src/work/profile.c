@@ -1,7 +1,7 @@
 #include "work/profile.h"
 
 #include "host/perf.h"
-#include "work/usage.h"
+#include "target/server_process.h"
 
 #include <stdatomic.h>
 
@@ -15,7 +15,7 @@ bool profile_check(const Target *target, GError **error)
         return true;
     if (!target_reaches_host(target))
         return error_usage(error, "--profile needs --server-shell to reach the server's host");
-    g_autoptr(Processes) processes = usage_find_processes(target, error);
+    g_autoptr(Processes) processes = server_process_find(target, error);
     if (!processes)
         g_prefix_error(error, "cannot find the server: ");
     return (processes && perf_check(target->shell, processes_pid(processes), error)) ||
@@ -50,7 +50,7 @@ static bool load_a_while(Coordinator *coordinator, GError **error)
 bool profile_take(const Target *target, Coordinator *coordinator, Repeat *repeat, GError **error)
 {
     g_autoptr(Processes) processes =
-        load_a_while(coordinator, error) ? usage_find_processes(target, error) : NULL;
+        load_a_while(coordinator, error) ? server_process_find(target, error) : NULL;
     if (!processes)
         return false;
     double cpu_s =

@@ -87,7 +87,7 @@ static char *name_cell(const Work *work, const Cell *cell)
     json_t *value;
     json_object_foreach (place, name, value) {
         const Coordinate *kind = coordinate_find(name);
-        bool is_swept = json_object_get(cell->settings, name);
+        bool is_swept = cell_changes_server(cell, name);
         size_t i;
         const json_t *axis;
         json_array_foreach (json_object_get(work->run->plan, "axes"), i, axis)

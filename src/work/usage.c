@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/notice.h"
 #include "host/counters.h"
+#include "target/server_process.h"
 
 #define HOST_WAIT_NS (30 * NS_PER_S)
 
@@ -68,44 +69,6 @@ void usage_begin(Usage *usage, Target *target, bool takes_turns, uint64_t timeou
     usage->has_pool = usage_read_pool(target, timeout_ns, &usage->pool);
 }
 
-unsigned usage_own_port(const Target *target)
-{
-    size_t i;
-    const json_t *setting;
-    json_array_foreach (json_object_get(target->run->server, "other_settings"), i, setting)
-        if (g_str_has_prefix(json_string_value(setting), "port="))
-            return (unsigned)g_ascii_strtoull(json_string_value(setting) + strlen("port="), NULL,
-                                              10);
-    return 0;
-}
-
-Processes *usage_find_processes(const Target *target, GError **error)
-{
-    const Endpoint *endpoint = target->endpoint;
-    if (endpoint->host_count > 1 ||
-        json_object_get(json_object_get(target->run->server, "settings"), "cluster-masters")) {
-        error_failed(error, "the load goes to several servers");
-        return NULL;
-    }
-    unsigned port = usage_own_port(target);
-    ProcessQuery query = {
-        .pid = target->pid,
-        .names = target->driver->admin->process_names,
-        .port = endpoint->socket ? 0
-                : port           ? port
-                                 : endpoint->hosts[0].port,
-        .socket = endpoint->socket,
-    };
-    uint64_t wait_ns = MIN(HOST_WAIT_NS, target->hook_timeout_ns);
-    Processes *processes = processes_read(target->shell, &query, wait_ns, error);
-    /* A socket may be reached through a link, or be a pooler's. */
-    if (processes || !endpoint->socket || !port || query.pid)
-        return processes;
-    g_clear_error(error);
-    query.port = port;
-    return processes_read(target->shell, &query, wait_ns, error);
-}
-
 static void note_no_processes(const Target *target, const GError *error)
 {
     if (error && error_status(error) != STATUS_INTERRUPTED)
@@ -116,7 +79,7 @@ static void start_processes(Usage *usage, const Target *target)
 {
     g_autoptr(GError) error = NULL;
     uint64_t began_ns = clock_now_ns();
-    usage->processes = usage_find_processes(target, &error);
+    usage->processes = server_process_find(target, &error);
     note_no_processes(target, error);
     if (target->shell)
         usage->wait_ns =
@@ -241,4 +204,9 @@ void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *rep
         if (json_is_number(value))
             repeat_set_counter(repeat, name, json_number_value(value));
     usage_clear(usage);
+}
+
+unsigned usage_own_port(const Target *target)
+{
+    return server_process_port(target);
 }

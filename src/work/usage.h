@@ -40,8 +40,4 @@ void usage_stop_processes(Usage *usage, const Target *target);
 /* Reads the server's own counters again, and writes all that is known into the repeat. */
 void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *repeat);
 
-/* Of a target whose run is made, and whose host can be reached. */
-Processes *usage_find_processes(const Target *target, GError **error);
-
-/* The port that the server says it listens on, which a forwarded one differs from, or 0. */
 unsigned usage_own_port(const Target *target);

@@ -62,7 +62,7 @@ opens_whole() {
     done
     loadline edit 1 --note kept --store old.db
     run sqlite3 old.db 'SELECT local FROM runs WHERE id = 1'
-    assert_json '.undo == {innodb_buffer_pool_size: {scope: 0, is_pool: true, was: ["1024"]}}'
+    assert_json '.undo == {innodb_buffer_pool_size: {scope: 0, kind: "buffer-pool", was: ["1024"]}}'
 }
 
 @test "a store of version 2 opens, with its counters, settings and boots" {

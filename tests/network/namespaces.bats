@@ -89,3 +89,33 @@ SCRIPT
     assert_json '.cells[0] | .transactions == 1000 and ([.histogram[][1]] | add) == 1000'
     assert_equal $(($(mysql_status mysql Com_commit) - before)) 1000
 }
+
+@test "a tuned sysctl is as it was found after Ctrl-C, an error, a refusal and SIGKILL" {
+    add_host 1
+    shell="ip netns exec $net-1 sh -c"
+    timeout_is() { assert_equal "$($shell 'cat /proc/sys/net/ipv4/tcp_fin_timeout')" "$1"; }
+    $shell 'echo 61 >/proc/sys/net/ipv4/tcp_fin_timeout'
+    plain=(run get sandbox:redis --table-size 100 --threads 1 --events 5 --repeat 1)
+    plan=("${plain[@]}" --server-shell "$shell" --tune 'net.ipv4.tcp_fin_timeout=7,8')
+
+    run -130 env --default-signal=INT loadline "${plan[@]}" --before-repeat "kill -INT \$PPID; sleep 10"
+    timeout_is 61
+    run -3 loadline "${plan[@]}" --after-repeat false
+    timeout_is 61
+    run -3 loadline "${plan[@]}" --tune net.ipv4.tcp_syn_retries=999,5 --before-repeat 'touch measured'
+    assert_output "refused to have '999' written: Invalid argument"
+    timeout_is 61
+    run -3 loadline "${plan[@]}" --before-repeat 'touch measured' \
+        --server-shell "ip netns exec $net-1 setpriv --reuid 65534 sh -c"
+    assert_output "a shell of root's"
+    [[ ! -e measured ]]
+
+    # While one run is at work, another neither tunes the host nor takes that run for killed.
+    printf '%q ' loadline "${plan[@]}" >second
+    run -137 loadline "${plan[@]}" --before-repeat "bash second 2>refused; loadline ${plain[*]}; kill -KILL \$PPID"
+    grep 'is tuning' refused
+    timeout_is 7
+    run -0 loadline "${plain[@]}"
+    assert_output 'was killed: setting net.ipv4.tcp_fin_timeout back to 61'
+    timeout_is 61
+}

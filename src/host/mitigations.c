@@ -1,0 +1,110 @@
+#include "host/mitigations.h"
+
+#include "host/vulnerability.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define MITIGATED "^Mitigation: (?!Vulnerable)"
+
+/* A kernel clears the buffers, and pays for that, also where the microcode makes it useless. */
+#define CLEARS "Clear (CPU buffers|Register File)"
+
+/* The flags are from the kernel's Documentation/admin-guide/kernel-parameters.txt, and the texts
+ * from hw-vuln beside it. */
+static const struct {
+    const char *file; /* under /sys/devices/system/cpu/vulnerabilities */
+    const char *is_on;
+    const char *flag;
+    const char *name;
+    bool shares_verw; /* one instruction serves all these, and stays while any of them is on */
+} known[] = {
+    {"meltdown", MITIGATED, "nopti", "page-table isolation"},
+    {"spectre_v1", MITIGATED, "nospectre_v1", "Spectre v1 barriers"},
+    {"spectre_v2", MITIGATED, "nospectre_v2", "Spectre v2"},
+    {"spectre_v2", "(IBPB|STIBP): (conditional|always-on|forced)", "spectre_v2_user=off",
+     "Spectre v2 between processes"},
+    {"spectre_v2", "BHI: (SW loop|BHI_DIS_S)", "spectre_bhi=off", "branch history injection"},
+    {"spec_store_bypass", MITIGATED, "spec_store_bypass_disable=off", "speculative store bypass"},
+    {"retbleed", MITIGATED, "retbleed=off", "Retbleed"},
+    {"spec_rstack_overflow", MITIGATED "|^Vulnerable: (Safe RET|Microcode)",
+     "spec_rstack_overflow=off", "return stack overflow"},
+    {"indirect_target_selection", MITIGATED, "indirect_target_selection=off",
+     "indirect target selection"},
+    {"l1tf", MITIGATED, "l1tf=off", "L1TF"},
+    {"mds", CLEARS, "mds=off", "MDS", true},
+    {"tsx_async_abort", CLEARS, "tsx_async_abort=off", "TSX async abort", true},
+    {"mmio_stale_data", CLEARS, "mmio_stale_data=off", "MMIO stale data", true},
+    {"reg_file_data_sampling", CLEARS "|No microcode", "reg_file_data_sampling=off", "RFDS", true},
+    {"tsa", CLEARS, "tsa=off", "transient scheduler attacks"},
+    {"srbds", "^Mitigation: Microcode", "srbds=off", "SRBDS"},
+    {"gather_data_sampling", MITIGATED, "gather_data_sampling=off", "gather data sampling"},
+    {"vmscape", MITIGATED, "vmscape=off", "VMScape"},
+    {"itlb_multihit", "Split huge pages", "kvm.nx_huge_pages=off", "iTLB multihit"},
+};
+
+static json_t *lines_of(const json_t *facts)
+{
+    return json_object_get(facts, "vulnerabilities");
+}
+
+static void append_item(GString *list, const char *separator, const char *item)
+{
+    g_string_append_printf(list, "%s%s", list->len ? separator : "", item);
+}
+
+GStrv mitigations_list_flags(const GPtrArray *all_facts)
+{
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    g_autoptr(GString) together = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        bool is_on = false;
+        for (guint host = 0; host < all_facts->len; host++) {
+            const char *line = json_get_text(lines_of(all_facts->pdata[host]), known[i].file);
+            is_on |= line && g_regex_match_simple(known[i].is_on, line, 0, 0);
+        }
+        if (is_on && known[i].shares_verw)
+            append_item(together, " ", known[i].flag);
+        else if (is_on)
+            g_strv_builder_add(flags, known[i].flag);
+    }
+    if (together->len)
+        g_strv_builder_add(flags, together->str);
+    return g_strv_builder_end(flags);
+}
+
+char *mitigations_name(const char *flags)
+{
+    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    GString *names = g_string_new(g_str_equal(flags, MITIGATIONS_ALL_OFF) ? "all of them" : "");
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_strv_contains((const char *const *)words, known[i].flag))
+            append_item(names, " + ", known[i].name);
+    return g_string_free(names, FALSE);
+}
+
+char *mitigations_list_unknown(const json_t *facts)
+{
+    GString *names = g_string_new(NULL);
+    const char *file;
+    const json_t *line;
+    json_object_foreach (lines_of(facts), file, line) {
+        bool is_known = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+            is_known |= g_str_equal(known[i].file, file);
+        if (!is_known && g_str_equal(vulnerability_status(json_string_value(line)), "mitigated"))
+            append_item(names, ", ", file);
+    }
+    return g_string_free(names, FALSE);
+}
+
+char *mitigations_list_changed(const json_t *facts, const json_t *other)
+{
+    GString *names = g_string_new(NULL);
+    const char *file;
+    const json_t *line;
+    json_object_foreach (lines_of(facts), file, line)
+        if (!json_equal(line, json_object_get(lines_of(other), file)))
+            append_item(names, ", ", file);
+    return g_string_free(names, FALSE);
+}

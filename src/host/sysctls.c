@@ -1,0 +1,69 @@
+#include "host/sysctls.h"
+
+#include "host/host.h"
+
+#include <string.h>
+
+#define SAME_SIZED_SHARE 0.1
+
+/* Reading these would mount a file system, make the kernel work, or give a secret. */
+static const char script[] =
+    "cd /proc/sys && find . \\( -name binfmt_misc -o -name stat_refresh -o -name '*key' -o -name "
+    "'*secret' \\) -prune -o -type f -exec grep -s '' /dev/null {} + 2>/dev/null; true";
+
+static const char left_out[] =
+    /* Commands, names, and what other facts tell. */
+    "^kernel\\.(core_pattern|poweroff_cmd|modprobe|hotplug|(host|domain)name|osrelease|version)$"
+    /* Of things that come and go: interfaces, devices and modules. */
+    "|\\.(conf|neigh)\\.(?!all\\.|default\\.)|^dev\\.(cdrom|parport)|sched_domain|\\.nf_log\\."
+    "|available|tcp_allowed_congestion|^sunrpc\\.transports"
+    /* Counts and states. */
+    "|^fs\\.(aio-nr|file-nr|inode-|dentry-state|quota\\.|nfs\\.nsm_local_state)"
+    "|^kernel\\.(random\\.|spl\\.|ns_last_pid|pty\\.nr|tainted|perf_event_max_sample_rate)"
+    "|^kernel\\.hung_task_(detect_count|warnings)|nf_conntrack_count$|drop_caches$";
+
+/* The kernel works out their defaults from the memory that it finds free. */
+static const char sized_by_memory[] = "^user\\.max_|max_user_(watches|marks)$|(file|threads)-max$|_"
+                                      "kbytes$|\\.(tcp|udp|sctp)_[rw]?mem$";
+
+char *sysctls_swap_separators(char *name)
+{
+    for (char *at = name; (at = strpbrk(at, "./")); at++)
+        *at = *at == '.' ? '/' : '.';
+    return name;
+}
+
+json_t *sysctls_read(const char *shell, GError **error)
+{
+    g_autofree char *text = host_run_sh(shell, script, HOST_FACTS_TIMEOUT_NS, error);
+    if (!text)
+        return NULL;
+    g_autoptr(GRegex) unwanted = g_regex_new(left_out, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    json_t *all = json_object();
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        char *value = *line;
+        char *path = strsep(&value, ":");
+        if (!value || !g_str_has_prefix(path, "./"))
+            continue;
+        const char *name = sysctls_swap_separators(path + strlen("./"));
+        if (!g_regex_match(unwanted, name, 0, NULL))
+            json_object_set_new(all, name, json_text(g_strdelimit(value, "\t", ' ')));
+    }
+    return all;
+}
+
+bool sysctls_are_alike(const char *name, const char *value, const char *other)
+{
+    if (g_str_equal(value, other))
+        return true;
+    if (!g_regex_match_simple(sized_by_memory, name, G_REGEX_RAW, 0))
+        return false;
+    for (char *end, *other_end; *value || *other; value = end, other = other_end) {
+        double number = g_ascii_strtod(value, &end);
+        double gap = fabs(g_ascii_strtod(other, &other_end) - number);
+        if (end == value || other_end == other || gap > SAME_SIZED_SHARE * number)
+            return false;
+    }
+    return true;
+}
