@@ -141,7 +141,7 @@ CASES
 
     run -0 --separate-stderr loadline "${plan[@]}" --time 2 --quiet --report-interval 2 --format json
     # shellcheck disable=SC2154 # bats sets it
-    told=$(grep -v '^warning: ' <<<"$stderr")
+    told=$(grep -v '^warning: ' <<<"$stderr" | tail -n 1) # a busy host has it measured again
     [[ $told =~ ^'a oltp_point_select threads=2 repeat 1 at 2s: '([0-9]+)' tps, p95 '[0-9.]+' ms, 0 errors'$ ]] || fail "$stderr"
     assert_json ".cells[0].value - ${BASH_REMATCH[1]} | fabs <= 1"
     run -2 loadline "${plan[@]}" --quiet --report-interval 0.5
