@@ -205,18 +205,24 @@ static bool adopt(const Inspector *inspector, size_t index, Surveyed *table, GEr
     if (!inspect_state(inspector, index, &state, error) ||
         (state == TABLE_PRESENT && !owner_find(inspector, index, &is_own, &contents, error)))
         return false;
-    double asked = (double)table->table.rows, rows = table->extent.rows;
-    bool is_larger = rows > asked * (1 + SURVEY_ROW_SHARE);
-    if (is_own && is_larger && asked > 0 && !is_larger_load(inspector, index, rows, &is_own, error))
+    double planned = (double)table->table.rows, rows = table->extent.rows;
+    bool is_larger = rows > planned * (1 + SURVEY_ROW_SHARE), is_load = false;
+    if (is_own && is_larger && planned > 0 &&
+        !is_larger_load(inspector, index, rows, &is_load, error))
         return false;
-    if (is_own && !isnan(rows) && (asked > 0 || rows == 0))
-        table->baseline = (Baseline){.exists = true,
-                                     .asked = (uint64_t)(is_larger ? rows : asked),
-                                     .extent = table->extent,
-                                     .definition = inspect_driver(inspector)->columns ? -1 : 0};
-    /* An earlier run may have deleted some of its rows. */
-    if (table->baseline.exists && inspect_driver(inspector)->columns)
-        table->baseline.extent.rows = (double)table->baseline.asked;
+    /* Any other surplus may be the user's, except under a prefix that only runs write to. */
+    if (!is_own || isnan(rows) || (is_larger && !is_load && !owner_by_name(inspector, index)))
+        return true;
+    bool has_keys = !inspect_driver(inspector)->columns;
+    double asked = is_load ? rows : planned;
+    table->baseline = (Baseline){
+        .exists = true,
+        .is_written = is_larger && !is_load,
+        .asked = (uint64_t)asked,
+        /* An earlier run may have deleted rows, but several commands may also store one key. */
+        .extent = {has_keys ? fmin(rows, asked) : asked, table->extent.bytes},
+        .definition = has_keys ? 0 : -1,
+    };
     return true;
 }
 

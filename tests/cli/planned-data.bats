@@ -115,6 +115,10 @@ judge() { run --separate-stderr loadline check a b --metric tps --tolerance 90% 
         on redis ycsb_d -D records=100 --events 600 --prepare
         assert_json '.server.tables["loadline:ycsb:user"].rows == 100 and .cells[0].misses == 0'
     done
+    redis redis DEL loadline:ycsb:userloadline-mark loadline:ycsb:_indicesloadline-mark
+    redis redis MSET loadline:ycsb:user_{1..50}{,_value}
+    on redis ycsb_a -D records=100
+    assert_json '.server.tables["loadline:ycsb:user"].rows == 100'
     on redis lpush,lpop
     assert_json '.cells[1].hits == 50'
 }
