@@ -117,6 +117,12 @@ typedef struct {
     const char *wait; /* interned: the server's word for what it waits for */
 } ServerSession;
 
+/* One life of a server, from a start to the next. */
+typedef struct {
+    char id[48]; /* differs from one life to the next; "" where the server does not tell */
+    double uptime_s;
+} ServerStart;
+
 typedef struct {
     /* Sets "product", "version", "transport" (tcp or socket), "cipher" (null without TLS) and
      * what settings_record() does. */
@@ -133,6 +139,8 @@ typedef struct {
     bool (*read_sessions)(Client *client, GArray *sessions, GError **error);
 
     const char *ping; /* a statement that does nothing */
+
+    void (*read_start)(Client *client, ServerStart *start);
 
     const char *process_names; /* an extended regular expression for its name in /proc */
 

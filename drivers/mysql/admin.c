@@ -118,9 +118,34 @@ static bool check_limits(Client *client, uint64_t connections, uint64_t prepared
     }
 }
 
+static double read_number(Client *client, const char *show)
+{
+    g_autoptr(GPtrArray) rows = client_query(client, NULL, "%s", show);
+    bool has_row = rows && rows->len == 1 && g_strv_length(rows->pdata[0]) == 2;
+    return has_row ? floor(g_ascii_strtod(((char **)rows->pdata[0])[1], NULL)) : (double)NAN;
+}
+
+/* Uptime is the server's clock less its start, in whole seconds. So the start is known exactly if
+ * the clock shows the same second before and after. SHOW leaves the counts of SELECT alone. */
+static void read_start(Client *client, ServerStart *start)
+{
+    static const char clock[] = "SHOW SESSION VARIABLES LIKE 'timestamp'";
+    for (int tries = 0; tries < 3; tries++) {
+        double now_s = read_number(client, clock);
+        start->uptime_s = read_number(client, "SHOW GLOBAL STATUS LIKE 'Uptime'");
+        if (isnan(start->uptime_s) || isnan(now_s))
+            return;
+        if (read_number(client, clock) == now_s) {
+            g_snprintf(start->id, sizeof start->id, "%.0f", now_s - start->uptime_s);
+            return;
+        }
+    }
+}
+
 const DriverAdmin mysql_admin = {
     .describe = describe,
     .read_counters = mysql_pool_read_counters,
+    .read_start = read_start,
     .read_status = mysql_status_read,
     .read_sessions = mysql_status_read_sessions,
     .ping = "DO 0",

@@ -120,9 +120,25 @@ static bool read_pool(Client *client, PoolState *state, GError **error)
     return true;
 }
 
+/* When one of its processes crashes, the postmaster stays and starts all the others again. */
+static void read_start(Client *client, ServerStart *start)
+{
+    g_autoptr(GPtrArray) rows = client_query(
+        client, NULL,
+        "SELECT extract(epoch FROM t), extract(epoch FROM clock_timestamp() - t) FROM (SELECT "
+        "greatest(pg_postmaster_start_time(), (SELECT max(backend_start) FROM "
+        "pg_stat_get_activity(NULL) WHERE backend_type = 'checkpointer')) AS t) AS start");
+    char **row = rows && rows->len == 1 ? rows->pdata[0] : NULL;
+    if (!row || g_strv_length(row) != 2)
+        return;
+    g_strlcpy(start->id, row[0], sizeof start->id);
+    start->uptime_s = g_ascii_strtod(row[1], NULL);
+}
+
 const DriverAdmin pgsql_admin = {
     .describe = describe,
     .read_counters = read_counters,
+    .read_start = read_start,
     .read_status = pgsql_read_status,
     .read_sessions = pgsql_read_sessions,
     .ping = "SELECT",

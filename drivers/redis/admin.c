@@ -199,9 +199,20 @@ static bool read_pool(Client *client, PoolState *state, GError **error)
     return true;
 }
 
+static void read_start(Client *client, ServerStart *start)
+{
+    g_autofree char *info = redis_read_info(client, "server", NULL);
+    g_autofree char *id = info ? info_text(info, "run_id") : NULL;
+    if (!id)
+        return;
+    g_strlcpy(start->id, id, sizeof start->id);
+    start->uptime_s = (double)redis_info_number(info, "uptime_in_seconds");
+}
+
 const DriverAdmin redis_admin = {
     .describe = describe,
     .read_counters = read_counters,
+    .read_start = read_start,
     .read_status = read_status,
     .read_sessions = read_sessions,
     .ping = "PING",

@@ -4,6 +4,7 @@
 #define MAX_MISSED_SHARE 0.01
 #define MAX_DOWN_SHARE 0.01
 #define MAX_LOST_WORK 0.25
+#define GAIN_TAIL 0.001 /* each of many cells is tested, and one is enough to void a pass */
 
 /* A transaction that is slower than all three of these limits shows that the server hung for a
  * while. */
@@ -19,7 +20,7 @@ bool flaws_is_idle(const Cell *cell, const Repeat *repeat)
 static bool has_outage(const Cell *cell, const Repeat *repeat)
 {
     (void)cell;
-    return repeat->outages->len > 0;
+    return repeat->outages->len > 0 || repeat->warnings & 1U << WARNING_RESTARTED;
 }
 
 static bool has_unfinished(const Cell *cell, const Repeat *repeat)
@@ -122,6 +123,25 @@ static bool hit_rates_differ(double one, double other)
     return gap > 0.01 || (gap > 0.001 && gap > 1 - fmax(one, other));
 }
 
+static Estimate gain_from_turns(const Cell *cell)
+{
+    g_autofree double *gains = g_new(double, cell->repeats->len);
+    size_t count = 0;
+    for (guint i = 0; i < cell->repeats->len; i++) {
+        const Repeat *repeat = cell->repeats->pdata[i];
+        gains[count] = log(repeat->value / repeat_counter(repeat, METRIC_UNBROKEN));
+        count += isfinite(gains[count]) != 0;
+    }
+    return count > 1 ? estimate_mean(gains, count) : (Estimate){NAN, NAN, NAN, NAN};
+}
+
+/* A warm-up is slower than what follows it on any server, so only the difference tells. */
+static bool gains_more_from_turns(const Cell *reference, const Cell *candidate, double tolerance)
+{
+    Estimate more = estimate_difference(gain_from_turns(reference), gain_from_turns(candidate));
+    return more.mean > tolerance / 2 && estimate_rules_out(more, more.mean, GAIN_TAIL);
+}
+
 Flaws flaws_of_pair(const Cell *const cells[SIDES], const Totals totals[SIDES], Metric metric,
                     const char *kind, double tolerance)
 {
@@ -139,6 +159,8 @@ Flaws flaws_of_pair(const Cell *const cells[SIDES], const Totals totals[SIDES], 
            flag(FLAW_REFERENCE_IDLE, !no_work && in_any_repeat(reference, flaws_is_idle)) |
            of_undone_work(reference, candidate, after, metric) | flag(FLAW_LESS_WORK, less_work) |
            flag(FLAW_REFERENCE_OUTAGE, was_down(reference, candidate)) |
+           flag(FLAW_DISTURBED, before->warnings & 1U << WARNING_DISTURBED) |
+           flag(FLAW_RESTED, gains_more_from_turns(reference, candidate, tolerance)) |
            flag(FLAW_CLIENT_BOUND,
                 (before->warnings | after->warnings) & 1U << WARNING_CLIENT_BOUND) |
            flag(FLAW_HIT_RATE, hit_rates_differ(before->hit_rate, after->hit_rate));

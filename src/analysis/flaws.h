@@ -21,6 +21,8 @@ typedef enum {
 
     /* These make a slower candidate look unchanged, so they void a pass. */
     FLAW_REFERENCE_OUTAGE, /* its server hung or was down for over 1% of the time */
+    FLAW_DISTURBED,        /* the candidate's server worked while the reference was measured */
+    FLAW_RESTED,           /* the candidate gained more than the reference from short turns */
     FLAW_CLIENT_BOUND,     /* on either side */
     FLAW_LESS_DATA,        /* one of the candidate's tables is much smaller */
     FLAW_FOUND_NOTHING,    /* many more of the candidate's statements found no row */
@@ -40,8 +42,9 @@ typedef unsigned Flaws;
     (1U << FLAW_CANDIDATE_IDLE | 1U << FLAW_OUTAGE | 1U << FLAW_MISSED | 1U << FLAW_LESS_WORK)
 
 #define FLAWS_FLATTERING                                                                           \
-    (1U << FLAW_REFERENCE_OUTAGE | 1U << FLAW_CLIENT_BOUND | 1U << FLAW_LESS_DATA |                \
-     1U << FLAW_FOUND_NOTHING | 1U << FLAW_REFERENCE_COLD)
+    (1U << FLAW_REFERENCE_OUTAGE | 1U << FLAW_DISTURBED | 1U << FLAW_RESTED |                      \
+     1U << FLAW_CLIENT_BOUND | 1U << FLAW_LESS_DATA | 1U << FLAW_FOUND_NOTHING |                   \
+     1U << FLAW_REFERENCE_COLD)
 
 /* Of a cell that is judged alone, against bounds. */
 Flaws flaws_of_candidate(const Cell *cell, Metric metric, const char *kind);

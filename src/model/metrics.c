@@ -10,6 +10,7 @@
 #define LEVEL NEUTRAL, .is_level = true
 
 const char METRIC_POOL_SIZE[] = "pool_bytes";
+const char METRIC_UNBROKEN[] = "unbroken_tps";
 
 /* New rows go at the end, so that the CSV's first columns keep their places. */
 const MetricInfo metric_table[] = {
@@ -59,6 +60,7 @@ const MetricInfo metric_table[] = {
     {"client_cpu_s", COUNTER("s")},
     {"client_busy", COUNTER("share"), LEVEL},
     {"warmup_s", COUNTER("s"), LEVEL},
+    {METRIC_UNBROKEN, COUNTER("tps"), LEVEL},
 
     {"rollbacks", COUNT(COUNT_ROLLBACKS), SHOWN_UNLESS_ZERO, NEUTRAL},
     {"new_orders", "", SOURCE_COUNT, COUNT_NEW_ORDERS, TOTAL_PER_MINUTE, SHOWN_UNLESS_ZERO,

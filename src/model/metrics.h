@@ -67,6 +67,9 @@ enum { MAX_METRICS = 128 };
 /* The counter that holds the size of the pool as it was read back. */
 extern const char METRIC_POOL_SIZE[];
 
+/* In a repeat of short turns: the rate at the end of its warm-up, which was not cut up. */
+extern const char METRIC_UNBROKEN[];
+
 extern const MetricInfo metric_table[];
 
 /* The next row that has a column, or the table's end. */

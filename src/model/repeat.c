@@ -7,7 +7,7 @@
 const char *const warning_names[WARNINGS] = {
     "client_bound", "errors",        "no_rows",       "rate_missed", "unsteady",
     "unfinished",   "client_paused", "settings_lost", "no_rate",     "few_connections",
-    "emulated",     "network_bound", "busy",
+    "emulated",     "network_bound", "busy",          "restarted",   "disturbed",
 };
 
 const char *const latency_names[LATENCIES] = {

@@ -44,6 +44,8 @@ typedef enum {
     WARNING_EMULATED,
     WARNING_NETWORK_BOUND,
     WARNING_BUSY, /* the counter busy_share says by how much, and Repeat.busy_with by what */
+    WARNING_RESTARTED,
+    WARNING_DISTURBED,
     WARNINGS,
 } Warning;
 

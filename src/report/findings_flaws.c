@@ -29,6 +29,11 @@ static const struct {
     [FLAW_REFERENCE_OUTAGE] =
         {"reference_outage", "The reference's server hung or went down in",
          "a slower candidate could look unchanged. Measure the reference again"},
+    [FLAW_DISTURBED] =
+        {NULL, "The other side's server was working while the reference was measured in",
+         "that may hide a loss. Measure each side in a run of its own, with the other stopped"},
+    [FLAW_RESTED] = {"rested", "The candidate gained from its rests between short turns in",
+                     "it cannot sustain that rate. Measure with --turn off"},
     [FLAW_CLIENT_BOUND] = {NULL, "The client was the bottleneck (client_bound) in",
                            "a slower server could look unchanged. Give the client more CPUs or "
                            "--loops"},

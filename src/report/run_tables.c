@@ -28,6 +28,8 @@ static const char *const warning_meanings[WARNINGS] = {
         "the server ran under software emulation, so the figures do not predict real hardware",
     [WARNING_NETWORK_BOUND] =
         "QEMU's network used most of a CPU, so it may have limited the rate rather than the guest",
+    [WARNING_RESTARTED] = "the server went down or restarted since the repeat before",
+    [WARNING_DISTURBED] = "another side's server was working on the same machine meanwhile",
     [WARNING_BUSY] = "other programs or the hypervisor took a real share of the server's CPUs",
     [WARNING_CLIENT_PAUSED] = "loadline itself was stopped for a while, as by Ctrl-Z or a paused "
                               "virtual machine, and the figures charge that time to the server",

@@ -412,7 +412,7 @@ bool sandbox_power_off(Sandbox *sandbox, GError **error)
     if (sandbox->guest && guest_is_up(sandbox->guest))
         return stop(sandbox, error) && guest_power_off(sandbox->guest, error);
     sandbox->guest_server = 0;
-    return true;
+    return sandbox->guest || stop(sandbox, error);
 }
 
 static uint64_t memory_bytes(const Sandbox *sandbox)

@@ -45,7 +45,7 @@ bool sandbox_start(Sandbox *sandbox, const SandboxNeeds *needs, GError **error);
 bool sandbox_has_kernel(const Sandbox *sandbox);
 Guest *sandbox_guest(const Sandbox *sandbox);
 
-/* Shuts its guest down, if that is up. The next start boots it again, with the same data. */
+/* Shuts its server down, and its guest if it has one. The next start finds the same data. */
 bool sandbox_power_off(Sandbox *sandbox, GError **error);
 
 /* Adds to its host's facts how the sandbox differs from a plain server there. */

@@ -29,6 +29,7 @@ static void count_done(Work *work)
         g_hash_table_insert(counts, cell_key(cell), GUINT_TO_POINTER(cell->repeats->len));
     }
     work->done = g_new(uint32_t, work->cells->len);
+    work->is_apart = g_new0(bool, work->cells->len);
     for (guint i = 0; i < work->cells->len; i++) {
         g_autofree char *key = cell_key(work->cells->pdata[i]);
         work->done[i] = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
@@ -190,8 +191,11 @@ static bool keep(Schedule *schedule, Entry *const *entries, guint count, GError 
     bool has_void = false, ok = !store || store_begin(store, error);
     if (!ok)
         return false;
-    for (guint i = 0; i < count; i++)
-        has_void |= entries[i]->outcome == OUTCOME_VOID;
+    for (guint i = 0; i < count; i++) {
+        has_void |= entries[i]->outcome == OUTCOME_VOID || entries[i]->outcome == OUTCOME_APART;
+        if (entries[i]->outcome == OUTCOME_APART)
+            entries[i]->work->is_apart[entries[i]->task.cell] = true;
+    }
     for (guint i = 0; ok && i < count; i++) {
         stamp(entries[i]);
         entries[i]->is_stored = !has_void || entries[i]->outcome == OUTCOME_FINAL;
@@ -214,6 +218,15 @@ static bool keep(Schedule *schedule, Entry *const *entries, guint count, GError 
     return true;
 }
 
+static bool can_take_turns(const Entry *first, guint count)
+{
+    for (const Entry *entry = first; entry < first + count; entry++)
+        if (!entry->work->ops->take_turn || entry->work->is_apart[entry->task.cell])
+            return false;
+    return true;
+}
+
+/* It gives up if several turn out to need measuring apart. */
 static bool run_together(Schedule *schedule, Entry *first, guint count, GError **error)
 {
     g_autofree Entry **entries = g_new(Entry *, count);
@@ -224,7 +237,7 @@ static bool run_together(Schedule *schedule, Entry *first, guint count, GError *
             if (!entry->is_stored)
                 entries[left++] = entry;
         }
-        if (left == 0)
+        if (left == 0 || (count > 1 && !can_take_turns(first, count)))
             return true;
         if (!measure(schedule, entries, left, error) || !keep(schedule, entries, left, error))
             return false;
@@ -247,9 +260,10 @@ static bool has_time_for(const Schedule *schedule, const Entry *first, guint cou
 static bool run_set(Schedule *schedule, Entry *first, guint count, GError **error)
 {
     uint64_t began_ns = clock_now_ns();
-    guint together = schedule->turn_ns && first->work->ops->take_turn ? count : 1;
-    for (guint i = 0; i < count; i += together)
-        if (!run_together(schedule, first + i, together, error))
+    if (schedule->turn_ns && !run_together(schedule, first, count, error))
+        return false;
+    for (guint i = 0; i < count; i++)
+        if (!run_together(schedule, first + i, 1, error))
             return false;
     for (guint i = 0; i < count; i++)
         first[i].work->spent_ns += (clock_now_ns() - began_ns) / count;

@@ -58,6 +58,9 @@ Target *target_new(const char *word, GError **error)
         if (!kinds[i]->takes || kinds[i]->takes(url))
             target->ops = kinds[i];
     target->connect_timeout_ns = CLIENT_DEFAULT_TIMEOUT_NS;
+    target->starts = g_array_new(FALSE, TRUE, sizeof(KnownStart));
+    target->twins = g_ptr_array_new();
+    target->neighbours = g_ptr_array_new();
     target->changes = g_ptr_array_new();
     target->locks = g_ptr_array_new_with_free_func((GDestroyNotify)client_free);
     target->has_new_pool = true;
@@ -74,6 +77,9 @@ void target_free(Target *target)
     g_clear_pointer(&target->client, client_free);
     g_clear_pointer(&target->survey, g_hash_table_unref);
     g_ptr_array_unref(target->locks);
+    g_array_unref(target->starts);
+    g_ptr_array_unref(target->twins);
+    g_ptr_array_unref(target->neighbours);
     g_ptr_array_unref(target->changes);
     target->ops->free(target);
     g_clear_pointer(&target->run, run_free);
@@ -168,9 +174,19 @@ bool target_restart(Target *target, const Launch *launch, GError **error)
     target->environment = launch->environment ? g_strdupv(launch->environment) : g_new0(char *, 1);
     if (target->running)
         *target->running = target;
+    target->is_stopped = false;
+    for (guint i = 0; i < target->twins->len; i++)
+        g_array_set_size(((Target *)target->twins->pdata[i])->starts, 0);
     /* A hook may return while the server is still recovering. */
     return target->ops->restart(target, launch, error) &&
            target_connect(target, target->hooks[HOOK_RESTART] ? target->outage_limit_ns : 0, error);
+}
+
+bool target_stop(Target *target, GError **error)
+{
+    g_clear_pointer(&target->client, client_free);
+    target->is_stopped = true;
+    return target->ops->stop(target, error);
 }
 
 bool target_can_reboot(const Target *target)
@@ -184,6 +200,7 @@ bool target_reboot(Target *target, const Launch *launch, GError **error)
     target->is_cold = target->was_booted = true;
     /* These are learnt again from the server as it comes up. */
     target->is_suspect = target->has_changed = false;
+    g_array_set_size(target->starts, 0);
     g_ptr_array_set_size(target->changes, 0);
     g_clear_pointer(&target->environment, g_strfreev);
     if (target->running)

@@ -44,6 +44,12 @@ void launch_add_line(Launch *launch, const char *variable, const char *name, con
 void launch_clear(Launch *launch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Launch, launch_clear)
 
+/* A ServerStart, and when it was last asked for. */
+typedef struct {
+    char id[sizeof(ServerStart){0}.id];
+    uint64_t seen_ns;
+} KnownStart;
+
 typedef struct Target Target;
 
 typedef struct {
@@ -68,6 +74,7 @@ typedef struct {
     void (*add_facts)(const Target *target, json_t *facts);
     bool (*fits)(const Target *target, const char *setting);
     bool (*check)(Target *target, GError **error);
+    bool (*stop)(Target *target, GError **error);
     bool (*is_gone)(Target *target);
     void (*explain)(Target *target, GError **error);
     uint64_t (*network_ns)(const Target *target);
@@ -108,15 +115,21 @@ struct Target {
      * place that they share. Otherwise NULL. */
     Target **running;
 
-    bool was_booted; /* this process has begun that boot, for --boots or --boot */
-    bool is_suspect; /* it may have restarted since it was last checked */
-    bool restarts_each_round;
+    bool was_booted;  /* this process has begun that boot, for --boots or --boot */
+    bool is_suspect;  /* it may have restarted since it was last checked */
+    GArray *starts;   /* of KnownStart, for each host since loadline last restarted it */
     bool has_written; /* it has accepted a write of the load */
 
     GHashTable *survey;     /* of its tables, as data/survey.h describes; NULL before the first */
     bool is_writing;        /* the scenario of the present repeat may write */
     bool has_small_pool;    /* too small for the data of all scenarios */
     const char *warm_table; /* the first table of the last repeat's scenario */
+
+    GPtrArray *twins;      /* the sides that lead to its server, with itself */
+    GPtrArray *neighbours; /* the other sides that are up on its machine */
+    bool restarts_each_round;
+    bool works_when_idle; /* it has been seen to, while a neighbour was measured */
+    bool is_stopped;      /* for that reason, until it is next restarted */
 
     GPtrArray *changes; /* of Change, one for each axis of its plan */
     GPtrArray *locks;   /* of Client, one for each host, while they are changed */
@@ -149,6 +162,9 @@ void target_disconnect(Target *target);
 /* Whether its server can be restarted, and doing that. It is connected afterwards. */
 bool target_can_restart(const Target *target);
 bool target_restart(Target *target, const Launch *launch, GError **error);
+
+/* Shuts down the server of a disposable target, until it is restarted. */
+bool target_stop(Target *target, GError **error);
 
 /* Whether its host can be given a new boot, and doing that. It must be started again afterwards. */
 bool target_can_reboot(const Target *target);

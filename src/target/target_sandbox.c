@@ -50,6 +50,11 @@ static bool start(Target *target, GError **error)
     return restart(target, &(Launch){0}, error);
 }
 
+static bool stop(Target *target, GError **error)
+{
+    return sandbox_power_off(target->sandbox, error);
+}
+
 static void add_facts(const Target *target, json_t *facts)
 {
     sandbox_add_facts(target->sandbox, facts);
@@ -74,6 +79,7 @@ const TargetOps target_sandbox_ops = {
     .start = start,
     .restart = restart,
     .add_facts = add_facts,
+    .stop = stop,
     .fits = fits,
     .check = check,
 };
@@ -119,6 +125,7 @@ static const TargetOps guest_ops = {
     .restart = restart,
     .reboot = power_off,
     .add_facts = add_facts,
+    .stop = stop,
     .fits = fits,
     .check = check,
     .is_gone = is_gone,

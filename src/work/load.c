@@ -5,9 +5,11 @@
 #include "engine/merge.h"
 #include "target/change.h"
 #include "work/data_set.h"
+#include "work/idle.h"
 #include "work/preflight.h"
 #include "work/profile.h"
 #include "work/progress.h"
+#include "work/restarts.h"
 #include "work/search.h"
 #include "work/sessions.h"
 #include "work/turns.h"
@@ -24,6 +26,9 @@ typedef struct {
     const LoadObserver *observer;
     bool has_begun;
     Task last; /* the last repeat that it began */
+    IdleWatch *idle;
+    bool is_doubted;    /* as turns_judge() keeps it */
+    bool has_restarted; /* by itself, since the last repeat that was measured */
     unsigned busy_tries;
 
     /* Of the repeat that is under way. */
@@ -35,7 +40,7 @@ typedef struct {
     bool is_over;
     GError *late_error;  /* from what followed its window, which must not lose the repeat */
     uint32_t steps;      /* of its search for a rate, after the first */
-    uint64_t network_ns; /* a guest's guest_network_ns() before the window */
+    uint64_t network_ns; /* target_network_ns() before the window */
     uint64_t turns;
     uint64_t overrun_ns; /* for which they waited on open transactions, in all */
 } Load;
@@ -50,7 +55,15 @@ static uint64_t wait_ns(const Task *task, const Target *target)
     if (target->ops->has_own_host)
         return rules->connect_timeout_ns;
     double left_ns = (double)task->repeats_left * (double)plan_repeat_ns(plan);
-    return left_ns > 0 && left_ns < (double)limit_ns ? (uint64_t)left_ns : limit_ns;
+    return left_ns > 0 && left_ns < (double)limit_ns
+               ? MAX((uint64_t)left_ns, MIN(limit_ns, NS_PER_S))
+               : limit_ns;
+}
+
+/* A front end measures once, and sends only the statements of the tool that it stands for. */
+static bool has_restarted(const Load *load, uint64_t timeout_ns)
+{
+    return !load->observer && restarts_look(load->work.target, timeout_ns);
 }
 
 static bool set_up_server(Load *load, const Task *task, GError **error)
@@ -62,11 +75,15 @@ static bool set_up_server(Load *load, const Task *task, GError **error)
     load->has_begun = true;
     load->last = *task;
     target->is_suspect = target_is_suspect(target);
-    return changes_take_over(target, error) &&
-           target_connect(target, wait_ns(task, target), error) &&
-           preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) &&
+    bool was_stopped = target->is_stopped;
+    if (!changes_take_over(target, error) ||
+        !(was_stopped ? changes_restart(target, target->changes, error)
+                      : target_connect(target, wait_ns(task, target), error)))
+        return false;
+    load->has_restarted |= has_restarted(load, CLIENT_DEFAULT_TIMEOUT_NS);
+    return preflight_again(target, CLIENT_DEFAULT_TIMEOUT_NS, error) &&
            changes_apply(target, plan->axes, task->cell / plan->cells->len,
-                         target->restarts_each_round && is_new_round, error) &&
+                         target->restarts_each_round && is_new_round && !was_stopped, error) &&
            data_set_before_repeat(target, task->cell % plan->cells->len, error);
 }
 
@@ -132,9 +149,17 @@ static bool begin(Work *work, const Task *task, GError **error)
     uint64_t time_ns =
         cell->require ? plan_step_ns(target->plan) : target->plan->options.rules.time_ns;
     load->steps = 0;
-    if (!set_up_server(load, task, error) ||
-        !open_connections(load, task, cell->rate, time_ns, error) ||
-        !warmup_run(&load->warmup, target, load->coordinator, &warming, error))
+    if (!load->idle)
+        load->idle = idle_watch_new(target);
+    uint64_t unbroken_ns = turns_unbroken_ns(target->plan, task, load->is_doubted);
+    if (!idle_watch_begin(load->idle, task->takes_turns, error) ||
+        !set_up_server(load, task, error))
+        return false;
+    /* Setting it up may have restarted it, which begins the life to watch. */
+    if (target->starts->len == 0)
+        has_restarted(load, CLIENT_DEFAULT_TIMEOUT_NS);
+    if (!open_connections(load, task, cell->rate, time_ns, error) ||
+        !warmup_run(&load->warmup, target, load->coordinator, unbroken_ns, &warming, error))
         return false;
     if (!run_hook(load, HOOK_BEFORE_REPEAT, task, NULL, error))
         return false;
@@ -164,11 +189,13 @@ static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
         if ((!asks_once || load->turns == 0) &&
             !usage_start_host(&load->usage, load->work.target, error))
             return false;
+        idle_watch_start(load->idle);
         uint64_t due_ns = clock_now_ns() + *length_ns;
         sessions_resume(load->sessions, work->target);
         bool ok = coordinator_take_turn(load->coordinator, *length_ns, &load->measuring,
                                         &load->is_over, error);
         load->overrun_ns += MAX(clock_now_ns(), due_ns) - due_ns;
+        idle_watch_stop(load->idle);
         sessions_pause(load->sessions, work->target, TARGET_CHECK_NS);
         if (!ok)
             return false;
@@ -181,7 +208,7 @@ static bool take_turn(Work *work, uint64_t *length_ns, GError **error)
     return true;
 }
 
-static unsigned guest_warnings(const Load *load, const Repeat *repeat)
+static unsigned emulation_warnings(const Load *load, const Repeat *repeat)
 {
     const Target *target = load->work.target;
     uint64_t now_ns = MAX(load->network_ns, target_network_ns(target));
@@ -200,7 +227,9 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
         load->observer->on_start(load->observer->data);
     if (!load->is_over)
         sessions_resume(load->sessions, target);
+    idle_watch_start(load->idle);
     Repeat *repeat = coordinator_measure(coordinator, &load->measuring, fairness, error);
+    idle_watch_stop(load->idle);
     bool is_silent = !repeat || phase_ended_in_silence(repeat);
     sessions_pause(load->sessions, target, target_check_ns(is_silent));
     if (!repeat)
@@ -224,12 +253,13 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
     if (load->turns && target->ops->has_own_host)
         repeat_set_counter(repeat, "cpu_idle_s", NAN);
     repeat->boot = g_strdup(target->boot);
+    repeat_set_counter(repeat, METRIC_UNBROKEN, load->warmup.tps);
     repeat_set_counter(repeat, "warmup_s", clock_seconds(load->warmup.elapsed_ns));
     /* A server that has restarted is cold. */
     repeat->warnings |= (unsigned)(!load->warmup.is_steady || load->warmup.had_outage)
                         << WARNING_UNSTEADY;
     merge_judge(repeat);
-    repeat->warnings |= guest_warnings(load, repeat);
+    repeat->warnings |= emulation_warnings(load, repeat);
     return repeat;
 }
 
@@ -258,6 +288,25 @@ static bool waits_for_quiet_host(Load *load, const Task *task, const Repeat *rep
            !load->work.target->plan->options.rules.events && load->busy_tries++ < MAX_BUSY_TRIES;
 }
 
+/* A crash outside the window is an outage of the repeat too, of unknown length. */
+static bool add_restart(Load *load, Repeat *repeat)
+{
+    Target *target = load->work.target;
+    bool was_down = load->has_restarted || load->warmup.had_outage;
+    load->has_restarted = load->warmup.had_outage = false;
+    /* One that the window has seen is not counted again. */
+    if (repeat->outages->len > 0) {
+        g_array_set_size(target->starts, 0);
+        return false;
+    }
+    if (!phase_ended_in_silence(repeat))
+        was_down |= has_restarted(load, TARGET_CHECK_NS);
+    if (was_down)
+        g_array_append_vals(repeat->outages, &(Outage){.ended = true}, 1);
+    repeat->warnings |= (unsigned)was_down << WARNING_RESTARTED;
+    return was_down;
+}
+
 /* Whether the repeat shows what it claims to. One that does not is measured again, unless the
  * server hung or went down, or a front end has printed it already. */
 static bool check_claims(Load *load, const Task *task, Repeat *repeat, Outcome *outcome,
@@ -266,6 +315,8 @@ static bool check_claims(Load *load, const Task *task, Repeat *repeat, Outcome *
     Target *target = load->work.target;
     if (!target_check(target, error))
         return false;
+    add_restart(load, repeat);
+    const Target *working = idle_watch_end(load->idle);
     g_autofree char *change = NULL;
     SettingsState state =
         target->client ? changes_verify(target, TARGET_CHECK_NS, &change) : SETTINGS_UNKNOWN;
@@ -275,8 +326,10 @@ static bool check_claims(Load *load, const Task *task, Repeat *repeat, Outcome *
     repeat->warnings |= (unsigned)(state == SETTINGS_CHANGED) << WARNING_SETTINGS_LOST;
 
     bool may_repeat = !task->is_last_try && !load->observer;
-    if (had_outage || repeat->counts[COUNT_UNFINISHED] > 0 ||
-        (target->is_suspect && repeat->counts[COUNT_ERRORS] > 0)) {
+    /* The transactions that loadline slept through are not the server's fault. */
+    bool has_hung = repeat->counts[COUNT_UNFINISHED] > 0 &&
+                    !(may_repeat && repeat->warnings & 1U << WARNING_CLIENT_PAUSED);
+    if (had_outage || has_hung || (target->is_suspect && repeat->counts[COUNT_ERRORS] > 0)) {
         *outcome = OUTCOME_FINAL;
     } else if (change && !may_repeat) {
         return error_failed(error, "%s, also when it was measured again: find what changes it",
@@ -290,6 +343,8 @@ static bool check_claims(Load *load, const Task *task, Repeat *repeat, Outcome *
         notice_say("the host was busy%s%s, so the repeat is measured again", *name ? " with " : "",
                    name);
         *outcome = OUTCOME_VOID;
+    } else {
+        *outcome = turns_judge(target, task, working, repeat, &load->is_doubted);
     }
     if (!(repeat->warnings & 1U << WARNING_BUSY))
         load->busy_tries = 0;
@@ -326,8 +381,11 @@ static Repeat *finish(Work *work, const Task *task, Outcome *outcome, GError **e
     if (!repeat || !check_claims(load, task, repeat, outcome, error))
         return NULL;
     if (load->work.target->plan->options.profile && task->round == 0 && *outcome == OUTCOME_VALID &&
-        !load->late_error)
+        !load->late_error) {
         add_profile(load, task, repeat);
+        if (add_restart(load, repeat))
+            *outcome = OUTCOME_FINAL;
+    }
     if (observer && observer->on_repeat)
         observer->on_repeat(observer->data, work->cells->pdata[task->cell], repeat, &fairness);
     return g_steal_pointer(&repeat);
@@ -346,6 +404,7 @@ static bool check(Work *work, GError **error)
 static bool open_target(Work *work, Store *store, GError **error)
 {
     ((Load *)work)->has_begun = false;
+    g_clear_pointer(&((Load *)work)->idle, idle_watch_free);
     if (!preflight(work->target, store, error))
         return false;
     g_ptr_array_unref(work->cells);
@@ -359,6 +418,7 @@ static void clear(Work *work)
     g_clear_pointer(&load->coordinator, coordinator_free);
     usage_clear(&load->usage);
     g_clear_pointer(&load->sessions, sessions_free);
+    g_clear_pointer(&load->idle, idle_watch_free);
     g_clear_error(&load->late_error);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/interrupt.h"
 #include "base/notice.h"
-#include "base/process.h"
 #include "host/host.h"
 #include "host/kernel_build.h"
 #include "host/sysctls.h"
@@ -13,9 +12,6 @@
 #include "work/data_set.h"
 #include "work/probes.h"
 #include "work/profile.h"
-
-/* One this short, such as "bench", is likely to be in a hook as a user's or a host's name. */
-enum { SHORT_PASSWORD = 7 };
 
 static void note_boot(Target *target, const json_t *facts)
 {
@@ -51,23 +47,6 @@ static char *choose_label(const Target *target, const Run *run)
     if (!run_kernel(run))
         return g_strdup(target->address);
     return g_strconcat(run_kernel(run), patch ? "+" : NULL, patch, NULL);
-}
-
-void preflight_keep_hooks(const Target *target)
-{
-    const char *password = target->ops->is_disposable ? NULL : target->endpoint->password;
-    for (Hook hook = 0; hook < HOOKS; hook++) {
-        const char *command = target->hooks[hook];
-        if (command &&
-            (process_holds_secret(command) ||
-             (password && strlen(password) > SHORT_PASSWORD && strstr(command, password))))
-            notice_warn(
-                "--%s seems to hold a password and is not stored: give it again with --like "
-                "or --resume",
-                hook_flags[hook]);
-        else if (command)
-            json_object_set_new(target->run->local, hook_flags[hook], json_text(command));
-    }
 }
 
 Run *preflight_new_run(const Target *target)

@@ -9,9 +9,6 @@
 /* A run with all that is known before the server is reached. */
 Run *preflight_new_run(const Target *target);
 
-/* Writes the target's hooks into its run, but for those that may hold a password. */
-void preflight_keep_hooks(const Target *target);
-
 /* Whether its run has a description of the server, so that the server has once been up. */
 bool preflight_has_reached(const Target *target);
 

@@ -2,6 +2,7 @@
 
 #include "base/notice.h"
 #include "data/section.h"
+#include "model/metrics.h"
 #include "ranks/ranks.h"
 #include "work/usage.h"
 
@@ -10,6 +11,14 @@
 /* Fewer connections are busy while a turn waits for its last transactions, so that wait must be a
  * small part of it. */
 enum { TURN_TO_WAIT = 10 };
+
+/* The unbroken load that a rate in short turns is held against. A shorter one is too noisy. */
+#define MIN_UNBROKEN_NS (400 * NS_PER_MS)
+#define MAX_UNBROKEN_NS (2 * NS_PER_S)
+
+/* A gain this large, twice running, is not the machine's noise. A verdict looks for smaller ones.
+ */
+#define MAX_GAIN 1.2
 
 static const char *boot_id(const Target *target, const char *side)
 {
@@ -75,6 +84,10 @@ static bool takes_short_turns(const GPtrArray *targets)
     const char *obstacle = find_obstacle(targets);
     if (obstacle && asked_ns != PLAN_AUTO)
         notice_warn("--turn has no effect, as %s", obstacle);
+    /* Without a warm-up, nothing shows the rate that a side sustains. */
+    const PlanOptions *given = &first->plan->options;
+    if (asked_ns == PLAN_AUTO && given->warmup_ns == 0 && given->rules.time_ns >= NS_PER_S)
+        return false;
     for (guint i = 1; asked_ns == PLAN_AUTO && i < targets->len; i++)
         if (!share_machine(first, targets->pdata[i]))
             return false;
@@ -120,6 +133,14 @@ uint64_t turns_choose(const GPtrArray *targets)
     for (guint i = 0; i < targets->len; i++) {
         Target *target = targets->pdata[i];
         target->restarts_each_round = restarts && target->ops->is_disposable;
+        g_ptr_array_set_size(target->twins, 0);
+        g_ptr_array_set_size(target->neighbours, 0);
+        for (guint j = 0; j < targets->len; j++) {
+            Target *other = targets->pdata[j];
+            if (other == target || share_machine(target, other))
+                g_ptr_array_add(
+                    port_of(target) == port_of(other) ? target->twins : target->neighbours, other);
+        }
     }
     if (takes_short_turns(targets))
         return turns_next_ns(((const Target *)targets->pdata[0])->plan, 0);
@@ -138,4 +159,39 @@ uint64_t turns_next_ns(const Plan *plan, uint64_t wait_ns)
 {
     uint64_t asked_ns = plan->options.turn_ns;
     return asked_ns != PLAN_AUTO ? asked_ns : MAX(MIN_TURN_NS, TURN_TO_WAIT * wait_ns);
+}
+
+uint64_t turns_unbroken_ns(const Plan *plan, const Task *task, bool is_doubted)
+{
+    uint64_t length_ns = MIN(plan->options.rules.time_ns, MAX_UNBROKEN_NS);
+    if (!task->takes_turns || plan->options.warmup_ns == 0 || length_ns < MIN_UNBROKEN_NS)
+        return 0;
+    return task->round == 0 || is_doubted || plan->options.warmup_ns >= length_ns ? length_ns : 0;
+}
+
+static Outcome measure_apart(const Target *target, const char *why)
+{
+    notice_say("%s %s, so this cell is measured without short turns", target->run->label, why);
+    run_note(target->run, "The server %s, so some cells were measured without short turns.", why);
+    return OUTCOME_APART;
+}
+
+Outcome turns_judge(const Target *target, const Task *task, const Target *working, Repeat *repeat,
+                    bool *is_doubted)
+{
+    bool was_doubted = *is_doubted;
+    *is_doubted = false;
+    if (working && task->takes_turns)
+        return measure_apart(working, "works while it waits");
+    if (working && !task->is_last_try) {
+        notice_say("%s was working, so this repeat is measured again", working->run->label);
+        return OUTCOME_VOID;
+    }
+    repeat->warnings |= (unsigned)(working != NULL) << WARNING_DISTURBED;
+    if (!(repeat->value > MAX_GAIN * repeat_counter(repeat, METRIC_UNBROKEN)))
+        return OUTCOME_VALID;
+    if (was_doubted || task->is_last_try)
+        return measure_apart(target, "is faster in short turns than under unbroken load");
+    *is_doubted = true;
+    return OUTCOME_VOID;
 }

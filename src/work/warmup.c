@@ -15,6 +15,9 @@ G_STATIC_ASSERT((int)STEADY_MIN_SAMPLES == (int)PLAN_MIN_AUTO_WARMUP_S);
 #define RARE_READS_PER_TRANSACTION 0.001
 enum { QUIET_STEPS = 3 };
 
+/* Fewer than these do not show a rate. */
+enum { FEW_TRANSACTIONS = 25 };
+
 bool phase_ended_in_silence(const Repeat *phase)
 {
     const GArray *outages = phase->outages;
@@ -28,6 +31,9 @@ static Repeat *warm(Warmup *warmup, Target *target, Coordinator *coordinator, ui
     Repeat *phase = coordinator_warm(coordinator, duration_ns, listener, error);
     if (phase) {
         warmup->may_be_silent = phase_ended_in_silence(phase);
+        /* A short turn waits for its last transactions, so they count here too. */
+        uint64_t begun = phase->counts[COUNT_TRANSACTIONS] + phase->counts[COUNT_LATE];
+        warmup->tps = begun >= FEW_TRANSACTIONS ? (double)begun / phase->seconds : (double)NAN;
         warmup->had_outage |= phase->outages->len > 0;
         data_set_count_writes(target, phase);
     }
@@ -74,15 +80,26 @@ static bool warm_until_steady(Warmup *warmup, Target *target, Coordinator *coord
     return true;
 }
 
-bool warmup_run(Warmup *warmup, Target *target, Coordinator *coordinator,
+bool warmup_run(Warmup *warmup, Target *target, Coordinator *coordinator, uint64_t unbroken_ns,
                 const EngineListener *listener, GError **error)
 {
-    uint64_t duration_ns = target->plan->options.warmup_ns;
-    *warmup = (Warmup){0};
-    if (duration_ns == PLAN_AUTO)
-        return warm_until_steady(warmup, target, coordinator, listener, error);
-    *warmup = (Warmup){.elapsed_ns = duration_ns, .is_steady = true};
-    g_autoptr(Repeat) phase =
-        duration_ns ? warm(warmup, target, coordinator, duration_ns, listener, error) : NULL;
-    return phase || duration_ns == 0;
+    uint64_t duration_ns = target->plan->options.warmup_ns, last_ns = unbroken_ns / 2;
+    *warmup = (Warmup){.tps = NAN};
+    if (duration_ns == PLAN_AUTO) {
+        if (!warm_until_steady(warmup, target, coordinator, listener, error))
+            return false;
+    } else {
+        warmup->elapsed_ns = MAX(duration_ns, unbroken_ns);
+        warmup->is_steady = true;
+        const uint64_t phases_ns[] = {warmup->elapsed_ns - last_ns, last_ns};
+        for (size_t i = 0; i < G_N_ELEMENTS(phases_ns) && phases_ns[i]; i++) {
+            g_autoptr(Repeat) phase =
+                warm(warmup, target, coordinator, phases_ns[i], listener, error);
+            if (!phase)
+                return false;
+        }
+    }
+    if (!unbroken_ns || warmup->elapsed_ns < unbroken_ns)
+        warmup->tps = NAN;
+    return true;
 }

@@ -23,6 +23,7 @@ typedef struct {
 typedef enum {
     OUTCOME_VALID,
     OUTCOME_VOID,  /* it does not show what it claims to, and is measured again */
+    OUTCOME_APART, /* the same, but in one piece, like all later repeats of its cell */
     OUTCOME_FINAL, /* the server hung or went down. That is a result, so it is kept. */
 } Outcome;
 
@@ -58,6 +59,7 @@ struct Work {
 
     /* The scheduler's own. */
     uint32_t *done;    /* how many repeats each cell has */
+    bool *is_apart;    /* whether each must be measured without short turns */
     uint64_t measured; /* this and the next: the repeats that it has stored, and their time */
     uint64_t spent_ns;
 };
@@ -74,5 +76,6 @@ static inline void work_free(void *data)
         work->ops->clear(work);
     g_ptr_array_unref(work->cells);
     g_free(work->done);
+    g_free(work->is_apart);
     g_free(work);
 }

@@ -72,7 +72,7 @@ changes_of_side() {
     once=(get "$LEFT_URL" --prepare --threads 1 --rate 200 --repeat 1 --time 0.1)
     measure "${once[@]}" --label plain --warmup 0
     measure "${once[@]}" --label typed --warmup 0s --time 100ms --drain 1000ms --max-tries 100 --loops "$(nproc)"
-    measure "${once[@]}" --label tuned --warmup 0.1 --loops 77 --prewarm
+    measure "${once[@]}" --label tuned --warmup 0.1 --loops 77 --no-prewarm
     run --separate-stderr loadline compare plain typed tuned --format json
     assert_json '[.comparisons[] | [.differences[].name]] == [[], ["--warmup", "--prewarm", "--loops"]]'
 }

@@ -9,8 +9,9 @@
 typedef struct {
     Work work;
     GString *log;
-    const char *outcomes; /* a letter for each repeat: v void, f final, x an error; then valid */
-    int turns;            /* that a window lasts */
+    const char
+        *outcomes; /* a letter for each repeat: v void, a apart, f final, x an error; then valid */
+    int turns;     /* that a window lasts */
     int turns_left;
 } Fake;
 
@@ -43,6 +44,7 @@ static Repeat *finish(Work *work, const Task *task, Outcome *outcome, GError **e
         return NULL;
     }
     *outcome = letter == 'f'                         ? OUTCOME_FINAL
+               : letter == 'a'                       ? OUTCOME_APART
                : letter == 'v' && !task->is_last_try ? OUTCOME_VOID
                                                      : OUTCOME_VALID;
     return repeat_new(0, 1);
@@ -85,6 +87,7 @@ static void bench_free(Bench *bench)
         run_free(bench->works[i]->run);
         g_ptr_array_unref(bench->works[i]->cells);
         g_free(bench->works[i]->done);
+        g_free(bench->works[i]->is_apart);
     }
     g_ptr_array_unref(bench->list);
     g_ptr_array_unref(bench->axes);
@@ -170,6 +173,14 @@ static void a_pair_is_measured_again_together_unless_one_hung(G_GNUC_UNUSED void
     assert_order(bench, "a1.0 b1.0 a1.0 b1.0 b1.1 a1.1 a1.1");
 }
 
+static void a_cell_that_needs_it_goes_on_without_short_turns(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Bench) bench = bench_new(2, 2, (Schedule){.rounds = 2, .turn_ns = 1});
+    bench->fakes[0].turns = bench->fakes[1].turns = 1;
+    bench->fakes[1].outcomes = "a";
+    assert_order(bench, "A1 B1 a1.0 b1.0 a1.0 b1.0 B1 A1 b2.0 a2.0 b1.1 a1.1 A1 B1 a2.1 b2.1");
+}
+
 static void a_stored_run_goes_on_where_it_stopped(G_GNUC_UNUSED void **state)
 {
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
@@ -201,6 +212,7 @@ int main(void)
         cmocka_unit_test(short_turns_alternate_at_the_length_that_suits_both),
         cmocka_unit_test(a_void_repeat_is_measured_again_but_not_for_ever),
         cmocka_unit_test(a_pair_is_measured_again_together_unless_one_hung),
+        cmocka_unit_test(a_cell_that_needs_it_goes_on_without_short_turns),
         cmocka_unit_test(a_stored_run_goes_on_where_it_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
