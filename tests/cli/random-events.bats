@@ -5,7 +5,7 @@ load common
 
 @test "a sweep stays true through a random event, on each server" {
     local range pids=()
-    for range in 'mysql 3 4' 'pgsql 5 6' 'redis 7 9'; do
+    for range in 'mysql 3 4' 'pgsql 5 6' 'redis 7 10'; do
         # shellcheck disable=SC2086 # the words are to be split
         env -u BATS_TEST_NAME "$LOADLINE_SOURCE/scripts/random-events" $range 3>&- &
         pids+=($!)
