@@ -155,7 +155,10 @@ static char *describe_claim(const Comparison *comparison)
     if (comparison->verdict == VERDICT_FAIL)
         return g_strdup_printf("%s is slower than %s", after, before);
     if (comparison->verdict == VERDICT_INCONCLUSIVE)
-        return g_strdup_printf("%s may be slower", after);
+        return g_strdup_printf("%s %s", after,
+                               comparison->worst && comparison->worst->ratio <= 1
+                                   ? "is too noisy to pass"
+                                   : "may be slower");
     if (is_faster(comparison))
         return g_strdup_printf("%s is faster than %s", after, before);
     return g_strdup_printf("%s is at most %g%% slower", after, 100 * comparison->rule.tolerance);
