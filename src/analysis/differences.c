@@ -287,7 +287,9 @@ GPtrArray *differences_of_runs(const Run *before, const Run *after)
 /* A cell's coordinates: those that change the server and its host, or else those of the work. */
 static json_t *coordinates_of(const Cell *cell, bool of_server)
 {
-    json_t *texts = cell_coordinates(cell), *unused;
+    Cell as_keyed = *cell;
+    as_keyed.distribution = (char *)cell_distribution_flag(cell);
+    json_t *texts = cell_coordinates(&as_keyed), *unused;
     const char *name;
     void *next;
     json_object_foreach_safe (texts, next, name, unused)

@@ -329,6 +329,15 @@ Cell *cell_from_json(const json_t *json)
     return cell;
 }
 
+const char *cell_distribution_flag(const Cell *cell)
+{
+    static const char *const of_flag[] = {"uniform", "pareto",  "gaussian",
+                                          "special", "zipfian", NULL};
+    bool is_own = cell->scenario_digest && cell->distribution &&
+                  !g_strv_contains(of_flag, cell->distribution);
+    return is_own ? of_flag[0] : cell->distribution;
+}
+
 char *cell_key(const Cell *cell)
 {
     /* Stores hold the keys that release 0.1 made, so its part of a key can never change. Any other
@@ -340,6 +349,7 @@ char *cell_key(const Cell *cell)
         "modes",  "unit",     "higher_is_better",
     };
     json_object_set_new(rest, "threads", json_integer(cell->threads));
+    json_object_set_new(rest, "distribution", json_text(cell_distribution_flag(cell)));
     json_object_set_new(rest, "pipeline", json_integer(cell->pipeline));
     if (cell->pool_share > 0)
         json_object_set_new(rest, "buffer_pool_bytes", json_null());

@@ -112,6 +112,10 @@ const char *coordinate_meant(json_t *texts, const char *typed);
 /* Adds to the keys of `names` the coordinates in which two results of cell_coordinates() differ. */
 void coordinates_add_unlike(json_t *names, json_t *texts, json_t *others);
 
+/* The distribution by which cells are told apart. One that a scenario has of its own follows from
+ * the scenario. It counts as the default of --distribution, which is what stores of 0.2 hold. */
+const char *cell_distribution_flag(const Cell *cell);
+
 /* A text that is equal for two cells exactly when they have the same coordinates. Stores find
  * cells by it and seeds derive from it, so it must never change for an existing cell. */
 char *cell_key(const Cell *cell);

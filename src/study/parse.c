@@ -268,6 +268,20 @@ static bool read_budget(const Parser *parser, GError **error)
     return true;
 }
 
+/* A stored plan may hold the flag although it has no effect, and a front end always gives it. */
+static bool check_distribution(const Parser *parser, GError **error)
+{
+    const GPtrArray *plans = parser->study->plans;
+    bool is_used = parser->request->made || !flags_has(parser->request->flags, "distribution");
+    for (guint i = 0; i < plans->len; i++) {
+        const GPtrArray *programs = ((const Plan *)plans->pdata[i])->programs;
+        for (guint j = 0; j < programs->len; j++)
+            is_used |= program_info(programs->pdata[j])->draws_keys;
+    }
+    return is_used || error_usage(error, "--distribution has no effect here, as no scenario draws "
+                                         "with key() or csv(): leave it out");
+}
+
 static bool read_plans(const Parser *parser, GPtrArray *made, GError **error)
 {
     Study *study = parser->study;
@@ -347,8 +361,8 @@ Study *study_parse(const StudyRequest *request, GError **error)
         !read_targets(&parser, resumed ? resumed_urls : request->urls, error) ||
         !read_hooks(&parser, error) || (parser.like && !lay_stored_plan_under(&parser, error)) ||
         (request->with_control && !control_add(study, parser.like, error)) ||
-        !read_plans(&parser, made, error) || !add_runs(&parser, error) ||
-        !check_budget(study, error))
+        !read_plans(&parser, made, error) || !check_distribution(&parser, error) ||
+        !add_runs(&parser, error) || !check_budget(study, error))
         return NULL;
     return g_steal_pointer(&study);
 }

@@ -20,7 +20,7 @@ static Cell *make_cell(const Plan *plan, const Scenario *scenario, const Program
     cell->rate = MAX(0, rate);
     cell->require = rate == PLAN_RATE_MAX ? spell_bounds(&plan->bounds) : NULL;
     cell->protocol = g_strdup(plan->options.prepared ? "prepared" : "text");
-    cell->distribution = g_strdup(distribution_names[plan->options.distribution]);
+    cell->distribution = g_strdup(program_info(program)->distribution);
     cell->pipeline = plan->options.rules.pipeline;
     cell->scenario_digest = g_strdup(scenario_digest(scenario));
     json_object_update_new(cell->params, json_deep_copy(program_info(program)->parameters));

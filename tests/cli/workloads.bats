@@ -213,3 +213,29 @@ order_entry_values() {
     assert_equal "$(order_entry_values "$homes" -D warehouses=3 --threads 3)" 1
     assert_equal "$(order_entry_values 'ol_d_id = \K\d+(?= AND ol_o_id >=)' --threads 1)" 1
 }
+
+@test "a cell names the distribution that its scenario really uses, and an unused flag is refused" {
+    printf '%s\n' '\set id random_zipfian(1, 9, 2)' 'SELECT :id;' >skewed.sql
+    distributions() {
+        loadline run "$@" sandbox:pgsql --threads 1 --dry-run --format json | jq -r '.cells[].distribution' | xargs
+    }
+    assert_equal "$(distributions ycsb_a,ycsb_d,order_entry,skewed.sql,point_select)" \
+        'scrambled_zipfian latest nurand own uniform'
+    assert_equal "$(distributions ycsb_c,point_select --distribution pareto)" 'scrambled_zipfian pareto'
+    for scenario in ycsb_a order_entry skewed.sql; do
+        run -2 loadline run $scenario sandbox:pgsql --distribution uniform --dry-run
+        assert_output '--distribution has no effect'
+    done
+}
+
+@test "a YCSB run is still compared with one that 0.2 stored as uniform" {
+    local plan=(run ycsb_c "$REDIS_URL" --prepare --threads 1 --events 50 --repeat 2)
+    loadline "${plan[@]}" --label old
+    loadline "${plan[@]}" --label new
+    assert_equal "$(sqlite3 loadline.db "SELECT count(*) FROM cells WHERE key LIKE '%\"uniform\"%'")" 2
+    loadline show old --format csv | sed s/scrambled_zipfian/uniform/ >old.csv
+    loadline import old.csv --label stored
+    run --separate-stderr loadline compare stored new --format json
+    assert_json '.comparisons[0] | (.rows | length) == 1 and .verdict != "invalid" and
+        ([.differences[].name] | index("distribution")) == null'
+}
