@@ -54,7 +54,7 @@ static uint32_t count_values(const Work *work, AxisCost most)
 /* Sides with different drivers may have different numbers of cells in a group. */
 static guint group_size(const Work *work)
 {
-    return work->cells->len / count_values(work, COST_REFILL);
+    return work->cells->len / count_values(work, COST_BOOT);
 }
 
 static void list_round(const Schedule *schedule, Work *const *sides, guint count, Task task,
@@ -88,12 +88,14 @@ static uint32_t end_of_boot(const Schedule *schedule, uint32_t boot)
     return end;
 }
 
-static void list_boot(const Schedule *schedule, Work *const *sides, guint count, uint32_t boot,
+static void list_boot(const Schedule *schedule, Work *const *sides, guint count, uint32_t nth_boot,
                       GArray *entries)
 {
+    uint32_t boot = nth_boot / axes_count_boots(sides[0]->axes);
     uint32_t blocks = count_values(sides[0], COST_REFILL) / count_values(sides[0], COST_SETTING);
     uint32_t end = end_of_boot(schedule, boot);
-    for (Task task = {.boot = boot}; task.block < blocks; task.block++)
+    uint32_t first = axes_boot_value(sides[0]->axes, nth_boot) * blocks;
+    for (Task task = {.boot = nth_boot, .block = first}; task.block < first + blocks; task.block++)
         for (task.round = boot * schedule->rounds; task.round < end; task.round++)
             list_round(schedule, sides, count, task, entries);
 }
@@ -115,7 +117,7 @@ static GArray *list_entries(const Schedule *schedule)
     Work *const *all = (Work *const *)schedule->works->pdata;
     guint sides = count_sides(schedule->works, 0);
     guint together = schedule->alternates_boots ? 1 : sides;
-    for (uint32_t boot = 0; boot < schedule->boots; boot++) {
+    for (uint32_t boot = 0; boot < schedule->boots * axes_count_boots(all[0]->axes); boot++) {
         for (guint i = 0; i < sides; i += together) {
             guint side = boot % 2 ? sides - together - i : i;
             for (guint kind = 0; kind < schedule->works->len; kind += sides)
@@ -125,16 +127,23 @@ static GArray *list_entries(const Schedule *schedule)
     return entries;
 }
 
-/* Every turn of a lap has the length that suited the slowest work in the lap before. */
-static bool alternate(Entry *const *entries, guint count, uint64_t length_ns, GError **error)
+static bool fail_at(Schedule *schedule, const Work *work)
 {
+    schedule->failed = work->target;
+    return false;
+}
+
+/* Every turn of a lap has the length that suited the slowest work in the lap before. */
+static bool alternate(Schedule *schedule, Entry *const *entries, guint count, GError **error)
+{
+    uint64_t length_ns = schedule->turn_ns;
     for (guint lap = 0; length_ns > 0; lap++) {
         uint64_t next_ns = 0;
         for (guint i = 0; i < count; i++) {
             Work *work = entries[lap % 2 ? count - 1 - i : i]->work;
             uint64_t own_ns = length_ns;
             if (!work->ops->take_turn(work, &own_ns, error))
-                return false;
+                return fail_at(schedule, work);
             next_ns = MAX(next_ns, own_ns);
         }
         length_ns = next_ns;
@@ -142,7 +151,7 @@ static bool alternate(Entry *const *entries, guint count, uint64_t length_ns, GE
     return true;
 }
 
-static bool measure(const Schedule *schedule, Entry *const *entries, guint count, GError **error)
+static bool measure(Schedule *schedule, Entry *const *entries, guint count, GError **error)
 {
     for (guint i = 0; i < count; i++) {
         Entry *entry = entries[i];
@@ -151,16 +160,16 @@ static bool measure(const Schedule *schedule, Entry *const *entries, guint count
         progress_begin_repeat(entry->task.progress, entry->work, &entry->task);
         if (!interrupt_check(error) ||
             (ops->begin && !ops->begin(entry->work, &entry->task, error)))
-            return false;
+            return fail_at(schedule, entry->work);
     }
-    if (count > 1 && !alternate(entries, count, schedule->turn_ns, error))
+    if (count > 1 && !alternate(schedule, entries, count, error))
         return false;
     for (guint i = 0; i < count; i++) {
         Entry *entry = entries[i];
         entry->outcome = OUTCOME_VALID;
         entry->repeat = entry->work->ops->finish(entry->work, &entry->task, &entry->outcome, error);
         if (!entry->repeat)
-            return false;
+            return fail_at(schedule, entry->work);
         g_assert(entry->outcome != OUTCOME_VOID || !entry->task.is_last_try);
     }
     return true;
@@ -244,7 +253,7 @@ static bool run_together(Schedule *schedule, Entry *first, guint count, GError *
         for (guint i = 0; i < left; i++) {
             Work *work = entries[i]->work;
             if (work->ops->check && !work->ops->check(work, error))
-                return false;
+                return fail_at(schedule, work);
         }
     }
 }

@@ -35,6 +35,10 @@ const Option plan_load_options[] = {
      0, true, .role = OPTION_CELL},
     {"env", "NAME=LIST", "likewise a variable in the server's environment, such as LD_PRELOAD", 0,
      true, .role = OPTION_CELL},
+    {"boot-flags", "LIST",
+     "boot the server's kernel with each of these; each-mitigation turns off one mitigation at a "
+     "time",
+     .role = OPTION_CELL},
     {"rate", "LIST",
      "start this many transactions a second; max finds the highest rate that meets --require "
      "[unlimited]",

@@ -4,7 +4,7 @@
 #include "data/section.h"
 #include "model/metrics.h"
 #include "ranks/ranks.h"
-#include "work/usage.h"
+#include "target/server_process.h"
 
 #define MIN_TURN_NS (20 * NS_PER_MS)
 
@@ -37,7 +37,7 @@ static const char *machine_of(const Target *target)
 /* The server's own where it is known, as a socket, a second name or a pooler may lead to it. */
 static unsigned port_of(const Target *target)
 {
-    unsigned port = usage_own_port(target);
+    unsigned port = server_process_port(target);
     return port ? port : target->endpoint->hosts[0].port;
 }
 

@@ -205,8 +205,3 @@ void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *rep
             repeat_set_counter(repeat, name, json_number_value(value));
     usage_clear(usage);
 }
-
-unsigned usage_own_port(const Target *target)
-{
-    return server_process_port(target);
-}

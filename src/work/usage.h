@@ -39,5 +39,3 @@ void usage_stop_processes(Usage *usage, const Target *target);
 
 /* Reads the server's own counters again, and writes all that is known into the repeat. */
 void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *repeat);
-
-unsigned usage_own_port(const Target *target);

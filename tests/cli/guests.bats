@@ -5,7 +5,7 @@
 
 load common
 
-small=(point_select --table-size 100 --threads 1 --time 0.3 --warmup 0 --repeat 1 --connect-timeout 1m)
+small=(point_select --table-size 100 --threads 1 --time 0.3 --warmup 0 --repeat 1)
 
 setup_file() {
     local number=0
@@ -29,7 +29,7 @@ teardown() {
     common_teardown
 }
 
-guest() { echo "sandbox:redis?accel=tcg&boot-timeout=5m&kernel=$1"; }
+guest() { echo "sandbox:redis?accel=tcg&kernel=$1"; }
 
 # The QEMU processes whose folder is in this test's TMPDIR.
 our_qemus() {
@@ -91,6 +91,16 @@ eventually() {
     assert_json ".hosts.server.kernel == \"${first##*/vmlinuz-}\" and .run.complete"
     run loadline show new --format json
     assert_json ".hosts.server.kernel == \"${second##*/vmlinuz-}\" and .run.complete"
+}
+
+@test "a guest has its CPUs, its boot flags, huge pages only where they are tuned, and a preloaded library" {
+    library=$(compgen -G '/usr/lib/*/libcsv.so.3')
+    echo 'disable-thp no' >redis.conf
+    run --separate-stderr loadline run "${small[@]}" "$(guest "$first")&vcpus=2&settings=redis.conf" --format json \
+        --boot-flags nopti --tune thp=never,always --tune sched.WAKEUP_PREEMPTION=off --env "LD_PRELOAD=$library"
+    assert_status 0
+    assert_json '.hosts.server | .cpus == 2 and .vulnerabilities.meltdown == "Vulnerable" and .sysctls["vm.swappiness"] == "60"'
+    assert_json '[.cells[] | [.tuning.thp, any(.repeats[0].counters[]; .name == "host.huge_page_bytes" and .value > 0)]] == [["never", false], ["always", true]]'
 }
 
 @test "no QEMU and no folder outlives SIGKILL" {

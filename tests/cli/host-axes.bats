@@ -116,6 +116,42 @@ CASES
     assert_json '[.comparisons[0].differences[] | [.name, .reference, .candidate]] == [["vm.swappiness", "60", "1"], ["memory.max", "no limit", "1073741824"]]'
 }
 
+@test "each-mitigation boots once for each, says what a flag did, and leaves the host as it was" {
+    LOADLINE_BOOT_FLAGS='' ./boot && rm order
+    run -3 loadline run "${plan[@]}" "${host[@]}" --boot ./boot --boot-flags each-mitigation --label k \
+        --before-repeat '! grep -q mds= host/proc/cmdline || [ -e resumed ]'
+    touch resumed
+    run -0 loadline run --resume k "$REDIS_URL"
+    assert_equal "$(paste -sd' ' order)" \
+        '[] [nopti] [l1tf=off] [mds=off tsx_async_abort=off] [] [mds=off tsx_async_abort=off] [mitigations=off] []'
+    assert_output 'What each mitigation costs'
+    assert_output 'page-table isolation'
+    assert_output 'L1TF (the flag changed nothing)'
+    assert_output 'changed mds, tsx_async_abort, which can only be turned off together'
+    run loadline compare k --across boot_flags --format json
+    assert_json '.comparisons[0].differences | map(select(.name | startswith("meltdown")) | .candidate) == ["Vulnerable"]'
+    run loadline show k --boot-flags nopti --format json
+    assert_json '.run.complete and [.cells[] | .boot_flags, (.repeats | length)] == ["nopti", 2]'
+}
+
+@test "boot flags alternate, and each boot is checked against its command line" {
+    run -0 loadline run "${plan[@]}" "${host[@]}" --boot ./boot --boot-flags 'a=1,"b=2,3"' --boots 2
+    assert_equal "$(paste -sd' ' order)" '[a=1] [b=2,3] [b=2,3] [a=1] []'
+    run -3 loadline run "${plan[@]}" "${host[@]}" --boot 'env LOADLINE_BOOT_FLAGS= ./boot' --boot-flags nopti
+    assert_output "came up without 'nopti'"
+    run -3 loadline run "${plan[@]}" "${host[@]}" --boot 'env LOADLINE_BOOT_FLAGS=nopti ./boot' --boot-flags '"",nopti'
+    assert_output 'nothing to compare'
+    run -2 loadline run "${plan[@]}" --boot-flags nopti
+    assert_output 'nothing boots'
+    run -2 loadline run "${plan[@]}" --boot-flags each-mitigations
+    assert_output 'give each-mitigation by itself'
+}
+
+@test "an error names the side that it comes from" {
+    run -3 loadline run get a=sandbox:redis b=sandbox:redis --table-size 100 --threads 1 --events 5 --before-repeat b=false
+    assert_output 'b: --before-repeat'
+}
+
 @test "MariaDB confirms each allocator, also behind a wrapper script" {
     printf '#!/bin/sh\nexec %s "$@"\n' "$(PATH=$PATH:/usr/sbin command -v mariadbd)" >wrapper
     chmod +x wrapper
