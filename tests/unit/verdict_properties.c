@@ -1,4 +1,5 @@
 /* What must hold of every verdict, on seeded random runs, and tables that must never pass. */
+#include "analysis/gate.h"
 #include "import/import.h"
 #include "report/comparison_json.h"
 #include "store/store.h"
@@ -192,6 +193,55 @@ static void a_worse_candidate_never_gets_a_better_verdict(void **state)
         }
     }
     assert_true(changed > SEEDS / 4);
+}
+
+/* One run of three cells, stored as `id` on a kernel. */
+static Run *night_of(int64_t id, int kernel, Recipe recipe)
+{
+    g_auto(Side) side = side_of(recipe);
+    Run *run = g_ptr_array_steal_index(side.runs, 0);
+    run->id = run->started_us = id;
+    json_object_set_new(run->hosts, "server",
+                        json_pack("{so}", "kernel", json_sprintf("6.%d", kernel)));
+    return run;
+}
+
+/* The host wanders, now and then gets a new kernel, and is sometimes busy on the last night. */
+static void with_earlier_nights_a_worse_candidate_fares_no_better(void **state)
+{
+    (void)state;
+    static const int ranks[] = {[VERDICT_PASS] = 0, [VERDICT_INCONCLUSIVE] = 1, [VERDICT_FAIL] = 2};
+    guint excused = 0;
+    for (uint64_t seed = 0; seed < SEEDS / 10; seed++) {
+        Random random = {seed};
+        Recipe recipe = {1, 3, 3, 0.005, .seed = seed};
+        g_auto(Side) reference = side_of((Recipe){0});
+        g_auto(Side) candidate = side_of((Recipe){0});
+        g_ptr_array_add(reference.runs, night_of(1, 0, recipe));
+        candidate.nights = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+        int64_t id = 2;
+        int kernel = 0;
+        for (; id < 4 + (int64_t)(seed % 10); id++) {
+            g_ptr_array_add(candidate.nights, night_of(id, kernel, recipe));
+            recipe.shifts[0] += 0.02 * simulation_normal(&random) - 0.01;
+            recipe.seed += SEEDS;
+            kernel += random_unit(&random) < 0.1;
+        }
+        for (int step = 0, before = 0; step < 12; step++) {
+            recipe.worse_by = pow(1.025, step);
+            g_ptr_array_set_size(candidate.runs, 0);
+            g_ptr_array_add(candidate.runs, night_of(id, kernel, recipe));
+            repeat_set_counter(repeat_at(&candidate, 0, 0), "busy_share", seed % 3 ? 0 : 0.2);
+            g_autoptr(Comparison) comparison = gate_judge(&reference, &candidate, usual, NULL);
+            if (ranks[comparison->verdict] < before)
+                fail_msg("seed %u: a factor of %g improves the verdict", (guint)seed,
+                         recipe.worse_by);
+            assert_true(comparison->verdict != VERDICT_PASS || comparison->worst->ratio < 1 / 0.95);
+            before = ranks[comparison->verdict];
+            excused += comparison->since && comparison->verdict == VERDICT_INCONCLUSIVE;
+        }
+    }
+    assert_true(excused > 0);
 }
 
 /* `like` tells the metric, which an all-cells row does not. */
@@ -536,6 +586,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pass_needs_every_row_and_subtracts_nothing),
         cmocka_unit_test(a_worse_candidate_never_gets_a_better_verdict),
+        cmocka_unit_test(with_earlier_nights_a_worse_candidate_fares_no_better),
         cmocka_unit_test(words_agree_with_numbers),
         cmocka_unit_test(work_that_was_not_done_never_passes),
         cmocka_unit_test(a_reference_that_was_down_gives_no_pass),
