@@ -182,7 +182,7 @@ static Excuse find_excuse(const Course *course, bool slower_than_recent, guint *
     bool came_with_change = course->suspect[*since] || find_step(course, true, since);
     if (!came_with_change)
         find_step(course, false, since);
-    if (slower_than_recent &&
+    if (slower_than_recent && tonight > 0 &&
         course->changes[tonight] - course->changes[tonight - 1] <= course->limit)
         *since = tonight;
     if (is_scatter(course))
@@ -207,6 +207,7 @@ static bool is_beyond_drift(const Comparison *tonight, guint section, size_t ind
 
 void nights_weigh(Comparison *tonight, const GPtrArray *earlier)
 {
+    g_assert(earlier->len > 0);
     g_autoptr(Comparison) recent = against_recent(tonight, earlier);
     g_autoptr(GPtrArray) nights = g_ptr_array_new();
     g_ptr_array_extend(nights, (GPtrArray *)earlier, NULL, NULL);

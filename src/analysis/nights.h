@@ -10,5 +10,5 @@
  * runs differ, but a row must still hold against the reference's own level. */
 void nights_borrow(Comparison *tonight, const GPtrArray *nights);
 
-/* Excuses each slower row that the host's drift explains, and dates the loss. */
-void nights_weigh(Comparison *tonight, const GPtrArray *nights);
+/* Excuses each slower row that the host's drift explains, and dates the loss. It needs a night. */
+void nights_weigh(Comparison *tonight, const GPtrArray *earlier);

@@ -160,7 +160,9 @@ static void judge_metric(Judgement *metric, double cell_tail, double all_tail, c
 {
     g_autofree const Samples **cells = samples_of(metric);
     NoiseTable table = noise_of_table(cells, metric->count, rule->paired);
-    Estimate scatter = rule->boot_noise_given ? (Estimate){0} : table.scatter;
+    Estimate scatter = table.scatter;
+    if (rule->boot_noise_given)
+        scatter.error = 0;
     Grading all = {.noise = table.all, .scatter = scatter, .slower_tail = all_tail};
     all.scatter.error /= sqrt((double)metric->count);
     for (size_t c = 0; c < metric->count; c++) {

@@ -270,6 +270,13 @@ void guest_add_facts(const Guest *guest, json_t *facts)
 {
     json_object_set_new(facts, "accelerator",
                         json_string(guest_accelerator_names[guest->accelerator]));
+
+    /* A tree that is built with a fixed time stamp gives every kernel the same name. */
+    g_autoptr(GMappedFile) image =
+        guest->kernel.image ? g_mapped_file_new(guest->kernel.image, false, NULL) : NULL;
+    g_autoptr(GBytes) bytes = image ? g_mapped_file_get_bytes(image) : NULL;
+    g_autofree char *digest = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+    json_object_set_new(facts, "kernel_image", json_text(digest));
     if (guest->kernel.config && !json_get_text(facts, KERNEL_CONFIG))
         kernel_build_add_config(facts, guest->kernel.config);
 }
