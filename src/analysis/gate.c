@@ -265,12 +265,13 @@ static void judge_with_nights(Gate *gate, Comparison *tonight, const Run *run)
 
 Comparison *gate_compare(Gate *gate, const Side *candidate, GError **error)
 {
-    const Run *run = candidate->runs->len == 1 ? candidate->runs->pdata[0] : NULL;
+    const Run *run = candidate->runs->pdata[0];
+    bool is_night = candidate->runs->len == 1;
     Comparison *comparison =
-        compare_once(gate, candidate, run ? find_control(gate, run) : NULL, error);
+        compare_once(gate, candidate, is_night ? find_control(gate, run) : NULL, error);
     if (!comparison)
         return NULL;
-    if (run)
+    if (is_night)
         judge_with_nights(gate, comparison, run);
     else
         busy_excuse(comparison);

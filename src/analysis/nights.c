@@ -212,8 +212,8 @@ void nights_weigh(Comparison *tonight, const GPtrArray *earlier)
     g_autoptr(GPtrArray) nights = g_ptr_array_new();
     g_ptr_array_extend(nights, (GPtrArray *)earlier, NULL, NULL);
     g_ptr_array_add(nights, tonight);
-    g_autofree double *changes = g_new(double, nights->len);
-    g_autofree bool *suspect = g_new(bool, nights->len);
+    g_autofree double *changes = g_new0(double, nights->len);
+    g_autofree bool *suspect = g_new0(bool, nights->len);
     bool is_known;
     for (guint n = 0; n < nights->len; n++) {
         g_autoptr(GPtrArray) changed = changes_of(nights, n, &is_known);
