@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "cli/list.h"
 #include "cli/show.h"
-#include "import/setups.h"
+#include "import/files.h"
 #include "model/identity.h"
 #include "model/totals.h"
 

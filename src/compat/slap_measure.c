@@ -1,7 +1,7 @@
 #include "compat/slap_measure.h"
 
 #include "compat/slap_options.h"
-#include "import/mysqlslap.h"
+#include "import/import.h"
 #include "study/study.h"
 
 #include <inttypes.h>

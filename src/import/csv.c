@@ -3,8 +3,8 @@
 #include "base/csv_table.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "import/files.h"
 #include "import/local_number.h"
-#include "import/setups.h"
 #include "import/transcript.h"
 #include "model/metrics.h"
 

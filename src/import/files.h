@@ -3,6 +3,7 @@
 #pragma once
 
 #include "import/import.h"
+#include "model/run.h"
 #include "store/store.h"
 
 /* A file that an importer read, one system of such a file, or another store. */
@@ -47,3 +48,39 @@ GArray *import_store(Store *store, const GPtrArray *files, const ImportRequest *
  * what it did, and appends their ids in `to` to `ids`, which may be NULL. */
 bool import_copy_runs(Store *from, const GPtrArray *runs, Store *to, const char *label, GArray *ids,
                       GError **error);
+
+/* Telling that a file's results were imported before, however the file spelt them. */
+
+/* An array with the number of repeats of each cell. A file that is appended to keeps the order of
+ * its cells and repeats, so an earlier shape marks out the results that it had then. */
+json_t *fingerprint_shape(const Run *run);
+
+/* Of the host facts and the repeats within `shape`, or all if that is NULL, in any order. */
+char *fingerprint_digest(const Run *run, const json_t *shape);
+
+/* How many repeats `shape` marks out, if they have that digest and the run has more; else 0. */
+size_t fingerprint_outgrown(const Run *run, const json_t *shape, const char *digest);
+
+/* Removes the repeats within a shape that the run has outgrown. */
+void fingerprint_remove(Run *run, const json_t *shape);
+
+/* The one rule for what counts as a repeat. Results of one cell are repeats if their paths and
+ * contexts differ only in dates, times and counters. Any other words in which they differ become
+ * the parameter "setup". A result's context is the headings above it, and what its log states of
+ * the server. */
+
+/* The words that make a counter of the number after them, as a regular expression. */
+#define SETUPS_COUNTER_WORDS "(?:re)?run|rep|repeat|repetition|iter|iteration|trial|round"
+
+/* A heading or a field in small letters, without dates, times and counters. */
+char *setups_name(const char *text);
+
+/* From each Repeat that has a context to that text, which is interned. `places` are those that the
+ * importer found in `text`. */
+GHashTable *setups_contexts(const Importer *importer, const char *text, const GArray *places);
+
+/* Fills in the `setups` of one label's ImportFiles. */
+void setups_find(const GPtrArray *files);
+
+/* The set-up of one of the file's repeats, or NULL. */
+const char *setups_of(const ImportFile *file, const Repeat *repeat);

@@ -2,8 +2,6 @@
 #include "base/notice.h"
 #include "base/text.h"
 #include "import/files.h"
-#include "import/fingerprint.h"
-#include "import/setups.h"
 #include "import/transcript.h"
 
 #include <errno.h>

@@ -6,8 +6,6 @@
 
 #include "base/interrupt.h"
 #include "base/notice.h"
-#include "import/fingerprint.h"
-#include "import/setups.h"
 #include "model/identity.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "import/fingerprint.h"
+#include "import/files.h"
 
 #include "import/import.h"
 

@@ -1,6 +1,5 @@
 /* The log of HammerDB's timed TPROC-C test. Its result is in new orders a minute. Its other figure,
  * TPM, is counted differently by each database. */
-#include "import/logged_options.h"
 #include "import/transcript.h"
 
 #include <string.h>

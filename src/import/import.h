@@ -101,3 +101,9 @@ char *import_workload_name(const char *name);
 
 /* A usage error once the run has more cells than a run may. */
 bool import_check_size(const Run *run, const char *path, GError **error);
+
+/* What a result of mysqlslap is, so that imported reports and recorded runs match each other. */
+
+/* Makes it a cell in seconds. `engine` is "" for the server's default; `queries` counts those of
+ * all clients. */
+void import_mysqlslap_cell(Cell *cell, const char *engine, uint64_t queries);

@@ -1,4 +1,4 @@
-#include "import/logged_options.h"
+#include "import/transcript.h"
 
 #include <string.h>
 

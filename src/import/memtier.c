@@ -1,7 +1,6 @@
 /* memtier_benchmark's tables, as text or from --json-out-file. With --run-count it prints the best
  * and the worst run, which are no fair sample, and then their average, which is taken as one repeat
  * unless every run was printed. */
-#include "import/logged_options.h"
 #include "import/transcript.h"
 
 #include <string.h>

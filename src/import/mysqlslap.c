@@ -1,8 +1,7 @@
 /* mysqlslap's report, as text or as --csv. It gives the mean over its iterations and not their
  * number, so each report is one repeat. */
-#include "import/mysqlslap.h"
+#include "import/import.h"
 
-#include "import/logged_options.h"
 #include "import/transcript.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
 /* pgbench's summary, with the lines of --progress that came before it. */
-#include "import/logged_options.h"
 #include "import/transcript.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 /* The output of redis-benchmark and valkey-benchmark: in full, with -q or with --csv. */
 #include "base/csv_table.h"
 #include "import/local_number.h"
-#include "import/logged_options.h"
 #include "import/transcript.h"
 
 #include <string.h>

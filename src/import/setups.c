@@ -1,4 +1,4 @@
-#include "import/setups.h"
+#include "import/files.h"
 
 #include "base/notice.h"
 #include "import/transcript.h"

@@ -1,7 +1,6 @@
 /* The output of sysbench's database tests, versions 0.4 to 1.1. A file may hold several runs. With
  * --report-checkpoints a run has several reports, each for the time since the last. */
 #include "base/notice.h"
-#include "import/logged_options.h"
 #include "import/transcript.h"
 #include "scenario/scenario.h"
 

@@ -2,7 +2,6 @@
  * Its throughput includes the operations that failed. Every version counts those in lines such as
  * "Return=ERROR", or "Return=-1" before 0.5. Later ones also time them apart, as READ-FAILED or
  * under their status, as READ-ERROR. */
-#include "import/logged_options.h"
 #include "import/transcript.h"
 
 #include <string.h>
