@@ -1,4 +1,4 @@
-#include "probe/operations.h"
+#include "probe/copy.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The work that needs no database: the kernel probes, and a user's command. */
 #pragma once
 
-#include "probe/parallel.h"
+#include "probe/probe.h"
 #include "work/work.h"
 
 /* A command's time, or a figure that it prints. The texts are borrowed. */
