@@ -1,6 +1,5 @@
 #include "compat/slap_options.h"
 
-#include "compat/address.h"
 #include "option_file.h"
 
 #include <stdio.h>

@@ -3,7 +3,6 @@
 #include "base/notice.h"
 #include "base/text.h"
 #include "compat/sysbench_options.h"
-#include "compat/sysbench_server.h"
 #include "config.h"
 #include "data/data.h"
 #include "study/study.h"
