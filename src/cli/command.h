@@ -45,7 +45,6 @@ extern const Command command_prepare, command_cleanup, command_verify, command_r
     command_report, command_import, command_export, command_host, command_probe, command_scenarios,
     command_sysbench, command_mysqlslap, command_capture;
 
-extern const Option command_quiet_options[];    /* --quiet and --color, which all take */
 extern const Option command_interval_options[]; /* --report-interval */
 
 /* What --format asked for, which has been checked. */
