@@ -46,3 +46,12 @@ bool fold_constant(Folder *folder, const Expr *expr, char type, const char *what
 bool fold_count(Folder *folder, const Expr *expr, const char *what, Range allowed, int64_t *count);
 
 void fold_warn(Folder *folder, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The values that come from outside a scenario: -D, the defaults of \param, and the predefined. */
+bool parameters_takes(const Syntax *syntax, const char *name);
+
+/* As scenario_parameters(). */
+json_t *parameters_describe(const Syntax *syntax);
+
+/* Fills in the folder's facts, and its program's parameters and key shape. */
+bool parameters_bind(Folder *folder, const ProgramSetup *setup);

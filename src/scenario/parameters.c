@@ -1,4 +1,4 @@
-#include "scenario/parameters.h"
+#include "scenario/fold.h"
 
 #include "base/units.h"
 

@@ -1,5 +1,5 @@
 /* The directives that run: assignments, branches, loops, and those about one statement. */
-#include "scenario/directive.h"
+#include "scenario/parser.h"
 
 static bool parse_set(Parser *parser, G_GNUC_UNUSED const Directive *directive, const char *at)
 {

@@ -1,5 +1,5 @@
 /* The directives that hold for a whole scenario. */
-#include "scenario/directive.h"
+#include "scenario/parser.h"
 
 enum { MAX_INCLUDE_DEPTH = 16 };
 

@@ -1,5 +1,5 @@
 /* Finding a directive, and the rules that all of them follow. */
-#include "scenario/directive.h"
+#include "scenario/parser.h"
 
 #include "base/text.h"
 

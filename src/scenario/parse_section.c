@@ -1,5 +1,5 @@
 /* The directives that open a section, and the parts of a table. */
-#include "scenario/directive.h"
+#include "scenario/parser.h"
 
 static bool parse_section(Parser *parser, const Directive *directive, G_GNUC_UNUSED const char *at)
 {

@@ -1,5 +1,5 @@
 /* \values, which is a \set of a hidden row number and then one of each column in that row. */
-#include "scenario/directive.h"
+#include "scenario/parser.h"
 
 #include "scenario/array.h"
 #include "scenario/value_file.h"

@@ -1,7 +1,7 @@
 /* Compiling a whole scenario, section by section. */
 #include "scenario/compiler.h"
 
-#include "scenario/parameters.h"
+#include "scenario/fold.h"
 
 enum { MAX_TABLES = 100000 };
 

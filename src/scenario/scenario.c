@@ -1,7 +1,7 @@
 #include "scenario/scenario.h"
 
 #include "base/text.h"
-#include "scenario/parameters.h"
+#include "scenario/fold.h"
 #include "scenario/syntax.h"
 
 struct Scenario {
