@@ -1,4 +1,4 @@
-#include "capture/holes.h"
+#include "capture/query.h"
 
 enum { LONGEST_NAME = 30, DEEPEST = 64 };
 

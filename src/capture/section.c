@@ -1,6 +1,6 @@
-#include "capture/section.h"
+#include "capture/capture.h"
 
-#include "capture/holes.h"
+#include "capture/query.h"
 #include "scenario/expr.h"
 
 enum { MOST_COLUMNS = 1000 };
