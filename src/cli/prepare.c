@@ -1,6 +1,6 @@
 /* `prepare`, `verify` and `cleanup`, which differ only in their last step. */
 #include "cli/command.h"
-#include "data/verify.h"
+#include "data/data.h"
 #include "study/study.h"
 #include "work/data_set.h"
 

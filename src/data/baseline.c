@@ -1,5 +1,3 @@
-#include "data/baseline.h"
-
 #include "data/owner.h"
 
 #define START " {\"asked\":"

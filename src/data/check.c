@@ -1,6 +1,6 @@
 #include "data/data.h"
 
-#include "data/layout.h"
+#include "data/owner.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/units.h"
-#include "data/baseline.h"
 #include "data/decide.h"
 #include "data/load.h"
 #include "data/owner.h"

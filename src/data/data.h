@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client.h"
+#include "scenario/scenario.h"
 #include "scenario/script.h"
 
 /* A table is kept, or else dropped if it is there and then taken through the first four in turn. */
@@ -77,3 +78,10 @@ bool data_size(Client *client, const Program *const *programs, size_t count, uin
  * may be NULL. */
 bool data_prewarm(const Endpoint *endpoint, const Program *const *programs, size_t count,
                   const GPtrArray *others, bool *overflows, GError **error);
+
+/* Running the checks that a scenario declares. */
+
+/* Appends an object for each check to `results`: "name", "text", "passed", and "found", which holds
+ * a text for each of the first rows that break it. A check that fails is no error. Data that is
+ * missing is one, as every check would pass on empty tables. */
+bool data_verify(const Endpoint *endpoint, const Program *program, json_t *results, GError **error);

@@ -1,6 +1,5 @@
 #include "data/decide.h"
 
-#include "data/layout.h"
 #include "data/owner.h"
 
 /* For a table that is there and finished. */

@@ -1,5 +1,3 @@
-#include "data/layout.h"
-
 #include "data/owner.h"
 
 /* Well within MySQL's limit of 2,048 characters for a table's comment. */

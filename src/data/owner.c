@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/notice.h"
-#include "data/layout.h"
 #include "data/workers.h"
 
 #include <pthread.h>

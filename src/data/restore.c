@@ -6,7 +6,6 @@
  * was prepared larger than this run asks for, is emptied and filled with as many rows as it had. */
 #include "base/notice.h"
 #include "base/units.h"
-#include "data/layout.h"
 #include "data/owner.h"
 #include "data/survey.h"
 

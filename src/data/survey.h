@@ -3,8 +3,8 @@
  * writes. What the server refuses to tell stays unknown. */
 #pragma once
 
-#include "data/baseline.h"
 #include "data/data.h"
+#include "data/owner.h"
 
 /* Tables that differ by less than this share of their rows count as equal. */
 #define SURVEY_ROW_SHARE 0.05

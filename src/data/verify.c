@@ -1,5 +1,3 @@
-#include "data/verify.h"
-
 #include "data/data.h"
 #include "data/section.h"
 #include "data/workers.h"
