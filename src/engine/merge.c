@@ -44,7 +44,7 @@ void merge_set_percentiles(SeriesPoint *point, const Histogram *latency)
     point->max_ms = percentile_ms(latency, 100);
 }
 
-/* Percentiles cannot be worked out from those of the parts: see target/series.h. */
+/* Percentiles cannot be worked out from those of the parts: see work/coordinator.c. */
 static void merge_series(GArray *whole, const GArray *part)
 {
     double start_s = 0;

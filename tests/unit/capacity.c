@@ -1,5 +1,5 @@
 /* The search for a rate, against servers whose capacity is given. */
-#include "work/capacity.h"
+#include "work/search.h"
 
 #include <glib.h>
 #include <setjmp.h>

@@ -1,6 +1,6 @@
-#include "work/steady.h"
 #include "base/random.h"
 #include "support/unit.h"
+#include "work/warmup.h"
 
 #include <glib.h>
 
