@@ -1,9 +1,6 @@
 /* The blocking half: what the server is, and what it has room for. */
 #include "mysql/library.h"
 #include "mysql/mysql_driver.h"
-#include "mysql/pool.h"
-#include "mysql/status.h"
-#include "mysql/variables.h"
 #include "settings.h"
 
 #include <inttypes.h>

@@ -1,7 +1,5 @@
 #include "mysql/direct.h"
 
-#include "mysql/faults.h"
-
 #include <errmsg.h>
 
 #ifdef MARIADB_PACKAGE_VERSION_ID

@@ -1,4 +1,4 @@
-#include "mysql/faults.h"
+#include "mysql/link.h"
 
 #include <errmsg.h>
 #include <string.h>

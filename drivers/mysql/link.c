@@ -1,10 +1,9 @@
 /* An operation is a chain of library calls. When one ends, its entry in `sequels` takes the result
  * and names the next. Rows are read one by one, and neither kept nor converted unless asked for. */
+#include "mysql/link.h"
 #include "mysql/direct.h"
-#include "mysql/faults.h"
 #include "mysql/library.h"
 #include "mysql/mysql_driver.h"
-#include "mysql/values.h"
 #include "sql_text.h"
 
 #include <errno.h>

@@ -52,3 +52,43 @@ typedef struct {
     bool is_open; /* `mysql` is initialised */
     MYSQL mysql;  /* by value, so that the library's callbacks can find the link */
 } MysqlLink;
+
+/* The server's and the library's errors, sorted into what the engine should do about them. */
+
+/* Fills in the link's fault from the call that has just failed. Returns STEP_FAILED. */
+Step mysql_fault_report(MysqlLink *link);
+
+/* The same for an error that did not come through the library. */
+Step mysql_fault_report_code(MysqlLink *link, unsigned code, const char *message);
+
+/* Values on their way into a prepared statement, and rows on their way to a request's sink. */
+typedef struct MysqlRow MysqlRow;
+
+/* These give link->statement the types of the values of link->request, and then the values. */
+void mysql_values_bind_types(MysqlLink *link);
+void mysql_values_bind(MysqlLink *link);
+
+/* Each hands the row that was just read to the sink of link->request. */
+void mysql_values_deliver_text(MysqlLink *link);
+void mysql_values_deliver_binary(MysqlLink *link);
+
+void mysql_values_free(MysqlRow *row);
+
+/* Connector/C reaches its sockets through a plugin's table of functions. Ours puts the link's Wire
+ * there, and TLS with it, so the library sees a plain connection that never blocks. Left to itself:
+ *
+ * - It tries a recv straight after each send, which nearly always finds nothing.
+ * - It waits for a TLS handshake in a poll of its own, without an end, which stops the whole loop.
+ * - It loads the certificates again for each connection.
+ * - It logs in without TLS when the server offers none, and from 3.4 on it accepts certificates
+ *   that ssl-mode forbids. */
+
+/* On the main thread, before a connection to this endpoint is made. */
+bool mysql_transport_configure(Endpoint *endpoint, GError **error);
+
+/* Makes or frees the buffer into which the library reads ahead. */
+void mysql_transport_keep_cache(MysqlLink *link, bool is_wanted);
+
+/* Whether the library has already read the whole of the next row, or of the rows' end. Its plain
+ * fetch then cannot block, which saves the coroutine that it would start for each row. */
+bool mysql_transport_holds_row(const MysqlLink *link);

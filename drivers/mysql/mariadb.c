@@ -4,7 +4,7 @@
 
 #ifdef MARIADB_PACKAGE_VERSION_ID
 
-#include "mysql/transport.h"
+#include "mysql/link.h"
 
 /* Logging in may load a plugin and do RSA or TLS, and needs the library's roomy default. */
 static const size_t QUERY_STACK_BYTES = (size_t)32 << 10;

@@ -1,9 +1,7 @@
-#include "mysql/pool.h"
-
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
-#include "mysql/variables.h"
+#include "mysql/mysql_driver.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,6 @@
 
 #include "base/units.h"
 #include "mysql/mysql_driver.h"
-#include "mysql/pool.h"
 
 #include <inttypes.h>
 

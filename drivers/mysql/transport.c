@@ -1,4 +1,4 @@
-#include "mysql/transport.h"
+#include "mysql/link.h"
 
 #ifdef MARIADB_PACKAGE_VERSION_ID
 

@@ -1,4 +1,4 @@
-#include "mysql/values.h"
+#include "mysql/link.h"
 
 /* A number or a date fits, so only a long text is fetched twice. */
 enum { DEFAULT_COLUMN_BYTES = 400 };

@@ -1,4 +1,4 @@
-#include "pgsql/connect.h"
+#include "pgsql/pgsql.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,3 @@
-#include "pgsql/connect.h"
 #include "pgsql/pgsql.h"
 
 static const char *library(void)

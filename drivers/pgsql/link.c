@@ -1,7 +1,5 @@
-#include "pgsql/connect.h"
 #include "pgsql/direct.h"
 #include "pgsql/pgsql.h"
-#include "pgsql/values.h"
 #include "sql_text.h"
 
 #include <stdio.h>

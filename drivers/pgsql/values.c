@@ -1,4 +1,4 @@
-#include "pgsql/values.h"
+#include "pgsql/pgsql.h"
 
 #include <string.h>
 

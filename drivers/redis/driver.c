@@ -1,6 +1,5 @@
-#include "redis/eviction.h"
+#include "redis/node.h"
 #include "redis/redis.h"
-#include "redis/tls.h"
 
 #include <hiredis/hiredis.h>
 

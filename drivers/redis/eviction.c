@@ -1,5 +1,3 @@
-#include "redis/eviction.h"
-
 #include "base/units.h"
 #include "redis/redis.h"
 

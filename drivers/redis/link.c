@@ -1,7 +1,5 @@
 #include "redis/link.h"
 
-#include "redis/eviction.h"
-
 enum { MAX_REDIRECTS = 16 };
 
 /* A command of the caller's. In a cluster it may be answered before older ones, and wait here. */

@@ -3,10 +3,48 @@
  */
 #pragma once
 
+#include "driver.h"
+#include "endpoint.h"
+#include "frames.h"
 #include "redis/count.h"
-#include "redis/reply.h"
-#include "redis/tls.h"
 #include "wire.h"
+
+#include <hiredis/hiredis.h>
+#include <openssl/ssl.h>
+
+/* TLS for rediss://, as a filter between buffers: it never touches the socket. OpenSSL is used
+ * directly, since hiredis 0.14 has no TLS and many builds of 1.x leave it out. */
+
+bool redis_tls_is_wanted(const Endpoint *endpoint);
+
+/* Checks the URL's TLS options and loads the files that they name. */
+bool redis_tls_configure(Endpoint *endpoint, GError **error);
+
+/* A session, for SSL_free(), that accepts only a certificate for `name`. The endpoint has been
+ * configured. */
+SSL *redis_tls_new(const Endpoint *endpoint, const char *name);
+
+/* Appends what is to be sent to `wire`, and empties `plain` once the handshake is over. This and
+ * the next fill in link->fault when they fail. */
+bool redis_tls_encrypt(SSL *tls, GString *plain, GString *wire, Link *link);
+
+/* Decrypts bytes from the socket into `plain`, and points `input` at the result. */
+bool redis_tls_decrypt(SSL *tls, FrameInput *input, GString *plain, Link *link);
+
+/* What is taken from a Redis reply beyond its count: its values, for a sink, and its error's class.
+ */
+
+typedef struct {
+    RowSink sink; /* given each leaf that is not an error, as hiredis's parser meets it */
+    void *sink_data;
+    const redisReadTask *leaf; /* during a call of the sink: where in the reply it stands */
+} RedisDelivery;
+
+/* For a redisReader whose privdata is a RedisDelivery. They build no object. */
+extern redisReplyObjectFunctions redis_reply_functions;
+
+/* Fills in link->fault from the text of an error reply. Returns STEP_FAILED. */
+Step redis_reply_fail(Link *link, const char *error);
 
 /* A command that awaits its reply. */
 typedef struct {

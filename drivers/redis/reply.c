@@ -1,4 +1,4 @@
-#include "redis/reply.h"
+#include "redis/node.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "redis/eviction.h"
 #include "redis/redis.h"
 
 #define LOCK_NAME "loadline-settings-"

@@ -1,7 +1,6 @@
 /* Tables on Redis: a table is the keys under a prefix, and a row is the command that stores it. */
 #include "tables.h"
 #include "base/interrupt.h"
-#include "redis/eviction.h"
 #include "redis/redis.h"
 #include "text_shape.h"
 

@@ -1,4 +1,4 @@
-#include "redis/tls.h"
+#include "redis/node.h"
 
 #include "tls_context.h"
 
