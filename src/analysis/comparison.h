@@ -2,7 +2,7 @@
  * verdict. */
 #pragma once
 
-#include "analysis/pairing.h"
+#include "analysis/noise.h"
 #include "analysis/requirements.h"
 #include "model/totals.h"
 

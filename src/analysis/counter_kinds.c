@@ -1,4 +1,4 @@
-#include "analysis/counter_kinds.h"
+#include "analysis/why.h"
 
 #include "analysis/account.h"
 

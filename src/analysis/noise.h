@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/estimate.h"
+#include "model/run_set.h"
 
 #include <glib.h>
 
@@ -54,3 +55,15 @@ double noise_shrink(double squares, double freedom, double prior);
 /* Zero has no logarithm, so it counts as a thousandth of `largest`, the greatest of the values
  * that it stands among. */
 double noise_level(double value, double largest, bool higher_is_better);
+
+/* Which boot and which round each repeat of two sides belongs to, and whether they took turns. */
+typedef struct {
+    bool paired;
+    guint boots[SIDES];         /* a separate run counts as one, even without a reboot */
+    GHashTable *samples[SIDES]; /* from each Repeat to a Sample without its value */
+} Pairing;
+
+Pairing pairing_of(RunSet *const sets[SIDES]);
+void pairing_clear(Pairing *pairing);
+
+Sample pairing_sample(const Pairing *pairing, int side, const Repeat *repeat, double value);

@@ -1,4 +1,4 @@
-#include "analysis/pairing.h"
+#include "analysis/noise.h"
 
 #define FOR_EACH_REPEAT(repeat, run)                                                               \
     for (guint c = 0; c < (run)->cells->len; c++)                                                  \
