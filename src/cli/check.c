@@ -3,7 +3,7 @@
 #include "cli/compare.h"
 #include "cli/sides.h"
 #include "report/comparison_json.h"
-#include "report/junit.h"
+#include "report/comparison_tables.h"
 #include "study/control.h"
 #include "study/repeats.h"
 #include "target/axis.h"

@@ -8,7 +8,6 @@
 #include "report/comparison_json.h"
 #include "report/costs.h"
 #include "report/explanation.h"
-#include "report/junit.h"
 
 #include <inttypes.h>
 #include <stdio.h>

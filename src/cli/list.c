@@ -1,7 +1,7 @@
 #include "cli/list.h"
 
 #include "base/notice.h"
-#include "report/run_json.h"
+#include "report/run_tables.h"
 #include "target/undo.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "cli/compare.h"
 #include "cli/show.h"
+#include "report/cell_layout.h"
 #include "report/costs.h"
-#include "report/identity_table.h"
 #include "study/study.h"
 #include "target/axis.h"
 

@@ -8,7 +8,6 @@
 #include "model/identity.h"
 #include "report/explanation.h"
 #include "report/latency.h"
-#include "report/run_json.h"
 #include "report/run_tables.h"
 
 #include <stdio.h>

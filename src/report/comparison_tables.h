@@ -1,4 +1,4 @@
-/* Comparisons as text, Markdown, CSV or HTML. */
+/* Comparisons as text, Markdown, CSV or HTML, and below that as JSON and JUnit. */
 #pragma once
 
 #include "report/findings.h"
@@ -29,3 +29,11 @@ void comparison_add_overview(Document *document, const GPtrArray *comparisons, b
 
 /* Every row of every Comparison as one flat table, for CSV. */
 void comparison_add_records(Document *document, const GPtrArray *comparisons);
+
+/* A verdict as JUnit XML, for CI servers: a test case for the verdict and one for each cell. */
+
+/* A slower row is a failure, an unclear one is skipped, and an invalid verdict is an error. */
+char *junit_render(const GPtrArray *all_findings);
+
+/* For a check that ended without a verdict. */
+char *junit_render_error(const char *message);

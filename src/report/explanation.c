@@ -4,9 +4,9 @@
 #include "analysis/stacks.h"
 #include "analysis/why.h"
 #include "model/metrics.h"
+#include "report/cell_layout.h"
 #include "report/comparison_tables.h"
 #include "report/findings_private.h"
-#include "report/identity_table.h"
 
 /* Less than this of the server's CPUs, or of one client, is not worth a word. */
 #define MIN_TOLD_SHARE 0.1

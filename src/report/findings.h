@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/comparison.h"
-#include "report/identity_table.h"
+#include "report/cell_layout.h"
 
 typedef struct {
     const Comparison *comparison; /* NULL where runs were held against bounds alone */

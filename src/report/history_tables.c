@@ -2,7 +2,6 @@
 
 #include "analysis/differences.h"
 #include "report/comparison_json.h"
-#include "report/run_json.h"
 #include "report/run_tables.h"
 
 #include <inttypes.h>

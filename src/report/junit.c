@@ -1,4 +1,4 @@
-#include "report/junit.h"
+#include "report/comparison_tables.h"
 
 typedef enum { OUTCOME_PASSED, OUTCOME_FAILURE, OUTCOME_SKIPPED, OUTCOME_ERROR, OUTCOMES } Outcome;
 

@@ -1,8 +1,8 @@
 /* A cell's latency in detail: its whole distribution, and how it rose with the rate. */
 #pragma once
 
+#include "report/cell_layout.h"
 #include "report/chart.h"
-#include "report/identity_table.h"
 
 /* A table of bars over a logarithmic scale, or a line that says that there is no histogram. */
 void distribution_draw(Document *document, const Cell *cell);

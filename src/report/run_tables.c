@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "model/totals.h"
 #include "report/cell_layout.h"
-#include "report/identity_table.h"
 #include "report/latency.h"
 
 #include <inttypes.h>

@@ -29,3 +29,12 @@ extern const char *const run_main_settings[];
 
 /* When it started, in UTC and ISO 8601, or NULL. */
 char *run_started_text(const Run *run);
+
+/* Runs as scripts read them. What is unknown is null. */
+
+/* Which run it is: id, label, complete and the like. */
+json_t *run_json_head(const Run *run);
+
+/* All that is stored but Run.local. The histograms' buckets are thousands of lines, and come only
+ * when asked for. */
+json_t *run_json(const RunSet *set, bool with_histograms);
