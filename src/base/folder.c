@@ -2,7 +2,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
-#include "base/reaper.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

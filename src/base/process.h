@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
 typedef struct {
     const char *const *argv;
@@ -40,3 +41,10 @@ bool process_holds_secret(const char *command);
 
 /* A copy of the value, or stars if it may be a password. Of NAME=VALUE, the name stays. */
 char *process_hide_secret(const char *value);
+
+/* Ends the process groups of running commands when this process dies, even by SIGKILL. The kernel
+ * can signal only direct children, so a small shell outside our session waits for a pipe to close.
+ */
+
+/* A child-setup function for g_spawn, for a helper that must outlive us and our terminal. */
+void reaper_leave_session(void *data);
