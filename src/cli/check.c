@@ -182,7 +182,7 @@ static GPtrArray *measure(StudyRequest request, Store *store, GError **error)
 
     /* The kernel has booted, and what went wrong after that may be its own doing. */
     if (study && preflight_has_reached(study_target(study, study->targets->len - 1)))
-        kernel_take_blame(error);
+        kernel_mark_error(error);
     return NULL;
 }
 

@@ -167,7 +167,7 @@ static Step go_on_opening(Connection *connection)
     Loop *loop = connection->loop;
     connection->step_began_ns = loop->now_ns;
     if (loop->phase.type == PHASE_OPEN)
-        loop->headway_ns = loop->now_ns;
+        loop->last_success_ns = loop->now_ns;
     if (connection->state == LINK_OPENING) {
         connection->state = LINK_SETTING_UP;
         connection->cursor = 0;

@@ -44,7 +44,7 @@ typedef struct {
     uint64_t seed; /* of this repeat of this cell */
     uint64_t unique_base;
     uint64_t largest_id;
-    uint64_t wait_ns; /* how long opening may go without any headway */
+    uint64_t wait_ns; /* how long opening may go without any progress */
     bool
         has_written; /* the target accepted a write earlier in the run, so refusals are an outage */
     Sequence *sequence; /* the engine makes this itself */

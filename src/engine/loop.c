@@ -101,7 +101,7 @@ void loop_begin_outage(Loop *loop, uint64_t silent_since_ns, bool timed_out)
 {
     if (loop->outage_from_ns || loop->phase.type == PHASE_OPEN)
         return;
-    loop->outage_from_ns = MAX(silent_since_ns, loop->headway_ns);
+    loop->outage_from_ns = MAX(silent_since_ns, loop->last_success_ns);
     loop->outage_is_silence = timed_out;
 }
 
@@ -142,7 +142,7 @@ void loop_note_refusal(Loop *loop, const Fault *fault)
 static bool check_time_limit(const Loop *loop, GError **error)
 {
     bool is_opening = loop->phase.type == PHASE_OPEN;
-    uint64_t since_ns = is_opening ? loop->headway_ns : loop->outage_from_ns;
+    uint64_t since_ns = is_opening ? loop->last_success_ns : loop->outage_from_ns;
     uint64_t limit_ns = is_opening ? loop->setup->wait_ns : loop->rules->outage_limit_ns;
     if (!since_ns || loop->now_ns < since_ns + limit_ns)
         return true;
@@ -252,7 +252,7 @@ bool loop_run(Loop *loop, const Phase *phase, GError **error)
     if (phase->rest_began_ns && loop->window == WINDOW_CLOSED)
         return true;
     loop->phase = *phase;
-    loop->now_ns = loop->headway_ns = phase->start_ns;
+    loop->now_ns = loop->last_success_ns = phase->start_ns;
     loop->turn_end_ns = phase->turn_ns ? phase->start_ns + phase->turn_ns : NEVER;
     if (phase->rest_began_ns) {
         skip_rest(loop, phase->start_ns - phase->rest_began_ns);

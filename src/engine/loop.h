@@ -77,9 +77,9 @@ typedef struct {
     GQueue waiting; /* connections that wait for their turn to open */
     Random jitter;
 
-    uint64_t headway_ns;     /* when the server last did as it was asked */
-    uint64_t outage_from_ns; /* 0 outside an outage */
-    bool outage_is_silence;  /* it began with a time-out */
+    uint64_t last_success_ns; /* when the server last did as it was asked */
+    uint64_t outage_from_ns;  /* 0 outside an outage */
+    bool outage_is_silence;   /* it began with a time-out */
     Fault last_fault;
     bool has_written;
     uint64_t refused_from_ns; /* when a write was first refused as read-only, or 0 */

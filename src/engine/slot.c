@@ -73,7 +73,7 @@ static void succeed(Slot *slot, Loop *loop)
         loop_end_outage(loop, loop->outage_is_silence ? loop->now_ns : slot->attempt.start_ns);
     if (G_UNLIKELY(slot->attempt.wrote > loop->has_written))
         loop_note_write(loop);
-    loop->headway_ns = loop->now_ns;
+    loop->last_success_ns = loop->now_ns;
     connection_on_success(slot->connection);
     end_transaction(slot, loop);
 }

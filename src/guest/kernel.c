@@ -27,7 +27,7 @@ static const char *const NEEDED[] = {
 
 G_DEFINE_QUARK(loadline_kernel_error, kernel_error)
 
-void kernel_take_blame(GError **error)
+void kernel_mark_error(GError **error)
 {
     if (error && error_status(*error) == STATUS_FAILED)
         (*error)->domain = kernel_error_quark();

@@ -9,7 +9,7 @@ GQuark kernel_error_quark(void);
     (g_set_error(error, kernel_error_quark(), 0, __VA_ARGS__), error_false())
 
 /* Moves an error that is set into that domain, unless it is about usage or a Ctrl-C. */
-void kernel_take_blame(GError **error);
+void kernel_mark_error(GError **error);
 
 typedef struct {
     char *image;

@@ -391,7 +391,7 @@ static bool serve_in_guest(Sandbox *sandbox, const SandboxSetup *setup, GStrv ar
     if (sandbox->guest_server)
         return true;
     fail_with_text(sandbox, "did not start in the guest", log, error);
-    kernel_take_blame(error);
+    kernel_mark_error(error);
     return false;
 }
 

@@ -21,25 +21,25 @@ static void land_here(Compiler *compiler, uint32_t jump)
 
 static size_t facts_size(const Compiler *compiler)
 {
-    return compiler->folder.program->variable_count * sizeof(Fact);
+    return compiler->folding.program->variable_count * sizeof(Fact);
 }
 
 static Fact *copy_facts(const Compiler *compiler)
 {
-    return g_memdup2(compiler->folder.facts, facts_size(compiler));
+    return g_memdup2(compiler->folding.facts, facts_size(compiler));
 }
 
 static void join_facts(const Compiler *compiler, Fact *into, const Fact *other)
 {
-    for (uint32_t i = 0; other && i < compiler->folder.program->variable_count; i++)
+    for (uint32_t i = 0; other && i < compiler->folding.program->variable_count; i++)
         into[i] = fact_join(into[i], other[i]);
 }
 
 /* Leaves *index at the ITEM_ENDIF. Branches that the parameters rule out are not compiled. */
 static bool compile_if(Compiler *compiler, const Items *items, uint32_t *index)
 {
-    Folder *folder = &compiler->folder;
-    bool was_certain = folder->is_certain;
+    Folding *folding = &compiler->folding;
+    bool was_certain = folding->is_certain;
     g_autofree Fact *taken = NULL; /* after any of the branches that may be skipped */
     g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     bool is_decided = false;
@@ -48,7 +48,7 @@ static bool compile_if(Compiler *compiler, const Items *items, uint32_t *index)
         if (is_decided)
             continue;
         Fact fact;
-        const Expr *condition = fold(folder, item->expr, &fact);
+        const Expr *condition = fold(folding, item->expr, &fact);
         if (!condition)
             return false;
         if (fact.type == FACT_CONSTANT) {
@@ -58,36 +58,36 @@ static bool compile_if(Compiler *compiler, const Items *items, uint32_t *index)
             continue;
         }
         g_autofree Fact *before = copy_facts(compiler);
-        folder->is_certain = false;
+        folding->is_certain = false;
         uint32_t skip = compile_emit(compiler, (Instruction){OP_UNLESS, .expr = condition});
         if (!compile_items(compiler, items, *index + 1, item->end))
             return false;
         uint32_t exit = compile_emit(compiler, (Instruction){OP_JUMP});
         g_array_append_val(exits, exit);
         land_here(compiler, skip);
-        join_facts(compiler, folder->facts, taken);
+        join_facts(compiler, folding->facts, taken);
         g_free(taken);
         taken = copy_facts(compiler);
-        memcpy(folder->facts, before, facts_size(compiler));
+        memcpy(folding->facts, before, facts_size(compiler));
     }
     for (guint i = 0; i < exits->len; i++)
         land_here(compiler, ((uint32_t *)(void *)exits->data)[i]);
-    join_facts(compiler, folder->facts, taken);
-    folder->is_certain = was_certain;
+    join_facts(compiler, folding->facts, taken);
+    folding->is_certain = was_certain;
     return true;
 }
 
 static void forget_captured(Compiler *compiler, const Send *send)
 {
     for (uint32_t i = 0; i < send->target_count; i++)
-        compiler->folder.facts[send->targets[i]] = fact_unknown;
+        compiler->folding.facts[send->targets[i]] = fact_unknown;
 }
 
 /* What a loop's body sets is not known when a later turn starts. */
 static void forget_set(Compiler *compiler, const Items *items, uint32_t from, uint32_t to)
 {
     for (const Item *item = syntax_item(items, from); item < syntax_item(items, to); item++) {
-        compiler->folder.facts[item->variable] = fact_unknown;
+        compiler->folding.facts[item->variable] = fact_unknown;
         if (item->send)
             forget_captured(compiler, item->send);
     }
@@ -96,17 +96,17 @@ static void forget_set(Compiler *compiler, const Items *items, uint32_t from, ui
 static bool compile_turns(Compiler *compiler, const Items *items, uint32_t index, const Expr *count,
                           const Fact *fact)
 {
-    Folder *folder = &compiler->folder;
+    Folding *folding = &compiler->folding;
     const Item *loop = syntax_item(items, index);
     Range turns = fact_is_integer(fact) ? fact->range : (Range){0, INT64_MAX};
-    bool was_certain = folder->is_certain;
+    bool was_certain = folding->is_certain;
     g_autofree Fact *skipped = turns.min > 0 ? NULL : copy_facts(compiler);
-    folder->is_certain &= !skipped;
+    folding->is_certain &= !skipped;
     forget_set(compiler, items, index + 1, loop->end);
-    folder->facts[loop->variable] = fact_integer((Range){1, MAX(1, turns.max)});
+    folding->facts[loop->variable] = fact_integer((Range){1, MAX(1, turns.max)});
 
     uint32_t depth = compiler->loop_depth++;
-    folder->program->max_loops = MAX(folder->program->max_loops, depth + 1);
+    folding->program->max_loops = MAX(folding->program->max_loops, depth + 1);
     compile_emit(compiler, (Instruction){OP_LOOP, .operand = depth, .expr = count});
     uint32_t turn = compile_emit(
         compiler, (Instruction){OP_TURN, loop->variable, .operand = depth, .expr = count});
@@ -115,17 +115,17 @@ static bool compile_turns(Compiler *compiler, const Items *items, uint32_t index
     compile_emit(compiler, (Instruction){OP_JUMP, .target = turn});
     land_here(compiler, turn);
     compiler->loop_depth--;
-    join_facts(compiler, folder->facts, skipped);
-    folder->is_certain = was_certain;
+    join_facts(compiler, folding->facts, skipped);
+    folding->is_certain = was_certain;
     return true;
 }
 
 static bool compile_while(Compiler *compiler, const Items *items, uint32_t index)
 {
-    Folder *folder = &compiler->folder;
+    Folding *folding = &compiler->folding;
     const Item *loop = syntax_item(items, index);
     Fact fact;
-    if (!fold(folder, loop->expr, &fact))
+    if (!fold(folding, loop->expr, &fact))
         return false;
     if (fact.type == FACT_CONSTANT && !value_is_true(&fact.value))
         return true;
@@ -133,13 +133,13 @@ static bool compile_while(Compiler *compiler, const Items *items, uint32_t index
     /* The loop is left where the condition is tested, so what is known there holds after it. */
     forget_set(compiler, items, index + 1, loop->end);
     g_autofree Fact *tested = copy_facts(compiler);
-    bool was_certain = folder->is_certain;
-    folder->is_certain = false;
-    const Expr *condition = fold(folder, loop->expr, &fact);
+    bool was_certain = folding->is_certain;
+    folding->is_certain = false;
+    const Expr *condition = fold(folding, loop->expr, &fact);
     if (!condition)
         return false;
     uint32_t depth = compiler->loop_depth++;
-    folder->program->max_loops = MAX(folder->program->max_loops, depth + 1);
+    folding->program->max_loops = MAX(folding->program->max_loops, depth + 1);
     compile_emit(compiler, (Instruction){OP_WHILE, .operand = depth});
     uint32_t test = compile_emit(compiler, (Instruction){OP_UNLESS, .expr = condition});
     uint32_t turn =
@@ -151,7 +151,7 @@ static bool compile_while(Compiler *compiler, const Items *items, uint32_t index
     land_here(compiler, turn);
     compiler->loop_depth--;
     compile_use_facts(compiler, tested);
-    folder->is_certain = was_certain;
+    folding->is_certain = was_certain;
     return true;
 }
 
@@ -159,7 +159,7 @@ static bool compile_loop(Compiler *compiler, const Items *items, uint32_t index)
 {
     const Item *loop = syntax_item(items, index);
     Fact fact;
-    const Expr *count = fold(&compiler->folder, loop->expr, &fact);
+    const Expr *count = fold(&compiler->folding, loop->expr, &fact);
     if (!count)
         return false;
     if (loop->type == ITEM_REPEAT) {
@@ -180,7 +180,7 @@ static bool compile_loop(Compiler *compiler, const Items *items, uint32_t index)
         !compile_list_text(compiler, loop, start, &fact))
         return false;
     compiler->in_list = false;
-    Program *program = compiler->folder.program;
+    Program *program = compiler->folding.program;
     for (uint32_t i = first; i < compiler->code->len; i++)
         if (instruction_at(compiler, i)->operation == OP_PUSH_COPY)
             instruction_at(compiler, i)->operand = program->buffer_count;
@@ -192,11 +192,11 @@ static bool compile_loop(Compiler *compiler, const Items *items, uint32_t index)
 static bool compile_use(Compiler *compiler, const Item *item, Operation operation)
 {
     Fact fact;
-    const Expr *value = fold(&compiler->folder, item->expr, &fact);
+    const Expr *value = fold(&compiler->folding, item->expr, &fact);
     if (!value)
         return false;
     if (operation == OP_SET)
-        compiler->folder.facts[item->variable] = fact;
+        compiler->folding.facts[item->variable] = fact;
     compile_emit(compiler, (Instruction){operation, item->variable, .expr = value});
     return true;
 }
@@ -204,10 +204,10 @@ static bool compile_use(Compiler *compiler, const Item *item, Operation operatio
 static bool compile_sleep(Compiler *compiler, const Item *item)
 {
     Fact fact;
-    const Expr *duration = fold(&compiler->folder, item->expr, &fact);
+    const Expr *duration = fold(&compiler->folding, item->expr, &fact);
     if (!duration)
         return false;
-    compiler->has_acted = compiler->folder.program->info.sleeps = true;
+    compiler->has_acted = compiler->folding.program->info.sleeps = true;
     compile_emit(compiler, (Instruction){OP_SLEEP, .operand = item->unit_ns, .expr = duration});
     return true;
 }
@@ -228,7 +228,7 @@ static bool compile_item(Compiler *compiler, const Items *items, uint32_t *index
         compiler->has_acted = true;
         return compile_use(compiler, item, OP_ASSERT);
     case ITEM_WARNING:
-        fold_warn(&compiler->folder, item->place, "%s", item->text);
+        fold_warn(&compiler->folding, item->place, "%s", item->text);
         break;
     case ITEM_SLEEP:
         return compile_sleep(compiler, item);
@@ -282,13 +282,13 @@ static void empty_arrays(Compiler *compiler, const Items *items)
 bool compile_section(Compiler *compiler, const Items *items, uint32_t *entry)
 {
     *entry = compiler->code->len;
-    compiler->folder.is_certain = true;
+    compiler->folding.is_certain = true;
     compiler->has_acted = false;
     compiler->value_count = 0;
     empty_arrays(compiler, items);
     if (!compile_items(compiler, items, 0, items->len))
         return false;
-    if (compiler->in_transaction && compiler->folder.program->info.uses_sequence)
+    if (compiler->in_transaction && compiler->folding.program->info.uses_sequence)
         compile_emit(compiler, (Instruction){OP_ACKNOWLEDGE});
     compile_emit(compiler, (Instruction){OP_END});
     return true;

@@ -12,17 +12,17 @@ static Segment *segment_at(const Compiler *compiler, uint32_t index)
 static void end_segment(Compiler *compiler, Hole then)
 {
     GString *text = compiler->text;
-    Segment segment = {arena_text(compiler->folder.program->arena, text->str, text->len), text->len,
-                       then};
+    Segment segment = {arena_text(compiler->folding.program->arena, text->str, text->len),
+                       text->len, then};
     g_array_append_val(compiler->segments, segment);
     g_string_truncate(text, 0);
 }
 
 bool compile_value(Compiler *compiler, const Item *item)
 {
-    Program *program = compiler->folder.program;
+    Program *program = compiler->folding.program;
     Fact fact;
-    const Expr *value = fold(&compiler->folder, item->expr, &fact);
+    const Expr *value = fold(&compiler->folding, item->expr, &fact);
     if (!value)
         return false;
     Instruction push = {value->type == EXPR_VARIABLE ? OP_PUSH_VARIABLE : OP_PUSH, value->variable,
@@ -42,13 +42,13 @@ bool compile_value(Compiler *compiler, const Item *item)
 
 static bool is_defined(const Compiler *compiler, uint32_t variable)
 {
-    return variable != NO_VARIABLE && compiler->folder.facts[variable].type != FACT_UNSET;
+    return variable != NO_VARIABLE && compiler->folding.facts[variable].type != FACT_UNSET;
 }
 
 void compile_mention(Compiler *compiler, const Item *item)
 {
-    if (is_defined(compiler, syntax_find(compiler->folder.program->syntax, item->text)))
-        fold_warn(&compiler->folder, item->place,
+    if (is_defined(compiler, syntax_find(compiler->folding.program->syntax, item->text)))
+        fold_warn(&compiler->folding, item->place,
                   ":%s is not replaced inside quotes: drop the quotes, or write ${%s}", item->text,
                   item->text);
 }
@@ -57,7 +57,7 @@ static bool splice_constant(Compiler *compiler, const Expr *constant)
 {
     Machine machine = {0};
     if (!machine_check_splice(&machine, constant, &constant->value)) {
-        g_propagate_error(compiler->folder.error, machine.fault);
+        g_propagate_error(compiler->folding.error, machine.fault);
         return false;
     }
     char scratch[VALUE_DIGITS];
@@ -71,16 +71,16 @@ static bool splice_constant(Compiler *compiler, const Expr *constant)
 bool compile_splice(Compiler *compiler, const Item *item)
 {
     const Variable *variable =
-        syntax_variable(compiler->folder.program->syntax, item->expr->variable);
+        syntax_variable(compiler->folding.program->syntax, item->expr->variable);
     if (item->text && !is_defined(compiler, item->expr->variable) && !variable->is_set) {
-        fold_warn(&compiler->folder, item->place,
+        fold_warn(&compiler->folding, item->place,
                   "%s is sent as it stands, as there is no such variable: give it with -D",
                   item->text);
         g_string_append(compiler->text, item->text);
         return true;
     }
     Fact fact;
-    Splice splice = {fold(&compiler->folder, item->expr, &fact)};
+    Splice splice = {fold(&compiler->folding, item->expr, &fact)};
     if (!splice.expr)
         return false;
     if (fact.type == FACT_CONSTANT)
@@ -117,7 +117,7 @@ static bool check_splices_unchanged(Compiler *compiler, const Item *list)
 
 bool compile_list_text(Compiler *compiler, const Item *list, ListStart start, const Fact *count)
 {
-    bool is_sql = compiler->folder.program->dialect == DIALECT_SQL;
+    bool is_sql = compiler->folding.program->dialect == DIALECT_SQL;
     uint32_t holes = compiler->value_count - compiler->values_before_list;
     if (!check_splices_unchanged(compiler, list))
         return false;
@@ -139,7 +139,8 @@ bool compile_list_text(Compiler *compiler, const Item *list, ListStart start, co
     const char *space = g_ascii_isalpha(*list->text) ? " " : "";
     char *joint = g_strconcat(compiler->text->str, space, list->text,
                               segment_at(compiler, start.segment)->text + start.text_length, NULL);
-    Segment first = {arena_keep(compiler->folder.program->arena, joint), strlen(joint), HOLE_VALUE};
+    Segment first = {arena_keep(compiler->folding.program->arena, joint), strlen(joint),
+                     HOLE_VALUE};
     for (uint32_t i = holes; i < holes * (uint32_t)count->range.max; i++) {
         Segment next = i % holes ? *segment_at(compiler, start.segment + i % holes) : first;
         g_array_append_val(compiler->segments, next);
@@ -152,7 +153,7 @@ bool compile_list_text(Compiler *compiler, const Item *list, ListStart start, co
 
 static bool assign_handles(Compiler *compiler, Query *query)
 {
-    ProgramInfo *info = &compiler->folder.program->info;
+    ProgramInfo *info = &compiler->folding.program->info;
     uint64_t texts = 1;
     for (uint32_t i = 0; i < query->splice_count; i++) {
         const Splice *splice = &query->splices[i];
@@ -176,8 +177,8 @@ static bool assign_handles(Compiler *compiler, Query *query)
 
 bool compile_send(Compiler *compiler, const Item *item)
 {
-    Program *program = compiler->folder.program;
-    if (item->send->statement.pipeline && !compiler->folder.facts[VARIABLE_PGSQL].value.truth)
+    Program *program = compiler->folding.program;
+    if (item->send->statement.pipeline && !compiler->folding.facts[VARIABLE_PGSQL].value.truth)
         return compiler_fail(compiler, item->place,
                              "only PostgreSQL has pipelines: put this one under \\if :pgsql");
     Query *query = arena_make(program->arena, Query, 1);

@@ -5,13 +5,13 @@ enum { MAX_BATCH = 1000000 };
 
 static const TransactionSyntax *transaction_at(const Compiler *compiler, guint index)
 {
-    return g_ptr_array_index(compiler->folder.program->syntax->transactions, index);
+    return g_ptr_array_index(compiler->folding.program->syntax->transactions, index);
 }
 
 static bool fold_weight(Compiler *compiler, const Expr *expr, double *weight)
 {
     Value value;
-    if (!fold_constant(&compiler->folder, expr, 'd', "a weight", &value))
+    if (!fold_constant(&compiler->folding, expr, 'd', "a weight", &value))
         return false;
     *weight = value.real;
     return (*weight >= 0 && *weight <= 1e18) ||
@@ -42,11 +42,11 @@ static bool fold_weights(Compiler *compiler, guint count, double *weights)
 /* Works out for each connection whether the condition holds there. */
 static bool find_group(Compiler *compiler, const TransactionSyntax *transaction, KindCode *kind)
 {
-    Program *program = compiler->folder.program;
+    Program *program = compiler->folding.program;
     bool *runs_on = arena_make(program->arena, bool, program->connections);
     kind->runs_on = runs_on;
     Fact fact;
-    const Expr *condition = fold(&compiler->folder, transaction->when, &fact);
+    const Expr *condition = fold(&compiler->folding, transaction->when, &fact);
     if (!condition)
         return false;
     if (fact.type != FACT_CONSTANT && !fact.own)
@@ -65,11 +65,11 @@ static bool find_group(Compiler *compiler, const TransactionSyntax *transaction,
     machine_free_buffers(&machine, program->buffer_count);
     g_free(machine.buffers);
     if (machine.fault) {
-        g_propagate_error(compiler->folder.error, machine.fault);
+        g_propagate_error(compiler->folding.error, machine.fault);
         return false;
     }
     if (!members)
-        fold_warn(&compiler->folder, transaction->place, "none of the %u connections runs '%s'",
+        fold_warn(&compiler->folding, transaction->place, "none of the %u connections runs '%s'",
                   program->connections, transaction->name);
     return true;
 }
@@ -80,9 +80,9 @@ static bool fold_wait(Compiler *compiler, const Expr *expr, const Expr **wait)
     Fact fact;
     if (!expr)
         return true;
-    if (!(*wait = fold(&compiler->folder, expr, &fact)))
+    if (!(*wait = fold(&compiler->folding, expr, &fact)))
         return false;
-    ProgramInfo *info = &compiler->folder.program->info;
+    ProgramInfo *info = &compiler->folding.program->info;
     if (fact.type == FACT_CONSTANT && !value_is_true(&fact.value))
         *wait = NULL;
     else
@@ -94,9 +94,9 @@ static bool compile_transaction(Compiler *compiler, const TransactionSyntax *tra
                                 const Fact *connected, KindCode *kind)
 {
     int64_t batch = 1;
-    compiler->folder.is_certain = true;
+    compiler->folding.is_certain = true;
     if ((transaction->when && !compiler->only_data && !find_group(compiler, transaction, kind)) ||
-        (transaction->batch && !fold_count(&compiler->folder, transaction->batch, "a batch",
+        (transaction->batch && !fold_count(&compiler->folding, transaction->batch, "a batch",
                                            (Range){1, MAX_BATCH}, &batch)))
         return false;
     kind->batch = transaction->batch ? (uint32_t)batch : 0;
@@ -105,18 +105,18 @@ static bool compile_transaction(Compiler *compiler, const TransactionSyntax *tra
         !fold_wait(compiler, transaction->think, &kind->think))
         return false;
     if (transaction->batch)
-        compiler->folder.facts[VARIABLE_BATCH] = fact_integer((Range){1, batch});
+        compiler->folding.facts[VARIABLE_BATCH] = fact_integer((Range){1, batch});
     if (!compile_section(compiler, transaction->items, &kind->entry))
         return false;
     if (!compiler->has_acted)
-        fold_warn(&compiler->folder, transaction->place, "the transaction '%s' sends nothing",
+        fold_warn(&compiler->folding, transaction->place, "the transaction '%s' sends nothing",
                   transaction->name);
     return true;
 }
 
 static bool check_all_have_work(Compiler *compiler)
 {
-    const Program *program = compiler->folder.program;
+    const Program *program = compiler->folding.program;
     Place place = transaction_at(compiler, 0)->place;
     const KindCode *end = program->kinds + program->info.kind_count;
     if (!program->info.kind_count)
@@ -137,7 +137,7 @@ static bool check_all_have_work(Compiler *compiler)
 /* A transaction of weight 0 is left out. */
 bool compile_transactions(Compiler *compiler, const Fact *given, const Fact *connected)
 {
-    Program *program = compiler->folder.program;
+    Program *program = compiler->folding.program;
     guint all = program->syntax->transactions->len;
     KindCode *kinds = arena_make(program->arena, KindCode, all);
     const char **names = arena_make(program->arena, const char *, all + 1);

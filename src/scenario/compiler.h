@@ -5,7 +5,7 @@
 #include "scenario/fold.h"
 
 typedef struct {
-    Folder folder;
+    Folding folding;
     bool prepared;
     bool only_data;
     bool in_transaction;
@@ -28,12 +28,12 @@ typedef struct {
 } Compiler;
 
 #define compiler_fail(compiler, place, ...)                                                        \
-    place_error(place, (compiler)->folder.error, __VA_ARGS__)
+    place_error(place, (compiler)->folding.error, __VA_ARGS__)
 
 /* Returns its index. */
 uint32_t compile_emit(Compiler *compiler, Instruction instruction);
 
-/* Compiles the items as code of its own, starting from what `Folder.facts` holds. */
+/* Compiles the items as code of its own, starting from what `Folding.facts` holds. */
 bool compile_section(Compiler *compiler, const Items *items, uint32_t *entry);
 
 /* Starts a section from `known`, less what may have been set since. `transaction` is NULL for the

@@ -42,54 +42,54 @@ Fact fact_join(Fact a, Fact b)
     return are_constant && is_same_constant(&a.value, &b.value) ? a : fact_unknown;
 }
 
-static Expr *copy_expr(Folder *folder, const Expr *expr)
+static Expr *copy_expr(Folding *folding, const Expr *expr)
 {
-    Arena *arena = folder->program->arena;
+    Arena *arena = folding->program->arena;
     Expr *copy = arena_keep(arena, g_memdup2(expr, sizeof *expr));
     if (expr->count)
         copy->arguments = arena_keep(arena, g_memdup2(expr->arguments, expr->count * sizeof expr));
     return copy;
 }
 
-static const Expr *constant_at(Folder *folder, const Expr *expr, Value value)
+static const Expr *constant_at(Folding *folding, const Expr *expr, Value value)
 {
-    return copy_expr(folder, &(Expr){EXPR_CONSTANT, .value = value, .place = expr->place});
+    return copy_expr(folding, &(Expr){EXPR_CONSTANT, .value = value, .place = expr->place});
 }
 
-static const Expr *fold_variable(Folder *folder, const Expr *expr, Fact *fact)
+static const Expr *fold_variable(Folding *folding, const Expr *expr, Fact *fact)
 {
-    bool is_array = syntax_variable(folder->program->syntax, expr->variable)->is_array;
-    *fact = is_array ? fact_unknown : folder->facts[expr->variable];
+    bool is_array = syntax_variable(folding->program->syntax, expr->variable)->is_array;
+    *fact = is_array ? fact_unknown : folding->facts[expr->variable];
     if (fact->type == FACT_CONSTANT)
-        return constant_at(folder, expr, fact->value);
+        return constant_at(folding, expr, fact->value);
     if (fact->type != FACT_UNSET)
         return expr;
     *fact = fact_unknown;
-    if (!folder->is_certain && syntax_variable(folder->program->syntax, expr->variable)->is_set)
+    if (!folding->is_certain && syntax_variable(folding->program->syntax, expr->variable)->is_set)
         return expr;
-    expr_undefined(expr, folder->error);
+    expr_undefined(expr, folding->error);
     return NULL;
 }
 
 /* Runs a call whose arguments are constant. One that varies is only tried for its faults. */
-static bool try_call(Folder *folder, const Expr *call, Fact *fact)
+static bool try_call(Folding *folding, const Expr *call, Fact *fact)
 {
     GString *buffer = NULL;
     Random random = {0};
-    Machine machine = {.buffers = &buffer, .random = &random, .keys = &folder->program->keys};
+    Machine machine = {.buffers = &buffer, .random = &random, .keys = &folding->program->keys};
     Value value;
     bool ok = machine_call(&machine, call, &value);
     if (ok && !(call->function->traits & FUNCTION_VARIES)) {
-        if (buffer && (folder->folded_bytes += buffer->len) <= MAX_FOLDED_BYTES)
-            value.text = arena_text(folder->program->arena, buffer->str, buffer->len);
-        if (!buffer || folder->folded_bytes <= MAX_FOLDED_BYTES)
+        if (buffer && (folding->folded_bytes += buffer->len) <= MAX_FOLDED_BYTES)
+            value.text = arena_text(folding->program->arena, buffer->str, buffer->len);
+        if (!buffer || folding->folded_bytes <= MAX_FOLDED_BYTES)
             *fact = fact_constant(value);
     }
     if (buffer)
         g_string_free(buffer, TRUE);
     if (!ok)
-        g_propagate_error(folder->is_certain ? folder->error : NULL, machine.fault);
-    return ok || !folder->is_certain;
+        g_propagate_error(folding->is_certain ? folding->error : NULL, machine.fault);
+    return ok || !folding->is_certain;
 }
 
 static Fact bound_call(const Expr *call, const Fact *arguments)
@@ -115,7 +115,7 @@ static Fact bound_call(const Expr *call, const Fact *arguments)
 }
 
 /* If all arguments depend on :client_id alone, so does the call. */
-static void trace_own(Folder *folder, const Expr *call, const Fact *arguments, Fact *fact)
+static void trace_own(Folding *folding, const Expr *call, const Fact *arguments, Fact *fact)
 {
     uint32_t size = 1;
     for (uint32_t i = 0; i < call->count && size <= MAX_OWN_SIZE; i++) {
@@ -125,22 +125,22 @@ static void trace_own(Folder *folder, const Expr *call, const Fact *arguments, F
     }
     if (size > MAX_OWN_SIZE || call->function->traits & FUNCTION_VARIES)
         return;
-    Expr *own = copy_expr(folder, call);
+    Expr *own = copy_expr(folding, call);
     for (uint32_t i = 0; i < call->count; i++)
         if (arguments[i].own)
             own->arguments[i] = arguments[i].own;
     if (call->function->traits & FUNCTION_TEXT)
-        own->buffer = folder->program->buffer_count++;
+        own->buffer = folding->program->buffer_count++;
     fact->own = own;
     fact->own_size = size;
 }
 
 /* A range of one, as in a scenario with one table, needs no draw at all. */
-static void simplify_draw(const Folder *folder, Expr *call, Fact *fact)
+static void simplify_draw(const Folding *folding, Expr *call, Fact *fact)
 {
     uint64_t span = (uint64_t)fact->range.max - (uint64_t)fact->range.min;
     bool is_uniform = !(call->function->traits & FUNCTION_KEYED) ||
-                      folder->program->keys.distribution == DISTRIBUTION_UNIFORM;
+                      folding->program->keys.distribution == DISTRIBUTION_UNIFORM;
     *fact = fact_integer(fact->range);
     if (is_uniform && span < INT64_MAX) {
         call->type = EXPR_UNIFORM;
@@ -150,7 +150,7 @@ static void simplify_draw(const Folder *folder, Expr *call, Fact *fact)
 }
 
 /* Constants that follow each other in a concat(), as in a Redis key, become one. */
-static bool join_constants(Folder *folder, Expr *call)
+static bool join_constants(Folding *folding, Expr *call)
 {
     uint32_t count = 1;
     for (uint32_t i = 1; i < call->count; i++) {
@@ -158,10 +158,10 @@ static bool join_constants(Folder *folder, Expr *call)
         const Expr pair = {EXPR_CALL, .function = call->function, parts, 2, .place = call->place};
         Fact joined = fact_unknown;
         if (parts[0]->type == EXPR_CONSTANT && parts[1]->type == EXPR_CONSTANT &&
-            !try_call(folder, &pair, &joined))
+            !try_call(folding, &pair, &joined))
             return false;
         if (joined.type == FACT_CONSTANT)
-            call->arguments[count - 1] = constant_at(folder, parts[0], joined.value);
+            call->arguments[count - 1] = constant_at(folding, parts[0], joined.value);
         else
             call->arguments[count++] = parts[1];
     }
@@ -169,130 +169,130 @@ static bool join_constants(Folder *folder, Expr *call)
     return true;
 }
 
-static const Expr *fold_call(Folder *folder, const Expr *expr, Fact *fact)
+static const Expr *fold_call(Folding *folding, const Expr *expr, Fact *fact)
 {
     const Function *function = expr->function;
-    Expr *call = copy_expr(folder, expr);
+    Expr *call = copy_expr(folding, expr);
     g_autofree Fact *arguments = g_new0(Fact, expr->count + 1);
-    bool was_certain = folder->is_certain;
+    bool was_certain = folding->is_certain;
     bool is_constant = true;
     for (uint32_t i = 0; i < expr->count; i++) {
-        if (!(call->arguments[i] = fold(folder, expr->arguments[i], &arguments[i])))
+        if (!(call->arguments[i] = fold(folding, expr->arguments[i], &arguments[i])))
             return NULL;
         is_constant &= call->arguments[i]->type == EXPR_CONSTANT;
-        folder->is_certain &= function->types != NULL;
+        folding->is_certain &= function->types != NULL;
     }
-    folder->is_certain = was_certain;
+    folding->is_certain = was_certain;
 
     /* Knowing more can spare a draw, so elsewhere this would change what old scenarios draw. */
-    if (folder->function_depth && function == function_find_operator("CASE") && call->count == 3 &&
+    if (folding->function_depth && function == function_find_operator("CASE") && call->count == 3 &&
         arguments[0].type == FACT_CONSTANT) {
         size_t taken = value_is_true(&arguments[0].value) ? 1 : 2;
         *fact = arguments[taken];
         return call->arguments[taken];
     }
-    folder->program->info.uses_sequence |= (function->traits & FUNCTION_SHARED) != 0;
-    folder->program->info.uses_next_id |= g_str_equal(function->name, "next_id");
+    folding->program->info.uses_sequence |= (function->traits & FUNCTION_SHARED) != 0;
+    folding->program->info.uses_next_id |= g_str_equal(function->name, "next_id");
 
     if (call->column && call->column->empty_count && function->traits & FUNCTION_VARIES)
-        fold_warn(folder, call->place, "%zu of the column's %zu fields are empty, and give NULL",
+        fold_warn(folding, call->place, "%zu of the column's %zu fields are empty, and give NULL",
                   call->column->empty_count, call->column->count);
 
     *fact = bound_call(call, arguments);
     if (function->traits & FUNCTION_RECORDED) {
-        folder->program->info.has_recorded_values = true;
+        folding->program->info.has_recorded_values = true;
         if (call->column && call->column->has_range)
             *fact = (Fact){FACT_INTEGER, call->column->range};
     }
     bool prints = !function->types && function->traits & FUNCTION_VARIES;
-    if (is_constant && !prints && !try_call(folder, call, fact))
+    if (is_constant && !prints && !try_call(folding, call, fact))
         return NULL;
     if (is_constant && fact->type == FACT_INTEGER && function->traits & FUNCTION_RANGED)
-        simplify_draw(folder, call, fact);
+        simplify_draw(folding, call, fact);
     if (fact->type == FACT_CONSTANT)
-        return constant_at(folder, expr, fact->value);
+        return constant_at(folding, expr, fact->value);
     if (function->traits & FUNCTION_TEXT)
-        call->buffer = folder->program->buffer_count++;
-    trace_own(folder, call, arguments, fact);
-    return !g_str_equal(function->name, "concat") || join_constants(folder, call) ? call : NULL;
+        call->buffer = folding->program->buffer_count++;
+    trace_own(folding, call, arguments, fact);
+    return !g_str_equal(function->name, "concat") || join_constants(folding, call) ? call : NULL;
 }
 
 /* Each call gets a copy of the body, folded with what is known of that call's values. */
-static const Expr *fold_defined(Folder *folder, const Expr *expr, Fact *fact)
+static const Expr *fold_defined(Folding *folding, const Expr *expr, Fact *fact)
 {
-    Expr *call = copy_expr(folder, expr);
+    Expr *call = copy_expr(folding, expr);
     size_t count = expr->count / 2;
     Fact facts[EXPR_MAX_ARGUMENTS];
     const Expr *values[EXPR_MAX_ARGUMENTS];
     for (size_t i = 0; i < count; i++)
-        if (!(values[i] = fold(folder, expr->arguments[2 * i + 1], &facts[i])))
+        if (!(values[i] = fold(folding, expr->arguments[2 * i + 1], &facts[i])))
             return NULL;
     call->count = 0;
     for (size_t i = 0; i < count; i++) {
-        folder->facts[expr->arguments[2 * i]->variable] = facts[i];
+        folding->facts[expr->arguments[2 * i]->variable] = facts[i];
         if (facts[i].type != FACT_CONSTANT) {
             call->arguments[call->count++] = expr->arguments[2 * i];
             call->arguments[call->count++] = values[i];
         }
     }
-    folder->function_depth++;
-    const Expr *body = fold(folder, expr->arguments[2 * count], fact);
-    folder->function_depth--;
+    folding->function_depth++;
+    const Expr *body = fold(folding, expr->arguments[2 * count], fact);
+    folding->function_depth--;
     if (!body || call->count == 0 || fact->type == FACT_CONSTANT)
         return body;
     call->arguments[call->count++] = body;
     return call;
 }
 
-const Expr *fold(Folder *folder, const Expr *expr, Fact *fact)
+const Expr *fold(Folding *folding, const Expr *expr, Fact *fact)
 {
     if (expr->type == EXPR_CONSTANT) {
         *fact = fact_constant(expr->value);
         return expr;
     }
     if (expr->function == &function_defined)
-        return fold_defined(folder, expr, fact);
-    return (expr->type == EXPR_VARIABLE ? fold_variable : fold_call)(folder, expr, fact);
+        return fold_defined(folding, expr, fact);
+    return (expr->type == EXPR_VARIABLE ? fold_variable : fold_call)(folding, expr, fact);
 }
 
-bool fold_constant(Folder *folder, const Expr *expr, char type, const char *what, Value *value)
+bool fold_constant(Folding *folding, const Expr *expr, char type, const char *what, Value *value)
 {
     Fact fact;
-    folder->is_certain = true;
-    if (!fold(folder, expr, &fact))
+    folding->is_certain = true;
+    if (!fold(folding, expr, &fact))
         return false;
     if (fact.type != FACT_CONSTANT)
-        return place_error(expr->place, folder->error,
+        return place_error(expr->place, folding->error,
                            "%s must be known before the run: use numbers and parameters", what);
     *value = fact.value;
     Machine machine = {0};
     if (machine_convert(&machine, expr, type, value))
         return true;
-    g_propagate_error(folder->error, machine.fault);
+    g_propagate_error(folding->error, machine.fault);
     return false;
 }
 
-bool fold_count(Folder *folder, const Expr *expr, const char *what, Range allowed, int64_t *count)
+bool fold_count(Folding *folding, const Expr *expr, const char *what, Range allowed, int64_t *count)
 {
     Value value;
-    if (!fold_constant(folder, expr, 'i', what, &value))
+    if (!fold_constant(folding, expr, 'i', what, &value))
         return false;
     *count = value.integer;
     return (*count >= allowed.min && *count <= allowed.max) ||
-           place_error(expr->place, folder->error,
+           place_error(expr->place, folding->error,
                        "%s must be from %" PRId64 " to %" PRId64 ", not %" PRId64, what,
                        allowed.min, allowed.max, *count);
 }
 
-void fold_warn(Folder *folder, Place place, const char *format, ...)
+void fold_warn(Folding *folding, Place place, const char *format, ...)
 {
-    if (folder->warnings->len == MAX_WARNINGS)
+    if (folding->warnings->len == MAX_WARNINGS)
         return;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *name = place_name(place);
-    g_ptr_array_add(folder->warnings,
-                    arena_keep(folder->program->arena, g_strconcat(name, ": ", message, NULL)));
+    g_ptr_array_add(folding->warnings,
+                    arena_keep(folding->program->arena, g_strconcat(name, ": ", message, NULL)));
 }

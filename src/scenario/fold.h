@@ -27,7 +27,7 @@ typedef struct {
     size_t folded_bytes;
     GPtrArray *warnings;
     GError **error;
-} Folder;
+} Folding;
 
 static const Fact fact_unknown = {FACT_UNKNOWN};
 
@@ -39,13 +39,14 @@ bool fact_is_integer(const Fact *fact);
 Fact fact_join(Fact a, Fact b);
 
 /* The expression to run, or NULL after an error. */
-const Expr *fold(Folder *folder, const Expr *expr, Fact *fact);
+const Expr *fold(Folding *folding, const Expr *expr, Fact *fact);
 
 /* For an expression that must be constant, of one of Function.types. `what` names it. */
-bool fold_constant(Folder *folder, const Expr *expr, char type, const char *what, Value *value);
-bool fold_count(Folder *folder, const Expr *expr, const char *what, Range allowed, int64_t *count);
+bool fold_constant(Folding *folding, const Expr *expr, char type, const char *what, Value *value);
+bool fold_count(Folding *folding, const Expr *expr, const char *what, Range allowed,
+                int64_t *count);
 
-void fold_warn(Folder *folder, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void fold_warn(Folding *folding, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The values that come from outside a scenario: -D, the defaults of \param, and the predefined. */
 bool parameters_takes(const Syntax *syntax, const char *name);
@@ -53,5 +54,5 @@ bool parameters_takes(const Syntax *syntax, const char *name);
 /* As scenario_parameters(). */
 json_t *parameters_describe(const Syntax *syntax);
 
-/* Fills in the folder's facts, and its program's parameters and key shape. */
-bool parameters_bind(Folder *folder, const ProgramSetup *setup);
+/* Fills in Folding.facts, and the program's parameters and key shape. */
+bool parameters_bind(Folding *folding, const ProgramSetup *setup);

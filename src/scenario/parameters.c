@@ -115,22 +115,22 @@ static const char *given_text(Program *program, const ProgramSetup *setup, const
     return arena_keep(program->arena, g_strdup(dumped ? dumped : json_string_value(given)));
 }
 
-static bool bind_variable(Folder *folder, const ProgramSetup *setup, uint32_t number)
+static bool bind_variable(Folding *folding, const ProgramSetup *setup, uint32_t number)
 {
-    Program *program = folder->program;
+    Program *program = folding->program;
     const Variable *variable = syntax_variable(program->syntax, number);
     const char *text = given_text(program, setup, variable->name);
     Value value = variable->parameter ? default_of(variable->parameter) : (Value){0};
-    if (text && !read_as(value.type, variable->name, text, &value, folder->error))
+    if (text && !read_as(value.type, variable->name, text, &value, folding->error))
         return false;
     if (number == VARIABLE_SCALE && value.type == VALUE_NULL) {
         value = value_integer(1);
-        fold_warn(folder, variable->read_at,
+        fold_warn(folding, variable->read_at,
                   ":scale is 1; for tables of another scale, give it with -D scale=N");
     }
     if (value.type == VALUE_NULL)
         return true;
-    folder->facts[number] = fact_constant(value);
+    folding->facts[number] = fact_constant(value);
     g_autoptr(json_t) json = to_json(value);
     g_autoptr(json_t) unsaid = variable->parameter && variable->parameter->is_undigested
                                    ? to_json(default_of(variable->parameter))
@@ -140,22 +140,22 @@ static bool bind_variable(Folder *folder, const ProgramSetup *setup, uint32_t nu
     return true;
 }
 
-static bool check_parameter(Folder *folder, uint32_t number)
+static bool check_parameter(Folding *folding, uint32_t number)
 {
-    const Variable *variable = syntax_variable(folder->program->syntax, number);
+    const Variable *variable = syntax_variable(folding->program->syntax, number);
     const Parameter *parameter = variable->parameter;
     Value min;
     Value max;
     return !parameter || !parameter->min ||
-           (fold_constant(folder, parameter->min, 'd', "a bound", &min) &&
-            fold_constant(folder, parameter->max, 'd', "a bound", &max) &&
-            check_bounds(variable->name, folder->facts[number].value, min.real, max.real,
-                         folder->error));
+           (fold_constant(folding, parameter->min, 'd', "a bound", &min) &&
+            fold_constant(folding, parameter->max, 'd', "a bound", &max) &&
+            check_bounds(variable->name, folding->facts[number].value, min.real, max.real,
+                         folding->error));
 }
 
-static bool bind_tunings(Folder *folder, const ProgramSetup *setup)
+static bool bind_tunings(Folding *folding, const ProgramSetup *setup)
 {
-    Program *program = folder->program;
+    Program *program = folding->program;
     program->keys.distribution = setup->distribution;
     for (size_t i = 0; i < G_N_ELEMENTS(tunings); i++) {
         const char *name = tunings[i].name;
@@ -163,8 +163,8 @@ static bool bind_tunings(Folder *folder, const ProgramSetup *setup)
         Value value = value_real(tunings[i].fallback);
         if (text) {
             if (!read_as(tunings[i].is_whole ? VALUE_INT : VALUE_DOUBLE, name, text, &value,
-                         folder->error) ||
-                !check_bounds(name, value, tunings[i].min, tunings[i].max, folder->error))
+                         folding->error) ||
+                !check_bounds(name, value, tunings[i].min, tunings[i].max, folding->error))
                 return false;
             json_object_set_new(program->parameters, name, to_json(value));
         }
@@ -174,10 +174,10 @@ static bool bind_tunings(Folder *folder, const ProgramSetup *setup)
     return true;
 }
 
-static void bind_predefined(Folder *folder, const ProgramSetup *setup)
+static void bind_predefined(Folding *folding, const ProgramSetup *setup)
 {
     static const Expr client_id = {EXPR_VARIABLE, VARIABLE_CLIENT_ID};
-    Fact *facts = folder->facts;
+    Fact *facts = folding->facts;
     int64_t connections = MAX(1, setup->connections);
     facts[VARIABLE_CLIENT_ID] = (Fact){FACT_INTEGER, {0, connections - 1}, .own = &client_id, 1};
     facts[VARIABLE_RANDOM_SEED] = fact_constant(value_integer((int64_t)setup->seed));
@@ -186,22 +186,22 @@ static void bind_predefined(Folder *folder, const ProgramSetup *setup)
         fact_constant(value_integer((int64_t)(random_derive(setup->seed, 0) >> 2)));
     facts[VARIABLE_THREADS] = fact_constant(value_integer(connections));
     for (uint32_t i = VARIABLE_MYSQL; i <= VARIABLE_REDIS; i++) {
-        const char *name = syntax_variable(folder->program->syntax, i)->name;
+        const char *name = syntax_variable(folding->program->syntax, i)->name;
         facts[i] = fact_constant(value_truth(g_strcmp0(name, setup->driver) == 0));
     }
 }
 
-bool parameters_bind(Folder *folder, const ProgramSetup *setup)
+bool parameters_bind(Folding *folding, const ProgramSetup *setup)
 {
-    const Syntax *syntax = folder->program->syntax;
-    bind_predefined(folder, setup);
-    if (!bind_tunings(folder, setup))
+    const Syntax *syntax = folding->program->syntax;
+    bind_predefined(folding, setup);
+    if (!bind_tunings(folding, setup))
         return false;
     for (uint32_t i = 0; i < syntax->variables->len; i++)
-        if (takes_variable(syntax, i) && !bind_variable(folder, setup, i))
+        if (takes_variable(syntax, i) && !bind_variable(folding, setup, i))
             return false;
     for (uint32_t i = 0; i < syntax->variables->len; i++)
-        if (!check_parameter(folder, i))
+        if (!check_parameter(folding, i))
             return false;
     return true;
 }

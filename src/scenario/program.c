@@ -7,7 +7,7 @@ enum { MAX_TABLES = 100000 };
 
 void compile_start_from(Compiler *compiler, const Fact *known, const Items *transaction)
 {
-    const Program *program = compiler->folder.program;
+    const Program *program = compiler->folding.program;
     compiler->in_transaction = transaction != NULL;
     for (uint32_t i = 0; i < program->variable_count; i++) {
         const Variable *variable = syntax_variable(program->syntax, i);
@@ -17,21 +17,22 @@ void compile_start_from(Compiler *compiler, const Fact *known, const Items *tran
                          (variable->set_in_several || variable->set_in != transaction);
         else if (transaction)
             may_differ = variable->set_in != NULL;
-        compiler->folder.facts[i] = may_differ ? fact_unknown : known[i];
+        compiler->folding.facts[i] = may_differ ? fact_unknown : known[i];
     }
 }
 
 void compile_use_facts(Compiler *compiler, const Fact *facts)
 {
-    memcpy(compiler->folder.facts, facts, compiler->folder.program->variable_count * sizeof(Fact));
+    memcpy(compiler->folding.facts, facts,
+           compiler->folding.program->variable_count * sizeof(Fact));
 }
 
 static bool compile_lets(Compiler *compiler)
 {
-    Program *program = compiler->folder.program;
+    Program *program = compiler->folding.program;
     const Items *lets = program->syntax->lets;
     for (uint32_t i = 0; i < program->variable_count; i++) {
-        const Fact *fact = &compiler->folder.facts[i];
+        const Fact *fact = &compiler->folding.facts[i];
         program->initial[i] = fact->type == FACT_CONSTANT ? fact->value : VALUE_UNSET;
         if (syntax_variable(program->syntax, i)->is_array)
             program->initial[i] = value_integer(0);
@@ -39,7 +40,7 @@ static bool compile_lets(Compiler *compiler)
     if (!compile_section(compiler, lets, &program->lets))
         return false;
     for (uint32_t i = 0; i < lets->len; i++) {
-        const Fact *fact = &compiler->folder.facts[syntax_item(lets, i)->variable];
+        const Fact *fact = &compiler->folding.facts[syntax_item(lets, i)->variable];
         if (fact->type != FACT_CONSTANT && !fact->own)
             return compiler_fail(
                 compiler, syntax_item(lets, i)->place,
@@ -52,7 +53,7 @@ static bool compile_lets(Compiler *compiler)
 /* A row is columns or, for Redis, one command with a key, outside any block. */
 static bool find_columns(Compiler *compiler, const TableSyntax *table, DataTable *data)
 {
-    Program *program = compiler->folder.program;
+    Program *program = compiler->folding.program;
     const Items *load = table->load;
     const char **columns = arena_make(program->arena, const char *, load->len + 1);
     data->columns = columns;
@@ -80,10 +81,10 @@ static bool name_table(Compiler *compiler, const TableSyntax *table, DataTable *
                        GHashTable *names)
 {
     Value name;
-    if (!fold_constant(&compiler->folder, table->name, 't', "a table's name", &name))
+    if (!fold_constant(&compiler->folding, table->name, 't', "a table's name", &name))
         return false;
     data->name = name.text;
-    bool is_sql = compiler->folder.program->dialect == DIALECT_SQL;
+    bool is_sql = compiler->folding.program->dialect == DIALECT_SQL;
     bool is_valid = name.length > 0;
     for (const char *c = name.text; is_sql && *c; c++)
         is_valid &= g_ascii_isalnum(*c) || strchr("_.$", *c) || *c & 0x80;
@@ -101,9 +102,9 @@ static bool compile_table_code(Compiler *compiler, const TableSyntax *table, con
     uint32_t *entries[] = {&code->create, &code->load, &code->finish};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         compile_start_from(compiler, given, NULL);
-        compiler->folder.facts[table->variable] = fact_integer(numbers);
+        compiler->folding.facts[table->variable] = fact_integer(numbers);
         if (parts[i] == table->load)
-            compiler->folder.facts[VARIABLE_ROW] = fact_integer((Range){1, INT64_MAX});
+            compiler->folding.facts[VARIABLE_ROW] = fact_integer((Range){1, INT64_MAX});
         if (!compile_section(compiler, parts[i], entries[i]))
             return false;
     }
@@ -112,8 +113,8 @@ static bool compile_table_code(Compiler *compiler, const TableSyntax *table, con
 
 static bool compile_tables(Compiler *compiler, const Fact *given)
 {
-    Folder *folder = &compiler->folder;
-    Program *program = folder->program;
+    Folding *folding = &compiler->folding;
+    Program *program = folding->program;
     g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(DataTable));
     g_autoptr(GArray) codes = g_array_new(FALSE, FALSE, sizeof(TableCode));
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -123,7 +124,7 @@ static bool compile_tables(Compiler *compiler, const Fact *given)
         TableCode code = {.variable = table->variable};
         int64_t copies;
         compile_use_facts(compiler, given);
-        if (!fold_count(folder, table->copies, "the number of tables",
+        if (!fold_count(folding, table->copies, "the number of tables",
                         (Range){0, MAX_TABLES - (int64_t)tables->len}, &copies) ||
             !find_columns(compiler, table, &data) ||
             (copies && !compile_table_code(compiler, table, given, (Range){1, copies}, &code)))
@@ -131,9 +132,9 @@ static bool compile_tables(Compiler *compiler, const Fact *given)
         compile_use_facts(compiler, given);
         for (code.number = 1; code.number <= copies; code.number++) {
             int64_t rows = 0;
-            folder->facts[table->variable] = fact_constant(value_integer(code.number));
+            folding->facts[table->variable] = fact_constant(value_integer(code.number));
             if (!name_table(compiler, table, &data, names) ||
-                (table->rows && !fold_count(folder, table->rows, "the number of rows",
+                (table->rows && !fold_count(folding, table->rows, "the number of rows",
                                             (Range){0, INT64_MAX}, &rows)))
                 return false;
             data.rows = (uint64_t)rows;
@@ -149,7 +150,7 @@ static bool compile_tables(Compiler *compiler, const Fact *given)
 
 static bool compile_checks(Compiler *compiler, const Fact *given)
 {
-    Program *program = compiler->folder.program;
+    Program *program = compiler->folding.program;
     const GPtrArray *all = program->syntax->checks;
     DataCheck *checks = arena_make(program->arena, DataCheck, all->len);
     uint32_t *entries = arena_make(program->arena, uint32_t, all->len);
@@ -181,7 +182,7 @@ static void find_carried(Program *program)
 
 static bool check_writes_can_commit(const Compiler *compiler)
 {
-    return !compiler->begin || compiler->may_end_block || !compiler->folder.program->info.writes ||
+    return !compiler->begin || compiler->may_end_block || !compiler->folding.program->info.writes ||
            compiler_fail(compiler, compiler->begin->place,
                          "nothing ends the transaction that begins here, so its writes would be "
                          "counted and never kept: add a COMMIT, or on Redis an EXEC");
@@ -189,12 +190,12 @@ static bool check_writes_can_commit(const Compiler *compiler)
 
 static bool compile_all(Compiler *compiler, const ProgramSetup *setup)
 {
-    Folder *folder = &compiler->folder;
-    Program *program = folder->program;
+    Folding *folding = &compiler->folding;
+    Program *program = folding->program;
     size_t facts_size = program->variable_count * sizeof(Fact);
-    if (!parameters_bind(folder, setup) || !compile_lets(compiler))
+    if (!parameters_bind(folding, setup) || !compile_lets(compiler))
         return false;
-    g_autofree Fact *given = g_memdup2(folder->facts, facts_size);
+    g_autofree Fact *given = g_memdup2(folding->facts, facts_size);
     g_autofree Fact *connected = NULL;
     for (size_t section = 0; section < G_N_ELEMENTS(program->sections); section++) {
         compile_start_from(compiler, given, NULL);
@@ -202,7 +203,7 @@ static bool compile_all(Compiler *compiler, const ProgramSetup *setup)
                              &program->sections[section]))
             return false;
         if (section == SECTION_CONNECT)
-            connected = g_memdup2(folder->facts, facts_size);
+            connected = g_memdup2(folding->facts, facts_size);
     }
     find_carried(program);
     return compile_transactions(compiler, given, connected) && check_writes_can_commit(compiler) &&
@@ -244,7 +245,7 @@ Program *program_compile(const Scenario *scenario, const ProgramSetup *setup, GE
     g_autoptr(GArray) statements = g_array_new(FALSE, FALSE, sizeof(ProgramStatement));
     g_autoptr(GString) text = g_string_new(NULL);
     Compiler compiler = {
-        .folder = {.program = program, .facts = facts, .warnings = warnings, .error = error},
+        .folding = {.program = program, .facts = facts, .warnings = warnings, .error = error},
         .prepared = setup->prepared && program->dialect == DIALECT_SQL,
         .only_data = setup->only_data,
         .code = code,
