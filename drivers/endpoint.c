@@ -222,6 +222,11 @@ static void append_hosts(GString *text, const Endpoint *endpoint)
     }
 }
 
+bool endpoint_is_local_address(const char *address)
+{
+    return !address || g_str_has_prefix(address, "127.") || g_str_equal(address, "::1");
+}
+
 char *endpoint_name(const Endpoint *endpoint)
 {
     GString *name = g_string_new(endpoint->socket);

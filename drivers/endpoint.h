@@ -41,6 +41,9 @@ const char *endpoint_option(const Endpoint *endpoint, const char *name);
 /* Looks the names up once, since the client libraries would block a loop to do it. */
 bool endpoint_resolve(Endpoint *endpoint, GError **error);
 
+/* Whether a resolved address is on loopback, or is NULL as that of a socket is. */
+bool endpoint_is_local_address(const char *address);
+
 /* "db1:3306", "db1:3306,db2:3306" or the socket's path: for messages, and to tell servers apart. */
 char *endpoint_name(const Endpoint *endpoint);
 

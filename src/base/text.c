@@ -110,3 +110,8 @@ bool text_read_settings(const char *path, TextTakeSetting take, void *data, GErr
     }
     return lines != NULL;
 }
+
+int text_compare(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}

@@ -23,3 +23,6 @@ typedef bool (*TextTakeSetting)(void *data, char *name, char *value, GError **er
 /* Reads such a file as text_read_file() does, and skips empty lines and comments. An error begins
  * with the file's name and the line. */
 bool text_read_settings(const char *path, TextTakeSetting take, void *data, GError **error);
+
+/* For sorting an array of texts by their bytes. */
+int text_compare(const void *a, const void *b);

@@ -81,12 +81,6 @@ char *list_ids(const GPtrArray *runs)
     return g_string_free(text, FALSE);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    int64_t first = (*(Run *const *)a)->id, second = (*(Run *const *)b)->id;
-    return (first > second) - (first < second);
-}
-
 GPtrArray *list_named(const Arguments *arguments, Store *store, GError **error)
 {
     g_autoptr(GPtrArray) runs = arguments->word_count
@@ -105,9 +99,9 @@ GPtrArray *list_named(const Arguments *arguments, Store *store, GError **error)
             g_ptr_array_extend_and_steal(runs, named);
         }
     }
-    g_ptr_array_sort(runs, compare_ids);
+    g_ptr_array_sort(runs, run_compare_ids);
     for (guint i = runs->len; i-- > 1;)
-        if (compare_ids(&runs->pdata[i], &runs->pdata[i - 1]) == 0)
+        if (run_compare_ids(&runs->pdata[i], &runs->pdata[i - 1]) == 0)
             g_ptr_array_remove_index(runs, i);
     return g_steal_pointer(&runs);
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/notice.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "data/decide.h"
 #include "data/load.h"
@@ -173,18 +174,13 @@ static bool drop_tables(Work *work, GError **error)
     return true;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Removing the keys under one prefix would take the other's with them. */
 static bool check_prefixes(const Work *work, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; !work->tables->columns && i < work->info->table_count; i++)
         g_ptr_array_add(names, (char *)work->info->tables[i].name);
-    g_ptr_array_sort(names, by_text);
+    g_ptr_array_sort(names, text_compare);
     for (guint i = 1; i < names->len; i++)
         if (g_str_has_prefix(names->pdata[i], names->pdata[i - 1]))
             return error_usage(error,

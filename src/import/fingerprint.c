@@ -1,5 +1,5 @@
+#include "base/text.h"
 #include "import/files.h"
-
 #include "import/import.h"
 
 #include <string.h>
@@ -39,7 +39,7 @@ char *fingerprint_digest(const Run *run, const json_t *shape)
         g_ptr_array_add(keys, cell_key(run->cells->pdata[i]));
         g_hash_table_insert(places, keys->pdata[i], GUINT_TO_POINTER(i));
     }
-    g_ptr_array_sort(keys, import_compare_texts);
+    g_ptr_array_sort(keys, text_compare);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     for (guint i = 0; i < keys->len; i++) {
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, keys->pdata[i]));
@@ -48,7 +48,7 @@ char *fingerprint_digest(const Run *run, const json_t *shape)
         g_autoptr(GStringChunk) chunk = g_string_chunk_new(4096);
         for (guint j = 0; j < repeats_within(run, place, shape); j++)
             g_ptr_array_add(texts, figures_text(cell->repeats->pdata[j], chunk));
-        g_ptr_array_sort(texts, import_compare_texts);
+        g_ptr_array_sort(texts, text_compare);
         for (guint j = 0; j < texts->len; j++) {
             g_checksum_update(sum, keys->pdata[i], -1);
             g_checksum_update(sum, texts->pdata[j], (gssize)strlen(texts->pdata[j]) + 1);

@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include "base/text.h"
 #include "scenario/scenario.h"
 
 const Importer *const importers[] = {
@@ -124,7 +125,7 @@ char *import_mix(json_t *amounts, int step)
         double percent = step * round(100 * json_number_value(amount) / total / step);
         g_ptr_array_add(shares, g_strdup_printf("%s %.0f%%", lower, percent));
     }
-    g_ptr_array_sort(shares, import_compare_texts);
+    g_ptr_array_sort(shares, text_compare);
     g_ptr_array_add(shares, NULL);
     return g_strjoinv(", ", (char **)shares->pdata);
 }
@@ -146,11 +147,6 @@ char *import_plain_name(const char *text)
         g_string_append_c(name, g_ascii_tolower(*at));
     }
     return g_string_free(name->len ? name : g_string_append(name, "unnamed"), FALSE);
-}
-
-int import_compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 char *import_workload_name(const char *name)

@@ -93,9 +93,6 @@ char *import_mix(json_t *amounts, int step);
 /* In small letters, with one _ for each run of other signs than letters and digits. */
 char *import_plain_name(const char *text);
 
-/* For sorting an array of texts. */
-int import_compare_texts(const void *a, const void *b);
-
 /* A built-in scenario's full name if that is what `name` means, in any letter case; else a copy. */
 char *import_workload_name(const char *name);
 

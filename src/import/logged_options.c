@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "import/transcript.h"
 
 #include <string.h>
@@ -74,7 +75,7 @@ void logged_keep(json_t *options, const char *expression, Cell *cell)
         if (!g_regex_match_simple("://\\S*@|passw|identified by", option, G_REGEX_CASELESS, 0))
             g_ptr_array_add(kept, g_steal_pointer(&option));
     }
-    g_ptr_array_sort(kept, import_compare_texts);
+    g_ptr_array_sort(kept, text_compare);
     g_ptr_array_add(kept, NULL);
     g_autofree char *joined = g_strjoinv(" ", (char **)kept->pdata);
     if (*joined)

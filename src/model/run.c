@@ -127,3 +127,9 @@ void run_note(Run *run, const char *format, ...)
     }
     json_array_append(run->notes, note);
 }
+
+int run_compare_ids(const void *a, const void *b)
+{
+    int64_t first = (*(Run *const *)a)->id, second = (*(Run *const *)b)->id;
+    return (first > second) - (first < second);
+}

@@ -45,6 +45,9 @@ Run *run_copy(const Run *run);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
+/* For sorting an array of Run. */
+int run_compare_ids(const void *a, const void *b);
+
 /* The facts of the host that was measured, hosts.server. Null or NULL where they are unknown. */
 json_t *run_host_facts(const Run *run);
 

@@ -8,11 +8,6 @@ enum { SHOWN_BEFORE = 100, SHOWN_AFTER = 60 };
 
 const char *const dialect_names[] = {"sql", "redis", NULL};
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GStrv source_builtin_names(Dialect dialect)
 {
     g_autofree char *ending = g_strconcat(".", dialect_names[dialect], NULL);
@@ -24,7 +19,7 @@ GStrv source_builtin_names(Dialect dialect)
         name[strlen(name) - strlen(ending)] = '\0';
         g_ptr_array_add(names, name);
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, FALSE);
 }

@@ -306,12 +306,6 @@ GPtrArray *store_nights(Store *store, const Run *run, guint count, StoreNeeds ne
     return load_where(store, condition, run->label, needs, error);
 }
 
-static int by_id(const void *a, const void *b)
-{
-    int64_t first = (*(Run *const *)a)->id, second = (*(Run *const *)b)->id;
-    return (first > second) - (first < second);
-}
-
 GPtrArray *store_unrestored(Store *store, GError **error)
 {
     g_autoptr(GPtrArray) runs = load_where(store, HAS_UNDO, NULL, STORE_HEADS, error);
@@ -327,7 +321,7 @@ GPtrArray *store_unrestored(Store *store, GError **error)
         store_upgrade_run(run);
         g_ptr_array_add(runs, run);
     }
-    g_ptr_array_sort(runs, by_id);
+    g_ptr_array_sort(runs, run_compare_ids);
     return ok ? g_steal_pointer(&runs) : NULL;
 }
 

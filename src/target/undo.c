@@ -81,7 +81,7 @@ static json_t *read_identity(Target *target)
     if (!settings)
         return NULL;
     const char *address = target->endpoint->socket ? NULL : target->endpoint->hosts[0].address;
-    bool is_here = !address || g_str_has_prefix(address, "127.") || g_str_equal(address, "::1");
+    bool is_here = endpoint_is_local_address(address);
     const Setting *host = settings_find(settings, "hostname");
     g_autoptr(GString) text = g_string_new(host      ? host->value
                                            : is_here ? g_get_host_name()

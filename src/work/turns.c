@@ -30,8 +30,7 @@ static const char *machine_of(const Target *target)
     const char *address = target->endpoint->hosts[0].address;
     if (boot_id(target, "server") && !target->ops->has_own_host)
         return boot_id(target, "server");
-    bool is_local = !address || g_str_has_prefix(address, "127.") || g_str_equal(address, "::1");
-    return is_local ? boot_id(target, "client") : address;
+    return endpoint_is_local_address(address) ? boot_id(target, "client") : address;
 }
 
 /* The server's own where it is known, as a socket, a second name or a pooler may lead to it. */
