@@ -34,8 +34,7 @@ Setting *settings_add(GPtrArray *settings, const char *name, const char *value)
 const Setting *settings_find(const GPtrArray *settings, const char *name)
 {
     g_autofree char *wanted = g_strdelimit(g_strdup(name), "-", '_');
-    for (guint i = 0; i < settings->len; i++) {
-        const Setting *setting = settings->pdata[i];
+    FOR_EACH (const Setting, setting, settings) {
         g_autofree char *own = g_strdelimit(g_strdup(setting->name), "-", '_');
         if (g_ascii_strcasecmp(own, wanted) == 0)
             return setting;
@@ -108,8 +107,7 @@ void settings_record(const DriverSettings *driver, GPtrArray *settings, json_t *
         g_regex_new(driver->incidental, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     json_t *compared = json_object(), *others = json_array();
     g_ptr_array_sort(settings, by_name);
-    for (guint i = 0; i < settings->len; i++) {
-        const Setting *setting = settings->pdata[i];
+    FOR_EACH (const Setting, setting, settings) {
         if (is_secret(secrets, setting->name, setting->value))
             continue;
         g_autofree char *both = g_strconcat(setting->name, "=", setting->value, NULL);

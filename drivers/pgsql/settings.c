@@ -156,9 +156,7 @@ static bool write_setting(Client *client, const char *name, const char *value, G
 static char *url_text(const char *given, json_t *values)
 {
     GString *text = g_string_new(given ? given : g_getenv("PGOPTIONS"));
-    const char *name;
-    const json_t *value;
-    json_object_foreach (values, name, value) {
+    FOR_EACH_MEMBER (name, value, values) {
         g_string_append_printf(text, " -c %s=", name);
         for (const char *c = json_string_value(value); *c; c++)
             g_string_append_printf(text, "%s%c", *c == '\\' || g_ascii_isspace(*c) ? "\\" : "", *c);

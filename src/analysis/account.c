@@ -72,10 +72,8 @@ static double sampled_us(const Repeat *repeat, Part part)
 {
     g_autofree char *prefix = g_strdup_printf("wait.%s.", part_table[part].name);
     double sum = 0 * repeat_counter(repeat, plain_inputs[IN_SERVER].counter);
-    for (guint i = 0; i < repeat->counters->len; i++) {
-        const Counter *counter = &g_array_index(repeat->counters, Counter, i);
+    FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
         sum += g_str_has_prefix(counter->name, prefix) ? counter->value : 0;
-    }
     return sum;
 }
 

@@ -7,19 +7,16 @@ static json_t *find_varying(const GPtrArray *runs)
 {
     json_t *varying = json_object();
     g_autoptr(json_t) first_of_workload = json_object();
-    for (guint r = 0; r < runs->len; r++) {
-        const GPtrArray *cells = ((const Run *)runs->pdata[r])->cells;
-        for (guint c = 0; c < cells->len; c++) {
-            const Cell *cell = cells->pdata[c];
+    FOR_EACH (const Run, run, runs) {
+        const GPtrArray *cells = run->cells;
+        FOR_EACH (const Cell, cell, cells) {
             g_autoptr(json_t) texts = cell_coordinates(cell);
             if (!flags_has(first_of_workload, cell->workload))
                 json_object_set(first_of_workload, cell->workload, texts);
             g_autoptr(json_t) unlike = json_object();
             coordinates_add_unlike(unlike, texts,
                                    json_object_get(first_of_workload, cell->workload));
-            const char *name;
-            json_t *unused;
-            json_object_foreach (unlike, name, unused) {
+            FOR_EACH_MEMBER (name, unused, unlike) {
                 if (!flags_has(varying, name))
                     json_object_set_new(varying, name, json_object());
                 json_object_set_new(json_object_get(varying, name), cell->workload, json_true());
@@ -32,9 +29,7 @@ static json_t *find_varying(const GPtrArray *runs)
 static void explain_no_choice(json_t *varying, const char *typed_name, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    const char *name;
-    json_t *unused;
-    json_object_foreach (varying, name, unused)
+    FOR_EACH_MEMBER (name, unused, varying)
         g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
     error_usage(error, "--across: no workload was measured at several values of '%s'; %s%s",
                 typed_name, list->len ? "these do vary: " : "nothing else varies either",
@@ -65,8 +60,8 @@ static Run *part_of(const Run *run, const Cell *cell, const char *name)
 /* What to call the side whose cells lack the coordinate. A setting's own value may be "none". */
 static const char *name_unset(const GPtrArray *runs, const char *name)
 {
-    for (guint r = 0; r < runs->len; r++) {
-        const GPtrArray *cells = ((const Run *)runs->pdata[r])->cells;
+    FOR_EACH (const Run, run, runs) {
+        const GPtrArray *cells = run->cells;
         for (guint c = 0; c < cells->len; c++) {
             g_autofree char *value = cell_coordinate(cells->pdata[c], name);
             if (g_strcmp0(value, "none") == 0)
@@ -108,8 +103,7 @@ GArray *across_split(GPtrArray *runs, const char *typed_name, GError **error)
     const char *unset = name_unset(runs, name);
     GArray *sides = g_array_new(false, false, sizeof(Side));
     g_array_set_clear_func(sides, (GDestroyNotify)side_clear);
-    for (guint r = 0; r < runs->len; r++) {
-        const Run *run = runs->pdata[r];
+    FOR_EACH (const Run, run, runs) {
         for (guint c = 0; c < run->cells->len; c++) {
             Cell *cell = run->cells->pdata[c];
             if (!flags_has(json_object_get(varying, name), cell->workload))
@@ -142,9 +136,7 @@ GPtrArray *across_split_server(const GPtrArray *runs)
     GPtrArray *splits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     const GPtrArray *cells = ((const Run *)runs->pdata[0])->cells;
     g_autoptr(json_t) varying = find_varying(runs);
-    const char *name;
-    json_t *unused;
-    json_object_foreach (varying, name, unused) {
+    FOR_EACH_MEMBER (name, unused, varying) {
         if (cells->len == 0 || !cell_changes_server(cells->pdata[0], name))
             continue;
         g_autoptr(GPtrArray) copies = g_ptr_array_copy((GPtrArray *)runs, copy_run, NULL);

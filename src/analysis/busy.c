@@ -29,11 +29,9 @@ double busy_share(const Cell *cell)
 const char *busy_program(const Cell *cell)
 {
     const Repeat *busiest = NULL;
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, cell->repeats)
         if (repeat->busy_with && (!busiest || share_of(repeat) > share_of(busiest)))
             busiest = repeat;
-    }
     return busiest ? busiest->busy_with : NULL;
 }
 
@@ -81,8 +79,7 @@ static void excuse_section(Comparison *comparison, MetricRows *section)
     double mean[SIDES] = {0};
     const Cell *busiest[SIDES] = {NULL};
     bool is_busy[SIDES + 1] = {false};
-    for (guint i = 0; i < section->rows->len; i++) {
-        Row *row = section->rows->pdata[i];
+    FOR_EACH (Row, row, section->rows) {
         if (!row->judged)
             continue;
         double lost[SIDES] = {level_lost(row, REFERENCE), level_lost(row, CANDIDATE)};

@@ -59,8 +59,7 @@ static void take_samples(const Comparison *comparison, Row *row, int side)
     GArray *samples = g_array_sized_new(false, false, sizeof(Sample), repeats->len);
     const char *kind = row->kind ? row->kind : comparison->criteria.kind;
     double sum = 0;
-    for (guint i = 0; i < repeats->len; i++) {
-        const Repeat *repeat = repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, repeats) {
         Sample sample = pairing_sample(&comparison->pairing, side, repeat,
                                        metric_value(row->metric, kind, repeat));
         g_array_append_val(samples, sample);
@@ -142,8 +141,7 @@ static bool has_kind(const Cell *cell, const char *name, uint64_t min_transactio
 static void add_kinds(Comparison *comparison)
 {
     const GPtrArray *rows = comparison->sections[0].rows;
-    for (guint i = 0; i < rows->len; i++) {
-        const Row *row = rows->pdata[i];
+    FOR_EACH (const Row, row, rows) {
         const Cell *cell = row->cells[REFERENCE], *other = row->cells[CANDIDATE];
         if (!row->judged || cell->rate == 0)
             continue;
@@ -209,12 +207,10 @@ static char *describe_cells(const RunSet *set)
 
 static bool has_metric(const MetricRows *section, Metric metric)
 {
-    for (guint i = 0; i < section->rows->len; i++) {
-        const Row *row = section->rows->pdata[i];
+    FOR_EACH (const Row, row, section->rows)
         if (metric_is_value(metric) ||
             (row->metric == metric && !(row->flaws & 1U << FLAW_NO_FIGURE)))
             return true;
-    }
     return false;
 }
 
@@ -257,8 +253,7 @@ static bool is_worse(const Row *row, const Row *other)
 static void sum_up(MetricRows *section)
 {
     double loss = 0;
-    for (guint i = 0; i < section->rows->len; i++) {
-        const Row *row = section->rows->pdata[i];
+    FOR_EACH (const Row, row, section->rows) {
         if (!row->judged)
             continue;
         bool higher = row->evidence.samples.higher_is_better;
@@ -354,11 +349,9 @@ void comparison_conclude(Comparison *comparison)
             verdict_excuse(slower->pdata[i], EXCUSE_NONE);
     }
     comparison->worst = NULL;
-    for (guint i = 0; i < comparison->rows->len; i++) {
-        const Row *row = comparison->rows->pdata[i];
+    FOR_EACH (const Row, row, comparison->rows)
         if (row->judged && (!comparison->worst || is_worse(row, comparison->worst)))
             comparison->worst = row;
-    }
     comparison->verdict = verdict_of(comparison);
 }
 

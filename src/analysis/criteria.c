@@ -73,9 +73,7 @@ bool criteria_check_kind(const Criteria *criteria, const json_t *known, GError *
     if (json_object_size(known) == 0)
         return error_usage(error, "--kind: these runs record no kinds of transaction");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    const char *name;
-    const json_t *unused;
-    json_object_foreach ((json_t *)known, name, unused)
+    FOR_EACH_MEMBER (name, unused, (json_t *)known)
         g_ptr_array_add(names, (void *)name);
     g_ptr_array_add(names, NULL);
     text_unknown(error, "kind of transaction", criteria->kind, (const char *const *)names->pdata);

@@ -32,8 +32,7 @@ static void add_texts(GPtrArray *list, DifferenceKind kind, const char *name, co
 {
     if (!before || !after || g_str_equal(before, after))
         return;
-    for (guint i = 0; i < list->len; i++) {
-        const Difference *known = list->pdata[i];
+    FOR_EACH (const Difference, known, list) {
         /* A parameter may have a fact's name, and must void the verdict all the same. */
         bool is_fact = known->kind == DIFFERENCE_KERNEL || known->kind == DIFFERENCE_SETUP;
         if (g_str_equal(known->name, name) && !(is_fact && kind == DIFFERENCE_LOAD))
@@ -185,9 +184,7 @@ static void add_sysctls(GPtrArray *list, Pair host)
     Pair sysctls = member(host, RUN_SYSCTLS), release = member(host, "kernel");
     DifferenceKind kind =
         json_equal(release.before, release.after) ? DIFFERENCE_SETUP : DIFFERENCE_KERNEL;
-    const char *name;
-    const json_t *value;
-    json_object_foreach (sysctls.before == sysctls.after ? NULL : sysctls.before, name, value) {
+    FOR_EACH_MEMBER (name, value, sysctls.before == sysctls.after ? NULL : sysctls.before) {
         const char *before = json_string_value(value), *after = json_get_text(sysctls.after, name);
         if (before && after && !sysctls_are_alike(name, before, after))
             add_texts(list, kind, name, before, after);
@@ -239,9 +236,7 @@ static void add_options(GPtrArray *list, const Run *before, const Run *after)
 {
     json_t *ours = json_object_get(before->plan, "options");
     json_t *theirs = json_object_get(after->plan, "options");
-    const char *name;
-    const json_t *value;
-    json_object_foreach (ours, name, value) {
+    FOR_EACH_MEMBER (name, value, ours) {
         g_autofree char *flag = g_strconcat("--", name, NULL);
         add_member(list, DIFFERENCE_SETUP, flag, (Pair){ours, theirs}, name, NULL);
     }
@@ -266,9 +261,7 @@ static void add_table(GPtrArray *list, const char *table, Pair facts)
 
 static void add_tables(GPtrArray *list, Pair tables)
 {
-    const char *name;
-    const json_t *unused;
-    json_object_foreach (tables.before, name, unused)
+    FOR_EACH_MEMBER (name, unused, tables.before)
         add_table(list, name, member(tables, name));
 }
 
@@ -314,9 +307,7 @@ static void add_settings(GPtrArray *list, const Run *before_run, const Cell *bef
     g_autoptr(json_t) set_after = coordinates_of(after, true);
     g_autoptr(json_t) all = json_copy(set_before);
     json_object_update(all, set_after);
-    const char *name;
-    json_t *unused;
-    json_object_foreach (all, name, unused) {
+    FOR_EACH_MEMBER (name, unused, all) {
         for (guint i = list->len; i-- > 0;) {
             const Difference *known = list->pdata[i];
             if (known->kind == DIFFERENCE_SETUP && g_str_equal(known->name, name))
@@ -357,10 +348,8 @@ void differences_add_cells(GPtrArray *differences, const Run *before_run, const 
 char *differences_names(const GPtrArray *differences, DifferenceKind kind)
 {
     GString *names = g_string_new(NULL);
-    for (guint i = 0; i < differences->len; i++) {
-        const Difference *difference = differences->pdata[i];
+    FOR_EACH (const Difference, difference, differences)
         if (difference->kind == kind)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", difference->name);
-    }
     return g_string_free(names, false);
 }

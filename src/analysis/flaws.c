@@ -103,8 +103,7 @@ static bool was_down(const Cell *reference, const Cell *candidate)
     bool is_slow_work =
         in_any_repeat(candidate, has_stall) || in_any_repeat(candidate, has_unfinished);
     double down_s = 0, all_s = 0;
-    for (guint i = 0; i < reference->repeats->len; i++) {
-        const Repeat *repeat = reference->repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, reference->repeats) {
         all_s += repeat->seconds;
         for (guint j = 0; j < repeat->outages->len; j++)
             down_s += g_array_index(repeat->outages, Outage, j).seconds;
@@ -127,8 +126,7 @@ static Estimate gain_from_turns(const Cell *cell)
 {
     g_autofree double *gains = g_new(double, cell->repeats->len);
     size_t count = 0;
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, cell->repeats) {
         gains[count] = log(repeat->value / repeat_counter(repeat, METRIC_UNBROKEN));
         count += isfinite(gains[count]) != 0;
     }

@@ -8,9 +8,7 @@
 
 static bool has_less_data(const Run *reference, const Run *candidate)
 {
-    const char *name;
-    const json_t *before;
-    json_object_foreach (json_object_get(reference->server, RUN_TABLES), name, before) {
+    FOR_EACH_MEMBER (name, before, json_object_get(reference->server, RUN_TABLES)) {
         const json_t *after = json_object_get(json_object_get(candidate->server, RUN_TABLES), name);
         if (json_get_figure(after, "rows") < MIN_ROWS_SHARE * json_get_figure(before, "rows") ||
             json_get_figure(after, "bytes") + MIN_SIZE_GAP_BYTES <
@@ -57,8 +55,7 @@ Flaws flaws_of_data(RunSet *const sets[SIDES], const Totals totals[SIDES], Flaws
     bool is_colder =
         others & 1U << FLAW_HIT_RATE && totals[REFERENCE].hit_rate < totals[CANDIDATE].hit_rate;
     const Run *candidate = run_set_newest(sets[CANDIDATE]);
-    for (guint i = 0; i < sets[REFERENCE]->runs->len; i++) {
-        const Run *reference = sets[REFERENCE]->runs->pdata[i];
+    FOR_EACH (const Run, reference, sets[REFERENCE]->runs) {
         if (has_less_data(reference, candidate))
             flaws |= 1U << FLAW_LESS_DATA;
         if (was_left_moved(reference, candidate) || was_left_moved(candidate, reference))

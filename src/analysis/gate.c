@@ -141,12 +141,10 @@ static bool has_same_rows(const Comparison *one, const Comparison *other)
 static GPtrArray *earlier_runs(const Gate *gate, const Run *tonight)
 {
     GPtrArray *earlier = g_ptr_array_new();
-    for (guint i = 0; i < gate->runs->len; i++) {
-        Run *run = gate->runs->pdata[i];
+    FOR_EACH (Run, run, gate->runs)
         if (run->complete && run->id < tonight->id && run->started_us <= tonight->started_us &&
             g_str_equal(run->label, tonight->label) && !side_has_run(gate->reference, run))
             g_ptr_array_add(earlier, run);
-    }
     if (earlier->len > GATE_NIGHTS)
         g_ptr_array_remove_range(earlier, 0, earlier->len - GATE_NIGHTS);
     return earlier;
@@ -169,8 +167,8 @@ static GPtrArray *sound_nights(Gate *gate, const GPtrArray *earlier, const Compa
 
 static bool is_within_tolerance(const Comparison *night)
 {
-    for (guint i = 0; i < night->rows->len; i++) {
-        const Grading *grading = &((const Row *)night->rows->pdata[i])->evidence.grading;
+    FOR_EACH (const Row, row, night->rows) {
+        const Grading *grading = &row->evidence.grading;
         if (grading->change < grading->limit)
             return false;
     }
@@ -182,13 +180,11 @@ static bool is_within_tolerance(const Comparison *night)
 static void borrow_unchanged_nights(Comparison *tonight, const GPtrArray *nights)
 {
     g_autoptr(GPtrArray) unchanged = g_ptr_array_new();
-    for (guint n = 0; n < nights->len; n++) {
-        const Comparison *night = nights->pdata[n];
+    FOR_EACH (const Comparison, night, nights)
         if (tonight->pairing.boots[REFERENCE] + unchanged->len < ENOUGH_REFERENCE_RUNS &&
             is_within_tolerance(night) && night->differences->len == 0 &&
             run_kernel(run_set_newest(night->sets[CANDIDATE])))
             g_ptr_array_add(unchanged, (void *)night);
-    }
     if (unchanged->len > 0)
         nights_borrow(tonight, unchanged);
 }
@@ -210,8 +206,7 @@ static const Cell *only_unclear_cell(const Comparison *comparison)
 {
     const Cell *unclear = NULL;
     bool has_others = false;
-    for (guint i = 0; i < comparison->rows->len; i++) {
-        const Row *row = comparison->rows->pdata[i];
+    FOR_EACH (const Row, row, comparison->rows) {
         if (!row->judged || row->evidence.grading.grade == GRADE_OK)
             continue;
         Excuse excuse = row->evidence.grading.excuse;
@@ -220,10 +215,8 @@ static const Cell *only_unclear_cell(const Comparison *comparison)
             return NULL;
         unclear = row->cells[CANDIDATE];
     }
-    for (guint i = 0; i < comparison->rows->len; i++) {
-        const Row *row = comparison->rows->pdata[i];
+    FOR_EACH (const Row, row, comparison->rows)
         has_others |= row->judged && row->cells[CANDIDATE] != unclear;
-    }
     return has_others && comparison->verdict == VERDICT_INCONCLUSIVE ? unclear : NULL;
 }
 

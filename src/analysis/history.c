@@ -69,8 +69,7 @@ static void add_night(History *history, GHashTable *by_key, guint night, const C
                       guint nth)
 {
     const Run *run = history->runs->pdata[night];
-    for (guint i = 0; i < run->cells->len; i++) {
-        Cell *cell = run->cells->pdata[i];
+    FOR_EACH (Cell, cell, run->cells) {
         Metric metric = metric_of_cell(criteria->metrics[nth], cell);
         Estimate value = metric_mean(metric, criteria->kind, cell);
         if (!criteria_cover(criteria, nth, cell) || !(value.mean >= 0))
@@ -150,8 +149,8 @@ History *history_new(GPtrArray *runs, const Side *reference, Criteria criteria, 
                          criteria.tolerance};
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    for (guint n = 0; n < runs->len; n++)
-        g_ptr_array_extend(cells, ((const Run *)runs->pdata[n])->cells, NULL, NULL);
+    FOR_EACH (const Run, run, runs)
+        g_ptr_array_extend(cells, run->cells, NULL, NULL);
     if (!criteria_check_cells(&criteria, cells, error))
         return NULL;
     for (guint nth = 0; nth < criteria.metric_count; nth++)

@@ -47,9 +47,7 @@ static char *key_of(const Cell *cell, const json_t *axes_of_group)
     g_autofree char *group = group_of(cell);
     g_autoptr(json_t) texts = cell_coordinates(cell);
     GString *key = g_string_new(group);
-    const char *name;
-    json_t *unused;
-    json_object_foreach (json_object_get(axes_of_group, group), name, unused) {
+    FOR_EACH_MEMBER (name, unused, json_object_get(axes_of_group, group)) {
         const char *text = json_get_text(texts, name);
         g_string_append_printf(key, "\n%s", text ? text : "");
     }
@@ -66,9 +64,7 @@ GPtrArray *match_cells(const GPtrArray *cells, const GPtrArray *others, const js
         if (kind->traits & COORDINATE_AXIS)
             json_array_append_new(if_known, json_string(kind->name));
     json_array_extend(if_known, (json_t *)swept);
-    const char *group;
-    json_t *axes;
-    json_object_foreach (axes_of_group, group, axes) {
+    FOR_EACH_MEMBER (group, axes, axes_of_group) {
         for (size_t i = 0; i < json_array_size(if_known); i++) {
             const char *name = json_string_value(json_array_get(if_known, i));
             if (flags_has(json_object_get(ours, group), name) &&
@@ -117,9 +113,7 @@ char *match_filter_of(const GPtrArray *cells, const Cell *cell)
     g_autoptr(Identity) identity = identity_new(cells);
     g_autoptr(json_t) texts = cell_coordinates(cell);
     GString *filter = g_string_new(NULL);
-    const char *name;
-    json_t *text;
-    json_object_foreach (texts, name, text) {
+    FOR_EACH_MEMBER (name, text, texts) {
         if (flags_has(identity->columns, name))
             g_string_append_printf(filter, "%s%s=%s", filter->len ? "," : "", name,
                                    json_string_value(text));

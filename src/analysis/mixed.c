@@ -28,9 +28,7 @@ static bool knows_all_of(const json_t *facts, json_t *others)
 {
     if (facts == others)
         return true;
-    const char *name;
-    json_t *other;
-    json_object_foreach (others, name, other) {
+    FOR_EACH_MEMBER (name, other, others) {
         const json_t *own = json_object_get(facts, name);
         if (!json_is_null(other) && (!own || json_is_null(own) || !knows_all_of(own, other)))
             return false;
@@ -43,11 +41,9 @@ char *mixed_describe(const GPtrArray *runs, MixedFacts facts)
     /* What a run did not record is no difference, so two runs may each be like a third and unlike
      * each other. Each is therefore compared with every earlier run that recorded something new. */
     g_autoptr(GPtrArray) witnesses = g_ptr_array_new();
-    for (guint i = 0; i < runs->len; i++) {
-        Run *run = runs->pdata[i];
+    FOR_EACH (Run, run, runs) {
         bool is_covered = false;
-        for (guint w = 0; w < witnesses->len; w++) {
-            const Run *witness = witnesses->pdata[w];
+        FOR_EACH (const Run, witness, witnesses) {
             char *text = describe_pair(witness, run, facts);
             if (text)
                 return text;

@@ -1,14 +1,5 @@
 #include "analysis/noise.h"
 
-#define FOR_EACH_REPEAT(repeat, run)                                                               \
-    for (guint c = 0; c < (run)->cells->len; c++)                                                  \
-        for (guint r = 0; ((repeat) = nth_repeat((run)->cells->pdata[c], r)); r++)
-
-static const Repeat *nth_repeat(const Cell *cell, guint index)
-{
-    return index < cell->repeats->len ? cell->repeats->pdata[index] : NULL;
-}
-
 static const char *boot_of(const Repeat *repeat)
 {
     return repeat->boot ? repeat->boot : "";
@@ -18,9 +9,9 @@ static const char *boot_of(const Repeat *repeat)
 static json_t *boots_of(const Run *run)
 {
     json_t *boots = json_object();
-    const Repeat *repeat;
-    FOR_EACH_REPEAT (repeat, run)
-        json_object_set_new(boots, boot_of(repeat), json_true());
+    FOR_EACH (const Cell, cell, run->cells)
+        FOR_EACH (const Repeat, repeat, cell->repeats)
+            json_object_set_new(boots, boot_of(repeat), json_true());
     return boots;
 }
 
@@ -62,15 +53,16 @@ static void number_side(Pairing *pairing, int side, const GPtrArray *runs, const
     g_autoptr(json_t) boots = json_object();
     pairing->samples[side] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < runs->len; i++) {
-        const Repeat *repeat;
-        FOR_EACH_REPEAT (repeat, (const Run *)runs->pdata[i]) {
-            char index[sizeof "4294967295"];
-            g_snprintf(index, sizeof index, "%u", repeat->index);
-            Sample sample = {0, number_of(boots, i, boot_of(repeat)),
-                             number_of(rounds, partners ? partners[i] : i, index)};
-            g_hash_table_insert(pairing->samples[side], (void *)repeat,
-                                g_memdup2(&sample, sizeof sample));
-        }
+        const Run *run = runs->pdata[i];
+        FOR_EACH (const Cell, cell, run->cells)
+            FOR_EACH (const Repeat, repeat, cell->repeats) {
+                char index[sizeof "4294967295"];
+                g_snprintf(index, sizeof index, "%u", repeat->index);
+                Sample sample = {0, number_of(boots, i, boot_of(repeat)),
+                                 number_of(rounds, partners ? partners[i] : i, index)};
+                g_hash_table_insert(pairing->samples[side], (void *)repeat,
+                                    g_memdup2(&sample, sizeof sample));
+            }
     }
     pairing->boots[side] = (guint)json_object_size(boots);
 }

@@ -45,8 +45,7 @@ bool requirements_judge(Requirements *requirements, const RunSet *set, const Cri
     for (guint b = 0; b < criteria->bounds.count; b++) {
         const Bound *bound = &criteria->bounds.items[b];
         bool measured = false;
-        for (guint c = 0; c < set->cells->len; c++) {
-            const Cell *cell = set->cells->pdata[c];
+        FOR_EACH (const Cell, cell, set->cells) {
             if (!criteria_cover(criteria, 0, cell) || criteria_ignore(criteria, cell) ||
                 (only_load && match_family(cell) != FAMILY_DATABASE))
                 continue;

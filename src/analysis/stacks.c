@@ -16,8 +16,8 @@ enum { MAX_FUNCTIONS = 10 }; /* of the kernel, and again of the server */
 json_t *stacks_of_cell(const Cell *cell)
 {
     json_t *stacks = json_object();
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        g_autofree char *copy = g_strdup(((const Repeat *)cell->repeats->pdata[i])->profile);
+    FOR_EACH (const Repeat, repeat, cell->repeats) {
+        g_autofree char *copy = g_strdup(repeat->profile);
         for (char *rest = copy; rest;) {
             char *line = strsep(&rest, "\n"), *space = strrchr(line, ' ');
             double samples = space ? (double)g_ascii_strtoull(space, NULL, 10) : 0;
@@ -34,9 +34,7 @@ json_t *stacks_of_cell(const Cell *cell)
 static double us_per_sample(const Cell *cell, json_t *stacks)
 {
     double samples = 0, us = 0, known = 0;
-    const char *stack;
-    const json_t *count;
-    json_object_foreach (stacks, stack, count)
+    FOR_EACH_MEMBER (stack, count, stacks)
         samples += json_number_value(count);
     for (guint i = 0; i < cell->repeats->len; i++) {
         double own = metric_value(METRIC_CPU, NULL, cell->repeats->pdata[i]);
@@ -50,9 +48,7 @@ json_t *stacks_per_transaction(const Cell *cell)
 {
     g_autoptr(json_t) stacks = stacks_of_cell(cell);
     double each_us = us_per_sample(cell, stacks);
-    const char *stack;
-    json_t *count;
-    json_object_foreach (stacks, stack, count)
+    FOR_EACH_MEMBER (stack, count, stacks)
         json_real_set(count, json_real_value(count) * each_us);
     return isnan(each_us) ? NULL : g_steal_pointer(&stacks);
 }
@@ -66,9 +62,7 @@ char *stacks_symbol(const char *frame, bool *is_kernel)
 static json_t *samples_by_function(json_t *stacks)
 {
     json_t *functions = json_object();
-    const char *stack;
-    const json_t *count;
-    json_object_foreach (stacks, stack, count) {
+    FOR_EACH_MEMBER (stack, count, stacks) {
         const char *last = strrchr(stack, ';');
         json_add_figure(functions, last ? last + 1 : stack, json_number_value(count));
     }
@@ -90,12 +84,10 @@ static int by_growth(const void *left, const void *right)
 
 double stacks_cpu_rise_us(const Why *why, bool of_kernel)
 {
-    for (guint i = 0; i < why->clues->len; i++) {
-        const Clue *clue = &g_array_index(why->clues, Clue, i);
+    FOR_EACH_STRUCT (const Clue, clue, why->clues)
         if (g_str_equal(clue->name, of_kernel ? "server_system_s" : "server_user_s") ||
             g_str_equal(clue->name, COUNTER_SERVER_CPU))
             return clue->values[CANDIDATE] - clue->values[REFERENCE];
-    }
     return 0;
 }
 
@@ -111,9 +103,7 @@ GArray *stacks_growth(const Row *row)
     g_autoptr(json_t) new = samples_by_function(after);
     GArray *all = g_array_new(false, false, sizeof(Growth));
     g_array_set_clear_func(all, growth_clear);
-    const char *frame;
-    const json_t *count;
-    json_object_foreach (new, frame, count) {
+    FOR_EACH_MEMBER (frame, count, new) {
         Growth growth = {.us = {json_number_value(json_object_get(old, frame)) * each_us[REFERENCE],
                                 json_number_value(count) * each_us[CANDIDATE]}};
         double error = sqrt(fmax(growth.us[REFERENCE], each_us[REFERENCE]) * each_us[REFERENCE] +

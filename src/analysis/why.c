@@ -69,8 +69,7 @@ static void series_free(void *data)
 static GPtrArray *usable_repeats(const RunSet *set, const Cell *cell)
 {
     GPtrArray *usable = g_ptr_array_new();
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        Repeat *repeat = cell->repeats->pdata[i];
+    FOR_EACH (Repeat, repeat, cell->repeats) {
         guint place;
         if (g_ptr_array_find(set->runs, run_set_run_of(set, repeat), &place) &&
             set->runs->len - place <= WHY_MAX_RUNS &&
@@ -111,12 +110,10 @@ static void collect(GHashTable *table, guint row, guint count, int side, const R
         us += part == PART_NETWORK ? times->backlog_us : 0;
         g_array_append_vals(counters, &(Counter){name_of_time(part), us * transactions}, 1);
     }
-    for (guint i = 0; i < counters->len; i++) {
-        const Counter *counter = &g_array_index(counters, Counter, i);
+    FOR_EACH_STRUCT (const Counter, counter, counters)
         if (counter->value >= 0)
             g_array_append_vals(series_of(table, counter->name, row, count)->readings[side],
                                 &(Reading){repeat, counter->value}, 1);
-    }
 }
 
 static double base_of(const Repeat *repeat, Base base)
@@ -134,8 +131,7 @@ static bool sum_up(const Series *series, const CounterKind *kind, Shift *shift)
         if (!readings || readings->len < 2)
             return false;
         double sum = 0, bases[BASES] = {0};
-        for (guint i = 0; i < readings->len; i++) {
-            const Reading *reading = &g_array_index(readings, Reading, i);
+        FOR_EACH_STRUCT (const Reading, reading, readings) {
             sum += reading->value * kind->scale;
             for (Base base = 0; base < BASES; base++)
                 bases[base] += base_of(reading->repeat, base);
@@ -161,8 +157,7 @@ static Samples samples_of(const Comparison *comparison, const Series *series,
     Samples samples = {.higher_is_better = true}; /* so that a rise is positive */
     for (int side = 0; side < SIDES; side++) {
         samples.sides[side] = g_array_new(false, false, sizeof(Sample));
-        for (guint i = 0; i < series->readings[side]->len; i++) {
-            const Reading *reading = &g_array_index(series->readings[side], Reading, i);
+        FOR_EACH_STRUCT (const Reading, reading, series->readings[side]) {
             double value = reading->value * kind->scale / base_of(reading->repeat, base);
             Sample sample = pairing_sample(&comparison->pairing, side, reading->repeat,
                                            value + offset_of(shift, base));
@@ -343,8 +338,7 @@ static void drop_chance(GArray *clues, double level)
     g_array_sort(clues, by_chance);
     for (guint i = 0; i < clues->len; i++)
         sizes[family_of(&g_array_index(clues, Clue, i))]++;
-    for (guint i = 0; i < clues->len; i++) {
-        const Clue *clue = &g_array_index(clues, Clue, i);
+    FOR_EACH_STRUCT (const Clue, clue, clues) {
         guint family = family_of(clue);
         /* A change that is no clue must not lower the bar for the others. */
         if (clue->matters &&
@@ -431,15 +425,12 @@ static const char *name_wait(GPtrArray *const repeats[SIDES], const Account *acc
     g_autofree char *prefix = g_strdup_printf("wait.%s.", part_table[part].name);
     g_autoptr(json_t) growths = json_object();
     for (guint side = 0; side < SIDES; side++) {
-        for (guint i = 0; i < repeats[side]->len; i++) {
-            const Repeat *repeat = repeats[side]->pdata[i];
+        FOR_EACH (const Repeat, repeat, repeats[side]) {
             double weight = (side == CANDIDATE ? 1 : -1) / account_transactions(repeat);
-            for (guint c = 0; c < repeat->counters->len; c++) {
-                const Counter *counter = &g_array_index(repeat->counters, Counter, c);
+            FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
                 if (g_str_has_prefix(counter->name, prefix))
                     json_add_figure(growths, counter->name + strlen(prefix),
                                     weight * counter->value / repeats[side]->len);
-            }
         }
     }
     double most = (account->sides[CANDIDATE].us[part] - account->sides[REFERENCE].us[part]) / 2;
@@ -469,8 +460,7 @@ static void compare_statements(GPtrArray *const repeats[SIDES], Why *why)
     double wholes_us[SIDES] = {0};
     for (int side = 0; side < SIDES; side++) {
         sums[side] = statements_new();
-        for (guint i = 0; i < repeats[side]->len; i++) {
-            const Repeat *repeat = repeats[side]->pdata[i];
+        FOR_EACH (const Repeat, repeat, repeats[side]) {
             statements_add(sums[side], (void *)repeat->statements->data, repeat->statements->len);
             wholes_us[side] += repeat->statements->len == 0
                                    ? 0
@@ -560,8 +550,7 @@ static Case join_cases(const MetricRows *section, const Case *cases, guint count
 static void explain_section(const Comparison *comparison, MetricRows *section)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    for (guint r = 0; r < section->rows->len; r++) {
-        Row *row = section->rows->pdata[r];
+    FOR_EACH (Row, row, section->rows) {
         if (why_can_explain(row))
             g_ptr_array_add(rows, row);
         else
@@ -599,8 +588,8 @@ bool why_can_explain(const Row *row)
     for (int side = 0; side < SIDES; side++) {
         const GPtrArray *repeats = row->cells[side]->repeats;
         guint known = 0;
-        for (guint i = 0; i < repeats->len; i++)
-            known += ((const Repeat *)repeats->pdata[i])->counters->len > 0;
+        FOR_EACH (const Repeat, repeat, repeats)
+            known += repeat->counters->len > 0;
         if (known < 2 || match_family(row->cells[side]) != FAMILY_DATABASE)
             return false;
     }

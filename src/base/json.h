@@ -1,11 +1,20 @@
 /* Jansson, as the rest of the program uses it: freed by g_autoptr, with null for the unknown. */
 #pragma once
 
-#include <glib.h>
+#include "base/each.h"
+
 #include <jansson.h>
 #include <math.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* As json_object_foreach(), but it declares `key` and `value`.
+ * NOLINTBEGIN(bugprone-macro-parentheses): those are names. */
+#define FOR_EACH_MEMBER(key, value, object)                                                        \
+    for (const char *key = ""; key; key = NULL)                                                    \
+        for (json_t *value = NULL; key; key = NULL)                                                \
+            json_object_foreach (object, key, value)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* null for NULL. Bytes that are not UTF-8, which servers and hosts may send, are replaced. */
 static inline json_t *json_text(const char *text)

@@ -46,8 +46,7 @@ static void add_sections(Capture *capture, Traffic *traffic)
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
     size_t bytes = 0;
-    for (guint i = 0; i < shapes->len; i++) {
-        const Shape *shape = shapes->pdata[i];
+    FOR_EACH (const Shape, shape, shapes) {
         bool has_room =
             capture->sections->len < MOST_SECTIONS && bytes + strlen(shape->key) < MOST_TEXT_BYTES;
         g_autoptr(CapturedSection) section =
@@ -153,8 +152,7 @@ static GString *scenario_text(const Capture *capture, const Traffic *traffic, co
     if (connect->len)
         g_string_append_printf(text, "\n\\connect\n%s", connect->str);
     g_string_free(connect, TRUE);
-    for (guint i = 0; i < capture->sections->len; i++) {
-        const CapturedSection *section = capture->sections->pdata[i];
+    FOR_EACH (const CapturedSection, section, capture->sections) {
         g_autofree char *name = values_name(path, section);
         g_string_append_printf(text, "\n\\transaction %s weight %" PRIu64 "\n", section->name,
                                section->shape->count);
@@ -176,8 +174,7 @@ bool capture_write(const Capture *capture, const Traffic *traffic, const char *p
                    char *const *logs, bool replaces, GError **error)
 {
     for (int is_writing = 0; is_writing < 2; is_writing++) {
-        for (guint i = 0; i < capture->sections->len; i++) {
-            const CapturedSection *section = capture->sections->pdata[i];
+        FOR_EACH (const CapturedSection, section, capture->sections) {
             g_autofree char *name = values_name(path, section);
             g_autofree char *file = source_path(&(SourceFile){path}, name);
             if (section->csv->len &&

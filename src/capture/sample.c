@@ -1,5 +1,7 @@
 #include "capture/sample.h"
 
+#include "base/each.h"
+
 enum { MOST_ROW_BYTES = 32 << 20, MOST_SHAPE_BYTES = 24 << 20, SHAPE_OVERHEAD = 200 };
 
 static void shape_free(Shape *shape)
@@ -130,11 +132,9 @@ GPtrArray *sample_finish(Sample *sample, const char *database)
             shape->rows = g_ptr_array_new();
         }
     }
-    for (guint i = 0; i < chosen->len; i++) {
-        Shape *shape = chosen->pdata[i];
+    FOR_EACH (Shape, shape, chosen)
         if (!shape->rows->len)
             g_ptr_array_add(shape->rows, g_steal_pointer(&shape->first));
-    }
     g_ptr_array_sort(chosen, compare_shapes);
     return chosen;
 }

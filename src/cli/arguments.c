@@ -66,8 +66,7 @@ GStrv arguments_formats(const Command *command)
 const Option *arguments_find(const GPtrArray *options, const char *name, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (guint i = 0; i < options->len; i++) {
-        const Option *option = options->pdata[i];
+    FOR_EACH (const Option, option, options) {
         if (g_str_equal(option->name, name))
             return option;
         g_autofree char *flag = g_strconcat("--", option->name, NULL);

@@ -79,8 +79,7 @@ static void list_kept(const Capture *capture, Document *document, json_t *json)
     table_column(table, ALIGN_LEFT, "new values for");
     uint64_t shown = 0;
     guint rest = 0;
-    for (guint i = 0; i < capture->sections->len; i++) {
-        const CapturedSection *section = capture->sections->pdata[i];
+    FOR_EACH (const CapturedSection, section, capture->sections) {
         const Shape *shape = section->shape;
         double share = (double)shape->count / (double)capture->transactions;
         g_autoptr(GString) names = g_string_new(NULL);
@@ -172,8 +171,8 @@ static void print_summary(const Arguments *arguments, const Capture *capture,
     list_kept(capture, document, json_object_get(json, "kept"));
     list_left_out(traffic, document, json_object_get(json, "left_out"));
     bool inserts = false;
-    for (guint i = 0; i < capture->sections->len; i++)
-        inserts |= ((CapturedSection *)capture->sections->pdata[i])->inserts;
+    FOR_EACH (CapturedSection, section, capture->sections)
+        inserts |= section->inserts;
     if (traffic->keeps_writes)
         document_line(document, "The scenario changes data: run it only on a copy.");
     if (inserts) {

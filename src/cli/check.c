@@ -43,8 +43,8 @@ static Status finish(const Arguments *arguments, const GPtrArray *comparisons)
     compare_print(arguments, comparisons, true);
     static const Verdict gravest[] = {VERDICT_INVALID, VERDICT_FAIL, VERDICT_INCONCLUSIVE};
     for (size_t v = 0; v < G_N_ELEMENTS(gravest); v++)
-        for (guint i = 0; i < comparisons->len; i++)
-            if (((const Comparison *)comparisons->pdata[i])->verdict == gravest[v])
+        FOR_EACH (const Comparison, comparison, comparisons)
+            if (comparison->verdict == gravest[v])
                 return verdict_statuses[gravest[v]];
     return verdict_statuses[VERDICT_PASS];
 }

@@ -147,8 +147,8 @@ static void drop_runs(Side *side, const Side *other)
     for (guint i = 0; i < other->runs->len; i++)
         g_hash_table_add(ids, &((Run *)other->runs->pdata[i])->id);
     guint shared = 0;
-    for (guint i = 0; i < side->runs->len; i++)
-        shared += g_hash_table_contains(ids, &((Run *)side->runs->pdata[i])->id) ? 1 : 0;
+    FOR_EACH (Run, run, side->runs)
+        shared += g_hash_table_contains(ids, &run->id) ? 1 : 0;
     if (shared == side->runs->len)
         return;
     for (guint i = side->runs->len; i-- > 0;)
@@ -203,8 +203,7 @@ static void add_verdict(Document *document, const Findings *findings, bool is_ch
 static void add_sections(Document *document, const Arguments *arguments, const GPtrArray *all,
                          bool verdict_first)
 {
-    for (guint i = 0; i < all->len; i++) {
-        const Findings *findings = all->pdata[i];
+    FOR_EACH (const Findings, findings, all) {
         if (verdict_first)
             add_verdict(document, findings, true);
         else
@@ -229,8 +228,8 @@ static void add_sections(Document *document, const Arguments *arguments, const G
 /* CSV, JSON and JUnit are read by programs, so a person would miss the warnings in them. */
 static void warn_on_stderr(const GPtrArray *all)
 {
-    for (guint i = 0; i < all->len; i++) {
-        const GPtrArray *warnings = ((const Findings *)all->pdata[i])->warnings;
+    FOR_EACH (const Findings, findings, all) {
+        const GPtrArray *warnings = findings->warnings;
         for (guint j = 0; j < warnings->len; j++) {
             g_autoptr(GString) text = g_string_new(NULL);
             document_escape(text, FORMAT_TEXT, warnings->pdata[j]);
@@ -281,12 +280,10 @@ void compare_print(const Arguments *arguments, const GPtrArray *comparisons, boo
 {
     Format format = command_format(arguments);
     bool tells_cause = verdict_first || format == FORMAT_TEXT || format == FORMAT_MARKDOWN;
-    for (guint i = 0; i < comparisons->len; i++) {
-        Comparison *comparison = comparisons->pdata[i];
+    FOR_EACH (Comparison, comparison, comparisons)
         if (flags_has(arguments->flags, "why") ||
             (tells_cause && comparison->verdict == VERDICT_FAIL))
             why_explain(comparison);
-    }
     g_autoptr(GPtrArray) all = findings_of_each(comparisons);
     print_findings(arguments, all, comparisons, verdict_first);
 }

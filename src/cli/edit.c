@@ -26,8 +26,8 @@ static bool check_flags(const json_t *flags, GError **error)
 static bool remove_note(const GPtrArray *runs, const json_t *note, GError **error)
 {
     bool found = false;
-    for (guint i = 0; i < runs->len; i++) {
-        json_t *notes = ((Run *)runs->pdata[i])->notes;
+    FOR_EACH (Run, run, runs) {
+        json_t *notes = run->notes;
         for (size_t at = json_array_size(notes); at-- > 0;)
             if (json_equal(json_array_get(notes, at), note))
                 found |= json_array_remove(notes, at) == 0;
@@ -45,8 +45,7 @@ static bool edit_runs(Store *store, const GPtrArray *runs, const json_t *flags, 
     json_array_foreach (json_object_get(flags, "remove-note"), at, note)
         if (!remove_note(runs, note, error))
             return false;
-    for (guint i = 0; i < runs->len; i++) {
-        Run *run = runs->pdata[i];
+    FOR_EACH (Run, run, runs) {
         json_array_foreach (json_object_get(flags, "note"), at, note)
             run_note(run, "%s", json_string_value(note));
         if (flags_has(flags, "label")) {
@@ -65,13 +64,11 @@ static void warn_of_surprises(Store *store, const GPtrArray *runs, const char *l
     if (labelled && labelled->len > runs->len)
         notice_warn("the label '%s' now names %u runs, which are pooled wherever it is used", label,
                     labelled->len);
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
+    FOR_EACH (const Run, run, runs)
         if (!run->complete)
             notice_warn("run %" PRId64 " is incomplete: if it is still being measured, edit it "
                         "again when it has ended, as this edit will be overwritten",
                         run->id);
-    }
 }
 
 static Status run_edit(const Arguments *arguments, GError **error)

@@ -9,12 +9,10 @@
 static GPtrArray *nights_among(const GPtrArray *runs, const char *selector)
 {
     GPtrArray *nights = g_ptr_array_new();
-    for (guint i = 0; i < runs->len; i++) {
-        Run *run = runs->pdata[i];
+    FOR_EACH (Run, run, runs)
         if (selector ||
             (run->complete && run->cells->len > 0 && !g_str_equal(run->origin, GATE_CONTROL)))
             g_ptr_array_add(nights, run);
-    }
     return nights;
 }
 

@@ -113,9 +113,7 @@ static void print_facts(json_t *facts, size_t left_out, Format format)
     for (Part part = 0; part < PARTS; part++) {
         if (!is_flat && json_object_size(parts[part]))
             table = add_table(document, part_names[part], false);
-        const char *name;
-        json_t *value;
-        json_object_foreach (parts[part], name, value)
+        FOR_EACH_MEMBER (name, value, parts[part])
             if (!json_is_object(value) && !json_is_array(value))
                 add_row(table, part, name, value, format);
     }

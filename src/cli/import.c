@@ -25,8 +25,7 @@ static void describe_file(const ImportFile *file, json_t *entries, Table *table)
 {
     g_autoptr(Run) run = import_run_new(file->run->label);
     g_hash_table_unref(import_move_repeats(file, run));
-    for (guint i = 0; i < run->cells->len; i++) {
-        const Cell *cell = run->cells->pdata[i];
+    FOR_EACH (const Cell, cell, run->cells) {
         g_auto(Totals) totals = totals_of(cell);
         json_t *entry = cell_json(cell);
         json_object_set_new(entry, "file", json_text(file->path));
@@ -62,8 +61,7 @@ static void print_dry_run(const Arguments *arguments, const GPtrArray *files, bo
     static const char *const columns[] = {"file", "label", "cell", "repeats", "value", "unit"};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         table_column(table, i == 3 || i == 4 ? ALIGN_RIGHT : ALIGN_LEFT, "%s", columns[i]);
-    for (guint i = 0; i < files->len; i++) {
-        const ImportFile *file = files->pdata[i];
+    FOR_EACH (const ImportFile, file, files) {
         if (!file->importer)
             notice_say("%s is a store, whose runs would be copied", file->path);
         else if (file->is_copy)

@@ -29,9 +29,7 @@ static void add_command(GPtrArray *lines, const char *command, const GPtrArray *
                         json_t *flags)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-    const char *name;
-    json_t *value;
-    json_object_foreach (flags, name, value) {
+    FOR_EACH_MEMBER (name, value, flags) {
         if (!json_is_array(value))
             add_flag(parts, name, value);
         for (size_t i = 0; i < json_array_size(value); i++)
@@ -139,8 +137,7 @@ static bool add_load(GPtrArray *lines, const GPtrArray *runs)
     g_ptr_array_add(words, name_scenarios(first, lines));
     if (!words->pdata[0])
         return false;
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
+    FOR_EACH (const Run, run, runs) {
         const char *stored = json_get_text(run->server, "url");
         g_autofree char *url = !stored                                ? g_strdup("URL")
                                : g_str_has_prefix(stored, "sandbox:") ? g_strdup(stored)

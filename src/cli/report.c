@@ -41,8 +41,7 @@ static bool hide_names(GArray *sides, GPtrArray *nights, char **title, GError **
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    for (guint i = 0; i < sides->len; i++) {
-        Side *side = &g_array_index(sides, Side, i);
+    FOR_EACH_STRUCT (Side, side, sides) {
         g_ptr_array_extend(runs, side->runs, NULL, NULL);
         if (side->nights)
             g_ptr_array_extend(runs, side->nights, NULL, NULL);
@@ -83,8 +82,7 @@ static char *render(const Arguments *arguments, Store *store, Criteria criteria,
         return NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)run_set_free);
-    for (guint i = 0; i < sides->len; i++) {
-        const Side *side = &g_array_index(sides, Side, i);
+    FOR_EACH_STRUCT (const Side, side, sides) {
         RunSet *set = run_set_new(side->runs, error);
         if (!set)
             return NULL;
@@ -164,9 +162,7 @@ static bool write_charts(const Arguments *arguments, const char *folder, json_t 
     size_t count = json_object_size(files);
     if (count > 0 && g_mkdir_with_parents(folder, 0777) != 0)
         return error_failed(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
-    const char *name;
-    json_t *text;
-    json_object_foreach (files, name, text) {
+    FOR_EACH_MEMBER (name, text, files) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (store_same_file(path, command_store_path(arguments)))
             return error_usage(error, "%s is the store, which a chart would destroy", path);

@@ -196,11 +196,9 @@ static bool check_verdict_flags(const Arguments *arguments, const Study *study, 
 
 static bool found_no_rate(const Run *run)
 {
-    for (guint i = 0; i < run->cells->len; i++) {
-        const Cell *cell = run->cells->pdata[i];
+    FOR_EACH (const Cell, cell, run->cells)
         if (cell->require && metric_mean(METRIC_VALUE, NULL, cell).mean == 0)
             return true;
-    }
     return false;
 }
 
@@ -208,8 +206,7 @@ static bool found_no_rate(const Run *run)
 static void print_mitigation_costs(const GPtrArray *runs, Criteria criteria, Format format)
 {
     g_autoptr(GPtrArray) costs = costs_new();
-    for (guint i = 0; i < runs->len; i++) {
-        Run *run = runs->pdata[i];
+    FOR_EACH (Run, run, runs) {
         g_auto(Side) side = compare_side_of_run(run);
         if (json_object_get(run->plan, RUN_EACH_MITIGATION))
             costs_add_within(costs, side.runs, criteria);

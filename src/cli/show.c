@@ -74,9 +74,7 @@ static bool print_folded(const RunSet *set, GError **error)
             g_strdelimit(identity_name(identity, set->cells->pdata[i]), ";", ':');
         g_autofree char *root = set->cells->len > 1 ? g_strconcat(name, ";", NULL) : g_strdup("");
         g_autoptr(json_t) stacks = stacks_of_cell(set->cells->pdata[i]);
-        const char *stack;
-        const json_t *samples;
-        json_object_foreach (stacks, stack, samples) {
+        FOR_EACH_MEMBER (stack, samples, stacks) {
             document_escape(out, FORMAT_TEXT, root);
             document_escape(out, FORMAT_TEXT, stack);
             g_string_append_printf(out, " %.0f\n", json_number_value(samples));
@@ -168,9 +166,7 @@ static bool filter_cells(const json_t *flags, GPtrArray *cells, GError **error)
     if (!wanted || json_object_size(wanted) == 0)
         return wanted != NULL;
     g_autofree char *all = name_cells(cells);
-    const char *name;
-    json_t *value;
-    json_object_foreach (wanted, name, value)
+    FOR_EACH_MEMBER (name, value, wanted)
         keep_cells(cells, name, json_string_value(value));
     return cells->len > 0 || error_usage(error, "no cell matches; the run has:%s", all);
 }

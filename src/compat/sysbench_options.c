@@ -340,9 +340,7 @@ static bool add_parameters(const json_t *options, const Scenario *scenario, json
     tool_translate(random_options, TOOL_PARAMETER, options, parameters);
     if (g_ascii_strcasecmp(flags_text(options, "rand-type"), "special") == 0)
         flags_set(parameters, "special_sysbench", "1");
-    const char *name;
-    json_t *value;
-    json_object_foreach (parameters, name, value) {
+    FOR_EACH_MEMBER (name, value, parameters) {
         if (strchr(json_string_value(value), ','))
             return error_usage(error, "--%s takes one value: `loadline run` sweeps a list", name);
         if (scenario_takes(scenario, name))

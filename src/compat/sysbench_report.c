@@ -208,9 +208,7 @@ static void on_second(void *data, const EngineSecond *second)
 /* On stderr, where it does not disturb a parser of the report. */
 static void print_error_codes(json_t *codes)
 {
-    const char *code;
-    json_t *count;
-    json_object_foreach (codes, code, count)
+    FOR_EACH_MEMBER (code, count, codes)
         notice_say("ignored errors with code %s: %" JSON_INTEGER_FORMAT, code,
                    json_integer_value(count));
 }

@@ -168,8 +168,7 @@ json_t *tool_resolve(const Tool *tool, const json_t *given, GError **error)
 {
     g_autoptr(GPtrArray) options = all_options(tool);
     g_autoptr(json_t) resolved = json_deep_copy(given);
-    for (guint i = 0; i < options->len; i++) {
-        const ToolOption *option = options->pdata[i];
+    FOR_EACH (const ToolOption, option, options) {
         const char *text = flags_text(given, option->name);
         bool is_changed =
             flags_has(given, option->name) && (!text || g_strcmp0(text, option->fallback) != 0);

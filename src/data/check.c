@@ -137,9 +137,7 @@ bool data_check_layout(Client *client, const Program *program, json_t *notes, js
         g_autoptr(json_t) differences = layout_compare(&inspector, i, error);
         if (!differences)
             return false;
-        const char *name;
-        json_t *value;
-        json_object_foreach (differences, name, value) {
+        FOR_EACH_MEMBER (name, value, differences) {
             const char *found = json_string_value(value);
             if (json_object_get(program_info(program)->given, name))
                 return error_failed(

@@ -28,9 +28,7 @@ char *layout_definition(const Program *program, size_t table)
     }
     GString *definition = g_string_new(NULL);
     g_string_printf(definition, " %.12s", g_checksum_get_string(digest));
-    const char *name;
-    const json_t *value;
-    json_object_foreach ((json_t *)program_info(program)->parameters, name, value) {
+    FOR_EACH_MEMBER (name, value, (json_t *)program_info(program)->parameters) {
         g_autofree char *shown = parameter_text(value);
         if (definition->len + strlen(name) + strlen(shown) < MAX_DEFINITION_BYTES)
             g_string_append_printf(definition, " %s=%s", name, shown);

@@ -257,8 +257,6 @@ void survey_add_facts(Survey *survey, const Program *program, json_t *facts)
         add_fact(facts, table, is_near ? table->baseline.extent : table->extent);
     }
     g_autoptr(GPtrArray) named = survey_named(survey);
-    for (guint i = 0; i < named->len; i++) {
-        const Surveyed *table = named->pdata[i];
+    FOR_EACH (const Surveyed, table, named)
         add_fact(facts, table, table->extent);
-    }
 }

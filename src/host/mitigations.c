@@ -86,9 +86,7 @@ char *mitigations_name(const char *flags)
 char *mitigations_list_unknown(const json_t *facts)
 {
     GString *names = g_string_new(NULL);
-    const char *file;
-    const json_t *line;
-    json_object_foreach (lines_of(facts), file, line) {
+    FOR_EACH_MEMBER (file, line, lines_of(facts)) {
         bool is_known = false;
         for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
             is_known |= g_str_equal(known[i].file, file);
@@ -101,9 +99,7 @@ char *mitigations_list_unknown(const json_t *facts)
 char *mitigations_list_changed(const json_t *facts, const json_t *other)
 {
     GString *names = g_string_new(NULL);
-    const char *file;
-    const json_t *line;
-    json_object_foreach (lines_of(facts), file, line)
+    FOR_EACH_MEMBER (file, line, lines_of(facts))
         if (!json_equal(line, json_object_get(lines_of(other), file)))
             append_item(names, ", ", file);
     return g_string_free(names, FALSE);

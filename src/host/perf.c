@@ -105,9 +105,7 @@ static void end_stack(Stack *stack, json_t *counts)
 static GString *print_stacks(json_t *counts)
 {
     GString *out = g_string_new(NULL);
-    const char *frames;
-    const json_t *count;
-    json_object_foreach (counts, frames, count)
+    FOR_EACH_MEMBER (frames, count, counts)
         g_string_append_printf(out, "%s %.0f\n", frames, json_number_value(count));
     return out;
 }
@@ -117,9 +115,7 @@ static GString *print_stacks(json_t *counts)
 static json_t *shorten(json_t *counts, double rare, bool keeps_function)
 {
     json_t *shorter = json_object();
-    const char *frames;
-    const json_t *count;
-    json_object_foreach (counts, frames, count) {
+    FOR_EACH_MEMBER (frames, count, counts) {
         const char *last = strrchr(frames, ';');
         const char *rest = g_str_has_suffix(frames, "_[k]") ? "[rare]_[k]" : "[rare]";
         g_autofree char *cut = keeps_function

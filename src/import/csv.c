@@ -411,8 +411,7 @@ static char *setup_in(const Extra *extra, const char *text)
 
 static void add_parameters(const Reader *reader, Cell *cell)
 {
-    for (guint i = 0; i < reader->extras->len; i++) {
-        const Extra *extra = &g_array_index(reader->extras, Extra, i);
+    FOR_EACH_STRUCT (const Extra, extra, reader->extras) {
         g_autofree char *text = setup_in(extra, extra_field(reader, extra));
         if (!extra->differs || !*text)
             continue;

@@ -14,8 +14,7 @@ GPtrArray *import_by_label(const GPtrArray *files)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_label = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < files->len; i++) {
-        ImportFile *file = files->pdata[i];
+    FOR_EACH (ImportFile, file, files) {
         if (!file->importer)
             continue;
         if (!g_hash_table_contains(by_label, file->run->label)) {
@@ -125,9 +124,7 @@ static void drop_known_start(const ImportFile *file, json_t *shapes)
 {
     const json_t *longest = NULL;
     size_t max = 0;
-    const char *digest;
-    json_t *shape;
-    json_object_foreach (shapes, digest, shape) {
+    FOR_EACH_MEMBER (digest, shape, shapes) {
         size_t known = fingerprint_outgrown(file->run, shape, digest);
         if (known > max) {
             max = known;
@@ -161,8 +158,7 @@ static bool move_results(Run *run, const GPtrArray *files, GError **error)
 {
     g_autoptr(GHashTable) only_file = g_hash_table_new(NULL, NULL); /* NULL for a cell of several */
     bool has_pooled = false;
-    for (guint i = 0; i < files->len; i++) {
-        const ImportFile *file = files->pdata[i];
+    FOR_EACH (const ImportFile, file, files) {
         g_autoptr(GHashTable) homes = import_move_repeats(file, run);
         GHashTableIter each;
         g_hash_table_iter_init(&each, homes);
@@ -202,8 +198,7 @@ static bool store_files(Store *store, const GPtrArray *files, const ImportReques
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     g_autoptr(GPtrArray) compared = g_ptr_array_new();
     int64_t holder_id = 0;
-    for (guint i = 0; i < files->len; i++) {
-        ImportFile *file = files->pdata[i];
+    FOR_EACH (ImportFile, file, files) {
         const Run *holder = find_holder(file, earlier, run);
         /* The logs that came before are compared too, so that a tree of them that grows keeps its
          * set-ups. A table says itself what it holds. */

@@ -115,12 +115,10 @@ void import_defaults(Run *run, const Cell *cell, json_t *defaults)
 char *import_mix(json_t *amounts, int step)
 {
     double total = 0;
-    const char *name;
-    json_t *amount;
-    json_object_foreach (amounts, name, amount)
+    FOR_EACH_MEMBER (name, amount, amounts)
         total += json_number_value(amount);
     g_autoptr(GPtrArray) shares = g_ptr_array_new_with_free_func(g_free);
-    json_object_foreach (amounts, name, amount) {
+    FOR_EACH_MEMBER (name, amount, amounts) {
         g_autofree char *lower = g_ascii_strdown(name, -1);
         double percent = step * round(100 * json_number_value(amount) / total / step);
         g_ptr_array_add(shares, g_strdup_printf("%s %.0f%%", lower, percent));

@@ -65,9 +65,7 @@ void logged_keep(json_t *options, const char *expression, Cell *cell)
     g_autofree char *whole = g_strdup_printf("^(?:%s)$", expression);
     g_autoptr(GRegex) regex = g_regex_new(whole, 0, 0, NULL);
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
-    const char *name;
-    json_t *value;
-    json_object_foreach (options, name, value) {
+    FOR_EACH_MEMBER (name, value, options) {
         g_autofree char *text = json_value_text(value);
         if (!g_regex_match(regex, name, 0, NULL))
             continue;

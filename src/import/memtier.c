@@ -60,9 +60,7 @@ static const char *driver_of(const json_t *options)
 
 static bool check_rates(const Reader *reader, json_t *table, unsigned line, GError **error)
 {
-    const char *name;
-    json_t *row;
-    json_object_foreach (table, name, row)
+    FOR_EACH_MEMBER (name, row, table)
         if (json_object_get(row, "Ops/sec") && !json_is_number(json_object_get(row, "Ops/sec")) &&
             json_get_figure(row, "Count") != 0)
             return import_refuse(reader->source, line, error,
@@ -92,9 +90,7 @@ static bool add_table(Reader *reader, json_t *table, unsigned line, GError **err
                              "this " TOOL " run lacks its Threads, its Connections per thread or "
                              "its total Ops/sec");
     g_autoptr(json_t) rates = json_object();
-    const char *name;
-    json_t *row;
-    json_object_foreach (table, name, row)
+    FOR_EACH_MEMBER (name, row, table)
         if (row != totals && json_get_figure(row, "Ops/sec") > 0)
             json_object_set(rates, name, json_object_get(row, "Ops/sec"));
     g_autofree char *mix = import_mix(rates, 1);
@@ -145,15 +141,13 @@ static bool read_json(Reader *reader, GError **error)
     reader->threads = json_get_figure(information, "Threads");
     reader->connections = json_get_figure(information, "Connections per thread");
     reader->seconds = json_get_figure(information, "Seconds");
-    const char *name;
-    json_t *value;
     reader->options = json_object();
-    json_object_foreach (json_object_get(report, "configuration"), name, value) {
+    FOR_EACH_MEMBER (name, value, json_object_get(report, "configuration")) {
         g_autofree char *shown = json_value_text(value);
         if (!g_regex_match_simple("^(0|0\\.0|0:0|false|\\(null\\)|)$", shown, 0, 0))
             json_object_set_new(reader->options, name, json_text(shown));
     }
-    json_object_foreach (report, name, value)
+    FOR_EACH_MEMBER (name, value, report)
         if (takes_table(reader, name) && !add_table(reader, value, 1, error))
             return false;
     return true;

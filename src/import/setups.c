@@ -104,8 +104,7 @@ static GArray *find_headings(const Importer *importer, const char *text, const G
                             GUINT_TO_POINTER(count_of(counts, heading.text) + 1));
     }
     bool plain_lines_divide = false;
-    for (guint i = 0; i < headings->len; i++) {
-        Heading *heading = &g_array_index(headings, Heading, i);
+    FOR_EACH_STRUCT (Heading, heading, headings) {
         if (heading->kind == PLAIN && count_of(counts, heading->text) >= results)
             heading->kind = 0;
         plain_lines_divide |= heading->kind == PLAIN && heading->line < last->line &&
@@ -230,8 +229,7 @@ static void origin_free(void *data)
 static void add_origins(ImportFile *file, const char *path, GPtrArray *all, GHashTable *of_cell)
 {
     g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < file->run->cells->len; i++) {
-        const Cell *cell = file->run->cells->pdata[i];
+    FOR_EACH (const Cell, cell, file->run->cells) {
         g_autofree char *key = cell_key(cell);
         if (!g_hash_table_contains(of_cell, key))
             g_hash_table_insert(of_cell, g_strdup(key), g_ptr_array_new());
@@ -303,8 +301,7 @@ void setups_find(const GPtrArray *files)
     g_autoptr(GHashTable) of_cell =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < files->len; i++) {
-        ImportFile *file = files->pdata[i];
+    FOR_EACH (ImportFile, file, files) {
         g_autofree char *path = path_name(file, answers);
         if (!file->is_copy)
             add_origins(file, path, origins, of_cell);

@@ -92,9 +92,7 @@ typedef struct {
 static Tally tally_up(const Report *report, json_t *mix)
 {
     Tally tally = {0};
-    const char *name;
-    json_t *count;
-    json_object_foreach (report->timed, name, count) {
+    FOR_EACH_MEMBER (name, count, report->timed) {
         g_autofree char *failing = failing_operation(name);
         add_to(mix, failing ? failing : name, json_number_value(count));
         tally.attempts += json_number_value(count);

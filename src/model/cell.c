@@ -197,9 +197,7 @@ static char *value_text(const Cell *cell, const Coordinate *kind)
 
 static void add_group(json_t *texts, const Coordinate *kind, json_t *group)
 {
-    const char *member;
-    json_t *value;
-    json_object_foreach (group, member, value) {
+    FOR_EACH_MEMBER (member, value, group) {
         bool taken = json_object_get(texts, member);
         FOR_EACH_COORDINATE (other)
             taken |= other->traits & COORDINATE_LEADS && g_str_equal(member, other->name);
@@ -264,9 +262,7 @@ void coordinates_add_unlike(json_t *names, json_t *texts, json_t *others)
 {
     g_autoptr(json_t) all = json_copy(texts);
     json_object_update_missing(all, others);
-    const char *name;
-    json_t *unused;
-    json_object_foreach (all, name, unused) {
+    FOR_EACH_MEMBER (name, unused, all) {
         if (!json_equal(json_object_get(texts, name), json_object_get(others, name)))
             json_object_set_new(names, name, json_true());
     }
@@ -360,9 +356,7 @@ char *cell_key(const Cell *cell)
     }
 
     json_object_del(rest, "scenario_digest");
-    const char *member;
-    json_t *value;
-    json_object_foreach (rest, member, value) {
+    FOR_EACH_MEMBER (member, value, rest) {
         if (json_is_object(value) ? json_object_size(value) > 0 : !json_is_null(value))
             json_array_append_new(key, json_pack("{sO}", member, value));
     }

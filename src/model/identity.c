@@ -10,8 +10,7 @@ Identity *identity_new(const GPtrArray *cells)
         if (kind->traits & COORDINATE_LEADS)
             json_object_set_new(identity->columns, kind->name, json_true());
     g_autoptr(json_t) first_of_workload = json_object();
-    for (guint i = 0; i < cells->len; i++) {
-        const Cell *cell = cells->pdata[i];
+    FOR_EACH (const Cell, cell, cells) {
         g_autoptr(json_t) texts = cell_coordinates(cell);
         json_t *first = json_object_get(first_of_workload, cell->workload);
         if (first)
@@ -38,9 +37,7 @@ char *identity_name(const Identity *identity, const Cell *cell)
         g_string_append_printf(text, ", %u thread%s", cell->threads, cell->threads == 1 ? "" : "s");
     json_object_del(texts, "workload");
     json_object_del(texts, "threads");
-    const char *name;
-    json_t *unused;
-    json_object_foreach (identity->columns, name, unused) {
+    FOR_EACH_MEMBER (name, unused, identity->columns) {
         if (flags_has(texts, name))
             g_string_append_printf(text, ", %s %s", name, json_get_text(texts, name));
     }

@@ -153,8 +153,7 @@ double metrics_total(const MetricInfo *info, const Cell *cell)
     g_assert(info->total != TOTAL_NONE && info->total != TOTAL_MERGED);
     bool is_ratio = info->total != TOTAL_SUM && info->total != TOTAL_LAST;
     double sum = 0, last = NAN, above = 0, below = 0;
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, cell->repeats) {
         double value = metrics_get(info, repeat), base = is_ratio ? base_of(info, repeat) : 1;
         sum += value;
         last = isnan(value) ? last : value;

@@ -238,11 +238,9 @@ void repeat_set_counter(Repeat *repeat, const char *name, double value)
 static json_t *counters_json(const Repeat *repeat)
 {
     json_t *json = json_object();
-    for (guint i = 0; i < repeat->counters->len; i++) {
-        const Counter *counter = &g_array_index(repeat->counters, Counter, i);
+    FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
         if (isfinite(counter->value))
             json_object_set_new(json, counter->name, json_real(counter->value));
-    }
     return json;
 }
 
@@ -252,8 +250,7 @@ static json_t *series_json(const GArray *series)
     json_t *json = json_object();
     for (size_t field = 0; field < G_N_ELEMENTS(series_fields); field++) {
         json_t *values = json_array();
-        for (guint i = 0; i < series->len; i++) {
-            const SeriesPoint *point = &g_array_index(series, SeriesPoint, i);
+        FOR_EACH_STRUCT (const SeriesPoint, point, series) {
             double value = G_STRUCT_MEMBER(double, point, series_fields[field].offset);
             json_array_append_new(values, json_figure(value));
         }
@@ -279,19 +276,15 @@ static void read_series(GArray *series, const json_t *json)
 json_t *repeat_detail(const Repeat *repeat)
 {
     json_t *kinds = json_array();
-    for (guint i = 0; i < repeat->kinds->len; i++) {
-        const KindResult *kind = &g_array_index(repeat->kinds, KindResult, i);
+    FOR_EACH_STRUCT (const KindResult, kind, repeat->kinds)
         json_array_append_new(kinds, json_pack("{so sI so}", "name", json_text(kind->name),
                                                "transactions", (json_int_t)kind->transactions,
                                                "latency_ms", latency_detail(&kind->latency)));
-    }
     json_t *outages = json_array();
-    for (guint i = 0; i < repeat->outages->len; i++) {
-        const Outage *outage = &g_array_index(repeat->outages, Outage, i);
+    FOR_EACH_STRUCT (const Outage, outage, repeat->outages)
         json_array_append_new(
             outages, json_pack("{so so sb}", "start_s", json_figure(outage->start_s), "seconds",
                                json_figure(outage->seconds), "ended", outage->ended));
-    }
     return json_pack(
         "{so so so so so sO sO* ss* so ss*}", "latency_ms", latency_detail(&repeat->latency),
         "service_ms", latency_detail(&repeat->service), "kinds", kinds, "series",

@@ -102,9 +102,7 @@ bool run_take_facts(Run *run, json_t *facts)
     if (json_object_size(facts) > 0 && !json_is_object(run_host_facts(run)))
         json_object_set_new(run->hosts, "server", json_object());
     json_t *own = run_host_facts(run);
-    const char *name;
-    json_t *fact;
-    json_object_foreach (facts, name, fact) {
+    FOR_EACH_MEMBER (name, fact, facts) {
         const json_t *known = json_object_get(own, name);
         if (!known || json_is_null(known))
             json_object_set(own, name, fact);

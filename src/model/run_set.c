@@ -5,8 +5,7 @@
 bool run_set_check(const GPtrArray *runs, GError **error)
 {
     const Run *last = run_set_newest(&(RunSet){.runs = (GPtrArray *)runs});
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
+    FOR_EACH (const Run, run, runs) {
         if (run_is_emulated(run) != run_is_emulated(last))
             return error_failed(error,
                                 "only one of runs %" PRId64 " and %" PRId64
@@ -57,8 +56,7 @@ RunSet *run_set_new(GPtrArray *runs, GError **error)
     if (!run_set_check(runs, error))
         return NULL;
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < runs->len; i++) {
-        Run *run = runs->pdata[i];
+    FOR_EACH (Run, run, runs) {
         for (guint j = 0; j < run->cells->len; j++)
             add_cell(set, by_key, run, run->cells->pdata[j]);
     }
@@ -84,11 +82,9 @@ const Run *run_set_run_of(const RunSet *set, const Repeat *repeat)
 const Run *run_set_newest(const RunSet *set)
 {
     const Run *chosen = NULL;
-    for (guint i = 0; i < set->runs->len; i++) {
-        const Run *run = set->runs->pdata[i];
+    FOR_EACH (const Run, run, set->runs)
         if (!chosen || run_kernel(run) || !run_kernel(chosen))
             chosen = run;
-    }
     return chosen;
 }
 
@@ -96,8 +92,7 @@ json_t *run_set_notes(const RunSet *set)
 {
     json_t *notes = json_array();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < set->runs->len; i++) {
-        const Run *run = set->runs->pdata[i];
+    FOR_EACH (const Run, run, set->runs) {
         size_t at;
         json_t *note;
         json_array_foreach (run->notes, at, note) {

@@ -51,12 +51,10 @@ const char *statements_text(const char *source)
 json_t *statements_json(const GArray *statements)
 {
     json_t *json = json_array();
-    for (guint i = 0; i < statements->len; i++) {
-        const StatementTime *own = &g_array_index(statements, StatementTime, i);
+    FOR_EACH_STRUCT (const StatementTime, own, statements)
         json_array_append_new(json, json_pack("{so so sI so}", "kind", json_text(own->kind), "text",
                                               json_text(own->text), "count", (json_int_t)own->count,
                                               "mean_us", json_figure(own->total_us / own->count)));
-    }
     return json;
 }
 

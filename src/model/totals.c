@@ -25,8 +25,7 @@ static void average_figures(const GPtrArray *repeats, size_t offset, bool weight
 {
     double weights = 0;
     double ms[LATENCIES] = {[LATENCY_MIN] = INFINITY};
-    for (guint i = 0; i < repeats->len; i++) {
-        const Repeat *repeat = repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, repeats) {
         const Latency *latency = G_STRUCT_MEMBER_P(repeat, offset);
         const uint64_t *counts = repeat->counts;
         double weight = weighted ? (double)(counts[COUNT_TRANSACTIONS] + counts[COUNT_LATE]) : 1;
@@ -50,8 +49,8 @@ static double spread_of(const GPtrArray *repeats, double mean)
     if (repeats->len < 2 || !(fabs(mean) > 0))
         return NAN;
     double squares = 0;
-    for (guint i = 0; i < repeats->len; i++)
-        squares += pow(((const Repeat *)repeats->pdata[i])->value - mean, 2);
+    FOR_EACH (const Repeat, repeat, repeats)
+        squares += pow(repeat->value - mean, 2);
     return sqrt(squares / (repeats->len - 1)) / fabs(mean);
 }
 
@@ -59,8 +58,7 @@ Totals totals_of(const Cell *cell)
 {
     const GPtrArray *repeats = cell->repeats;
     Totals totals = {0};
-    for (guint i = 0; i < repeats->len; i++) {
-        const Repeat *repeat = repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, repeats) {
         totals.value += repeat->value;
         totals.seconds += repeat->seconds;
         totals.warnings |= repeat->warnings;
@@ -113,8 +111,7 @@ static void add_kind(GArray *kinds, const KindResult *kind)
 GArray *totals_kinds(const Cell *cell)
 {
     GArray *kinds = kind_results_new();
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, cell->repeats) {
         for (guint j = 0; j < repeat->kinds->len; j++)
             add_kind(kinds, &g_array_index(repeat->kinds, KindResult, j));
     }
@@ -124,8 +121,8 @@ GArray *totals_kinds(const Cell *cell)
 GArray *totals_statements(const Cell *cell)
 {
     GArray *statements = statements_new();
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const GArray *own = ((const Repeat *)cell->repeats->pdata[i])->statements;
+    FOR_EACH (const Repeat, repeat, cell->repeats) {
+        const GArray *own = repeat->statements;
         statements_add(statements, (void *)own->data, own->len);
     }
     return statements;
@@ -134,11 +131,8 @@ GArray *totals_statements(const Cell *cell)
 json_t *totals_error_codes(const Cell *cell)
 {
     json_t *codes = json_object();
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
-        const char *code;
-        json_t *count;
-        json_object_foreach (repeat->error_codes, code, count) {
+    FOR_EACH (const Repeat, repeat, cell->repeats) {
+        FOR_EACH_MEMBER (code, count, repeat->error_codes) {
             json_int_t sum = json_get_integer(codes, code) + json_integer_value(count);
             json_object_set_new(codes, code, json_integer(sum));
         }

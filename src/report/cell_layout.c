@@ -53,16 +53,14 @@ int cell_layout_index(const CellLayout *layout, const json_t *group, guint nth)
 CellLayout cell_layout_of_rows(const GPtrArray *rows)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    for (guint i = 0; i < rows->len; i++)
-        g_ptr_array_add(cells, (void *)((const Row *)rows->pdata[i])->cells[REFERENCE]);
+    FOR_EACH (const Row, row, rows)
+        g_ptr_array_add(cells, (void *)row->cells[REFERENCE]);
     return cell_layout_along(cells, "threads");
 }
 
 void identity_columns(const Identity *identity, Table *table)
 {
-    const char *name;
-    json_t *unused;
-    json_object_foreach (identity->columns, name, unused)
+    FOR_EACH_MEMBER (name, unused, identity->columns)
         table_column(table, g_str_equal(name, "workload") ? ALIGN_LEFT : ALIGN_RIGHT, "%s", name);
     table_end_keys(table);
 }
@@ -72,8 +70,6 @@ void identity_fields(const Identity *identity, Table *table, const Cell *cell, b
     g_autoptr(json_t) texts = cell_coordinates(cell);
     if (!with_pool)
         json_object_del(texts, "bp");
-    const char *name;
-    json_t *unused;
-    json_object_foreach (identity->columns, name, unused)
+    FOR_EACH_MEMBER (name, unused, identity->columns)
         table_json(table, json_object_get(texts, name));
 }

@@ -233,8 +233,7 @@ char *chart_draw(const Chart *chart)
 {
     Ruler x = {chart->x.scale, INFINITY, -INFINITY, 0, LEFT + INSET, RIGHT - INSET, chart->x.names};
     Ruler y = {chart->y.scale, INFINITY, -INFINITY, 0, BOTTOM, TOP};
-    for (guint i = 0; i < chart->points->len; i++) {
-        const ChartPoint *point = &g_array_index(chart->points, ChartPoint, i);
+    FOR_EACH_STRUCT (const ChartPoint, point, chart->points) {
         if (!is_shown(chart, point))
             continue;
         take_in(&x, point->x);

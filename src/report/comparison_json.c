@@ -15,13 +15,11 @@ json_t *comparison_differences_json(const GPtrArray *differences, const char *be
                                     const char *after_key)
 {
     json_t *array = json_array();
-    for (guint i = 0; i < differences->len; i++) {
-        const Difference *difference = differences->pdata[i];
+    FOR_EACH (const Difference, difference, differences)
         json_array_append_new(array, json_pack("{so ss so so}", "name", json_text(difference->name),
                                                "kind", difference_kind_names[difference->kind],
                                                before_key, json_text(difference->before), after_key,
                                                json_text(difference->after)));
-    }
     return array;
 }
 
@@ -64,8 +62,8 @@ static json_t *side_json(const Comparison *comparison, int side)
 {
     const RunSet *set = comparison->sets[side];
     json_t *ids = json_array();
-    for (guint i = 0; i < set->runs->len; i++)
-        json_array_append_new(ids, json_integer(((const Run *)set->runs->pdata[i])->id));
+    FOR_EACH (const Run, run, set->runs)
+        json_array_append_new(ids, json_integer(run->id));
     return json_pack("{so sI so}", "runs", ids, "boots",
                      (json_int_t)comparison->pairing.boots[side], "kernel",
                      json_text(run_kernel(run_set_newest(set))));
@@ -97,8 +95,7 @@ static json_t *metrics_json(const Comparison *comparison)
 static json_t *requirements_json(const Requirements *requirements)
 {
     json_t *array = json_array();
-    for (guint i = 0; i < requirements->rows->len; i++) {
-        const Requirement *row = &g_array_index(requirements->rows, Requirement, i);
+    FOR_EACH_STRUCT (const Requirement, row, requirements->rows) {
         json_t *json = metric_cell_json(row->bound.metric, row->cell);
         json_object_update_new(json, json_pack("{ss so ss}", "bound", row->bound.text, "candidate",
                                                json_figure(row->value), "verdict",

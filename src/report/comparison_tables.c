@@ -31,8 +31,7 @@ void comparison_add_difference_table(Document *document, const Comparison *compa
         table_column(table, ALIGN_LEFT, "what differs");
         table_column(table, ALIGN_LEFT, "%s", comparison_short_name(comparison, REFERENCE));
         table_column(table, ALIGN_LEFT, "%s", comparison_short_name(comparison, CANDIDATE));
-        for (guint i = 0; i < differences->len; i++) {
-            const Difference *difference = differences->pdata[i];
+        FOR_EACH (const Difference, difference, differences) {
             if (left_out && is_kernel_option(difference))
                 continue;
             table_text(table, "%s", difference->name);
@@ -191,11 +190,11 @@ void comparison_add_table(Document *document, const Findings *findings, Comparis
 static GPtrArray *match_rows(const GPtrArray *comparisons, guint nth, GPtrArray *rows_of)
 {
     GPtrArray *all = g_ptr_array_new();
-    for (guint c = 0; c < comparisons->len; c++) {
-        const GPtrArray *rows = ((const Comparison *)comparisons->pdata[c])->sections[nth].rows;
+    FOR_EACH (const Comparison, comparison, comparisons) {
+        const GPtrArray *rows = comparison->sections[nth].rows;
         g_autoptr(GPtrArray) cells = g_ptr_array_new();
-        for (guint i = 0; i < rows->len; i++)
-            g_ptr_array_add(cells, (void *)((const Row *)rows->pdata[i])->cells[REFERENCE]);
+        FOR_EACH (const Row, row, rows)
+            g_ptr_array_add(cells, (void *)row->cells[REFERENCE]);
         g_autoptr(GPtrArray) known = match_cells(cells, all, NULL);
         GHashTable *row_of_cell = g_hash_table_new(NULL, NULL);
         for (guint i = 0; i < rows->len; i++) {
@@ -216,8 +215,7 @@ static void add_overview(Document *document, const GPtrArray *comparisons, guint
     g_autoptr(Identity) identity = identity_new(cells);
     Table *table = document_table(document);
     identity_columns(identity, table);
-    for (guint c = 0; c < comparisons->len; c++) {
-        const Comparison *comparison = comparisons->pdata[c];
+    FOR_EACH (const Comparison, comparison, comparisons) {
         table_column(table, ALIGN_RIGHT, "%s %s to %s", kept ? "kept" : "ratio",
                      comparison_short_name(comparison, REFERENCE),
                      comparison_short_name(comparison, CANDIDATE));
@@ -234,8 +232,7 @@ static void add_overview(Document *document, const GPtrArray *comparisons, guint
         }
     }
     add_summary_name(table, identity, "all cells");
-    for (guint c = 0; c < comparisons->len; c++) {
-        const Comparison *comparison = comparisons->pdata[c];
+    FOR_EACH (const Comparison, comparison, comparisons) {
         add_ratio(table, comparison->sections[nth].geomean_ratio, 3, kept);
         table_text(table, "%s", verdict_names[comparison->verdict]);
     }
@@ -263,8 +260,7 @@ void comparison_add_requirements(Document *document, const Findings *findings)
     identity_columns(findings->identity, table);
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         table_column(table, ALIGN_LEFT, "%s", titles[i]);
-    for (guint i = 0; i < rows->len; i++) {
-        const Requirement *row = &g_array_index(rows, Requirement, i);
+    FOR_EACH_STRUCT (const Requirement, row, rows) {
         identity_fields(findings->identity, table, row->cell, true);
         table_text(table, "%s", row->bound.text);
         table_text(table, "%s", metric_unit(row->bound.metric, row->cell));
@@ -306,10 +302,8 @@ void comparison_add_records(Document *document, const GPtrArray *comparisons)
         "reference_label", "candidate_label", "overall",
     };
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    for (guint c = 0; c < comparisons->len; c++) {
-        const Comparison *comparison = comparisons->pdata[c];
+    FOR_EACH (const Comparison, comparison, comparisons)
         g_ptr_array_extend(cells, comparison->sets[REFERENCE]->cells, NULL, NULL);
-    }
     g_autoptr(Identity) identity = identity_new(cells);
     Table *table = document_table(document);
     identity_columns(identity, table);
@@ -319,8 +313,7 @@ void comparison_add_records(Document *document, const GPtrArray *comparisons)
     table_column(table, ALIGN_LEFT, "warnings");
     table_column(table, ALIGN_LEFT, "direction");
     table_column(table, ALIGN_LEFT, "kind");
-    for (guint c = 0; c < comparisons->len; c++) {
-        const Comparison *comparison = comparisons->pdata[c];
+    FOR_EACH (const Comparison, comparison, comparisons) {
         for (guint i = 0; i < comparison->rows->len; i++)
             add_record(table, identity, comparison, comparison->rows->pdata[i]);
     }

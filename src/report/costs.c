@@ -96,8 +96,7 @@ void costs_add_across(GPtrArray *all, const GPtrArray *comparisons)
 void costs_add_within(GPtrArray *all, const GPtrArray *runs, Criteria criteria)
 {
     g_autoptr(GPtrArray) splits = across_split_server(runs);
-    for (guint i = 0; i < splits->len; i++) {
-        const GArray *sides = splits->pdata[i];
+    FOR_EACH (const GArray, sides, splits) {
         const Side *first = &g_array_index(sides, Side, 0);
         g_autoptr(GPtrArray) comparisons =
             g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
@@ -119,8 +118,7 @@ void costs_add_table(Document *document, const Costs *costs)
     table_column(table, ALIGN_LEFT, "turns off");
     table_column(table, ALIGN_RIGHT, "cost");
     table_column(table, ALIGN_RIGHT, "90%% interval");
-    for (guint i = 0; i < costs->lines->len; i++) {
-        const Cost *line = &g_array_index(costs->lines, Cost, i);
+    FOR_EACH_STRUCT (const Cost, line, costs->lines) {
         table_text(table, "%s", line->value);
         table_text(table, "%s", line->mitigation ? line->mitigation : "");
         table_change(table, line->cost.pct);

@@ -79,8 +79,7 @@ static void add_place(GString *text, const Why *why, const Row *row, Part part)
 
 static void add_clues(Document *document, const Why *why, Part part)
 {
-    for (guint i = 0; i < why->clues->len; i++) {
-        const Clue *clue = &g_array_index(why->clues, Clue, i);
+    FOR_EACH_STRUCT (const Clue, clue, why->clues) {
         g_autofree char *text = describe(clue);
         if (clue->supports == part)
             document_line(document, "%s- %s", part < PARTS ? "   " : "", text);
@@ -208,12 +207,10 @@ static void add_row(Document *document, const Findings *findings, const Row *row
 /* Under several metrics a cell has several rows, of which a slower one stands for it. */
 static const Row *best_row_of(const Comparison *comparison, const Row *first)
 {
-    for (guint i = 0; i < comparison->rows->len; i++) {
-        const Row *row = comparison->rows->pdata[i];
+    FOR_EACH (const Row, row, comparison->rows)
         if (row->cells[REFERENCE] == first->cells[REFERENCE] &&
             row->evidence.grading.grade == GRADE_SLOWER && row->why)
             return row;
-    }
     return first;
 }
 
@@ -252,8 +249,7 @@ void explanation_add(Document *document, const Findings *findings)
 /* Names a statement that holds most of the extra time, and twice its share of the earlier time. */
 static void add_main_statement(GString *text, const Why *why)
 {
-    for (guint i = 0; i < why->statements->len; i++) {
-        const StatementChange *statement = &g_array_index(why->statements, StatementChange, i);
+    FOR_EACH_STRUCT (const StatementChange, statement, why->statements) {
         if (share_of_statement(why, statement) <= fmax(0.5, 2 * statement->shares[REFERENCE]))
             continue;
         g_autofree char *start = g_utf8_make_valid(statement->text, -1);
@@ -385,13 +381,11 @@ void explanation_json(json_t *json, const Why *why)
 static json_t *statements_of(const Why *why)
 {
     json_t *list = json_array();
-    for (guint i = 0; i < why->statements->len; i++) {
-        const StatementChange *own = &g_array_index(why->statements, StatementChange, i);
+    FOR_EACH_STRUCT (const StatementChange, own, why->statements)
         json_array_append_new(list, json_pack("{so so so so}", "kind", json_text(own->kind), "text",
                                               json_text(own->text), "reference_us",
                                               json_figure(own->us[REFERENCE]), "candidate_us",
                                               json_figure(own->us[CANDIDATE])));
-    }
     return list;
 }
 

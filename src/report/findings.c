@@ -156,8 +156,7 @@ static void say_why_invalid(const Findings *findings)
 static bool is_one_boot(const GPtrArray *runs)
 {
     const char *first = NULL;
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
+    FOR_EACH (const Run, run, runs) {
         const char *boot = json_get_text(run_host_facts(run), "boot_id");
         if (!boot || (first && !g_str_equal(first, boot)))
             return false;
@@ -204,14 +203,12 @@ static void say_how_judged(const Findings *findings)
 
 static void say_incomplete(GPtrArray *lines, const RunSet *set)
 {
-    for (guint i = 0; i < set->runs->len; i++) {
-        const Run *run = set->runs->pdata[i];
+    FOR_EACH (const Run, run, set->runs)
         if (!run->complete)
             findings_say(lines,
                          "Run %" PRId64 " is incomplete: measure it again, or finish it with "
                          "`loadline run --resume %" PRId64 "`.",
                          run->id, run->id);
-    }
 }
 
 static void say_if_mixed(const Findings *findings)

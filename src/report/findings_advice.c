@@ -48,8 +48,7 @@ static void look_at_section(const Comparison *comparison, const MetricRows *sect
     const Grading *all = &section->judgement.all;
     const Rule *rule = &comparison->rule;
     double measured_s = 0, missing_s = 0;
-    for (guint i = 0; i < section->rows->len; i++) {
-        const Row *row = section->rows->pdata[i];
+    FOR_EACH (const Row, row, section->rows) {
         const Grading *grading = &row->evidence.grading;
         if (!row->judged)
             continue;

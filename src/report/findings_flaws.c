@@ -109,11 +109,9 @@ static void say_flaw(const Findings *findings, GPtrArray *lines, Flaw flaw)
             first = row->cells[REFERENCE];
         }
     }
-    for (guint i = 0; i < findings->requirements->rows->len; i++) {
-        const Requirement *row = &g_array_index(findings->requirements->rows, Requirement, i);
+    FOR_EACH_STRUCT (const Requirement, row, findings->requirements->rows)
         if (row->flaws & 1U << flaw && g_hash_table_add(cells, (void *)row->cell) && !first)
             first = row->cell;
-    }
     if (!first)
         return;
     g_autofree char *names = findings_name_cells(findings, first, g_hash_table_size(cells));

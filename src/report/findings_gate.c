@@ -44,11 +44,9 @@ static void say_since(const Findings *findings)
 static const Row *worst_drift(const Comparison *comparison)
 {
     const Row *worst = NULL;
-    for (guint i = 0; i < comparison->rows->len; i++) {
-        const Row *row = comparison->rows->pdata[i];
+    FOR_EACH (const Row, row, comparison->rows)
         if (row->evidence.grading.excuse == EXCUSE_DRIFT && (!worst || row->ratio > worst->ratio))
             worst = row;
-    }
     return worst;
 }
 
@@ -108,9 +106,9 @@ static void say_ignored(const Findings *findings)
     const GPtrArray *rows = findings->comparison->sections[0].rows;
     const Cell *first = NULL;
     guint count = 0;
-    for (guint i = 0; i < rows->len; i++)
-        if (((const Row *)rows->pdata[i])->ignored && count++ == 0)
-            first = ((const Row *)rows->pdata[i])->cells[REFERENCE];
+    FOR_EACH (const Row, row, rows)
+        if (row->ignored && count++ == 0)
+            first = row->cells[REFERENCE];
     g_autofree char *cells = first ? findings_name_cells(findings, first, count) : NULL;
     if (cells)
         findings_say(findings->reasons, "The verdict leaves out %s (--ignore).", cells);

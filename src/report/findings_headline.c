@@ -46,8 +46,7 @@ static TableRow deciding_row(const Comparison *comparison)
     TableRow worst = {0};
     FOR_EACH_SECTION (section, comparison) {
         bool has_summary = section->evidence->len > 1;
-        for (guint i = 0; i < section->rows->len; i++) {
-            const Row *row = section->rows->pdata[i];
+        FOR_EACH (const Row, row, section->rows) {
             const Grading *grading = &row->evidence.grading;
             bool is_left_to_summary = is_faster(comparison) || (section->judgement.single &&
                                                                 grading->change >= grading->limit);

@@ -36,8 +36,7 @@ void findings_say_probes(const Findings *findings)
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
     g_autoptr(GPtrArray) controls = g_ptr_array_new();
     g_autoptr(GPtrArray) moved = g_ptr_array_new();
-    for (guint i = 0; i < findings->comparison->rows->len; i++) {
-        Row *row = findings->comparison->rows->pdata[i];
+    FOR_EACH (Row, row, findings->comparison->rows) {
         Family family = match_family(row->cells[REFERENCE]);
         if (!row->judged || (family != FAMILY_PROBE && family != FAMILY_UNIXBENCH))
             continue;

@@ -83,8 +83,7 @@ void history_add_table(Document *document, const History *history)
     table_column(table, ALIGN_RIGHT, "change");
     table_column(table, ALIGN_RIGHT, "drift");
     table_column(table, ALIGN_LEFT, "steps");
-    for (guint i = 0; i < history->tracks->len; i++) {
-        const Track *track = history->tracks->pdata[i];
+    FOR_EACH (const Track, track, history->tracks) {
         g_autofree char *label = metric_label(track->metric, track->cell);
         g_autofree char *line = sparkline(history, track);
         g_autofree char *steps = list_steps(history, track);
@@ -104,11 +103,9 @@ static void add_changes(Document *document, const Run *before, const Run *after)
     g_autoptr(GPtrArray) differences = differences_of_runs(before, after);
     if (differences->len == 0)
         document_line(document, "No known fact changed since run %" PRId64 ".", before->id);
-    for (guint i = 0; i < differences->len; i++) {
-        const Difference *difference = differences->pdata[i];
+    FOR_EACH (const Difference, difference, differences)
         document_line(document, "Since run %" PRId64 ", %s went from %s to %s.", before->id,
                       difference->name, difference->before, difference->after);
-    }
 }
 
 static bool add_night(Document *document, const History *history, const Identity *identity,
@@ -143,8 +140,8 @@ static bool add_night(Document *document, const History *history, const Identity
 static bool is_invalid(const History *history, guint night)
 {
     bool invalid = false;
-    for (guint i = 0; i < history->tracks->len; i++)
-        invalid |= ((const Track *)history->tracks->pdata[i])->invalid[night];
+    FOR_EACH (const Track, track, history->tracks)
+        invalid |= track->invalid[night];
     return invalid;
 }
 
@@ -207,8 +204,8 @@ void history_add_steps(Document *document, const History *history)
                           "Run %" PRId64 " is left out where it is invalid (×): over 1%% of its "
                           "transactions failed, or its server hung or went down.",
                           run_at(history, night)->id);
-    for (guint i = 0; i < history->tracks->len; i++)
-        drifting += ((const Track *)history->tracks->pdata[i])->drifts;
+    FOR_EACH (const Track, track, history->tracks)
+        drifting += track->drifts;
     if (drifting)
         document_line(document,
                       "%u of %u cells drifted from %s by more than steps or noise explain.",
@@ -232,8 +229,7 @@ void history_add_records(Document *document, const History *history)
     identity_columns(identity, table);
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         table_column(table, ALIGN_LEFT, "%s", titles[i]);
-    for (guint i = 0; i < history->tracks->len; i++) {
-        const Track *track = history->tracks->pdata[i];
+    FOR_EACH (const Track, track, history->tracks) {
         for (guint night = 0; night < history->runs->len; night++) {
             if (isnan(track->values[night]) && !track->invalid[night])
                 continue;

@@ -30,10 +30,8 @@ static void count_grades(Document *document, const Comparison *comparison)
     if (comparison->rows->len <= SHORT_TABLE_ROWS || comparison->sections[0].judgement.single)
         return;
     guint counts[GRADE_UNCLEAR + 1] = {0};
-    for (guint i = 0; i < comparison->rows->len; i++) {
-        const Row *row = comparison->rows->pdata[i];
+    FOR_EACH (const Row, row, comparison->rows)
         counts[row->evidence.grading.grade] += row->judged;
-    }
     document_line(document,
                   "Rows: %u slower, %u unclear, and %u within the tolerance of %g%% or faster.",
                   counts[GRADE_SLOWER], counts[GRADE_UNCLEAR], counts[GRADE_OK],
@@ -52,8 +50,7 @@ static void add_run_tables(const Page *page, Document *document)
 /* A lone run's own table is the result. Beside a comparison, such tables are an appendix. */
 static void add_results(const Page *page, Document *document)
 {
-    for (guint i = 0; i < page->findings->len; i++) {
-        const Findings *findings = page->findings->pdata[i];
+    FOR_EACH (const Findings, findings, page->findings) {
         document_heading(document, "%s", findings->title);
         if (findings->comparison) {
             count_grades(document, findings->comparison);
@@ -100,8 +97,7 @@ static void add_notes(const Page *page, Document *document)
 
 static void add_explanations(const Page *page, Document *document)
 {
-    for (guint i = 0; i < page->findings->len; i++) {
-        const Findings *findings = page->findings->pdata[i];
+    FOR_EACH (const Findings, findings, page->findings) {
         const Row *worst = findings->comparison ? findings->comparison->worst : NULL;
         if (!worst || !why_can_explain(worst))
             continue;
@@ -201,8 +197,7 @@ static bool add_section(const Page *page, const Section *section, Document *docu
     if (section->hint)
         document_add(document, BLOCK_HINT, "%s", section->hint);
     guint body = document_length(document);
-    for (guint i = 0; i < page->findings->len; i++) {
-        const Findings *findings = page->findings->pdata[i];
+    FOR_EACH (const Findings, findings, page->findings) {
         if (section->add_findings)
             section->add_findings(findings, document);
         if (section->plot_metric)

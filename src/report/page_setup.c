@@ -59,9 +59,7 @@ static void read_kernel(const Run *run, json_t *facts)
 static void read_mitigations(const Run *run, json_t *facts)
 {
     g_autoptr(json_t) spared = json_object();
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(run_host_facts(run), "vulnerabilities"), name, value) {
+    FOR_EACH_MEMBER (name, value, json_object_get(run_host_facts(run), "vulnerabilities")) {
         if (g_str_equal(vulnerability_status(json_string_value(value)), "not affected"))
             page_list_under(spared, "not affected by", name);
         else
@@ -105,15 +103,12 @@ static void add_changed_setting(json_t *facts, json_t *seen, const char *name, c
 static void add_changed_settings(const Run *run, json_t *facts)
 {
     g_autoptr(json_t) seen = json_object();
-    for (guint i = 0; i < run->cells->len; i++) {
-        const Cell *cell = run->cells->pdata[i];
+    FOR_EACH (const Cell, cell, run->cells) {
         g_autofree char *pool = cell_coordinate(cell, "bp");
         if (pool)
             add_changed_setting(facts, seen, "buffer pool", pool);
-        const char *name;
-        json_t *value;
         g_autoptr(json_t) texts = cell_coordinates(cell);
-        json_object_foreach (texts, name, value)
+        FOR_EACH_MEMBER (name, value, texts)
             if (cell_changes_server(cell, name))
                 add_changed_setting(facts, seen, name, json_string_value(value));
     }
@@ -191,9 +186,7 @@ static size_t add_topic(Document *document, const PlotSides *shown, Topic topic)
     Table *table = document_table(document);
     table_column(table, ALIGN_LEFT, "%s", topic.title);
     table_column(table, ALIGN_LEFT, "%s", "");
-    const char *name;
-    json_t *unused;
-    json_object_foreach (names, name, unused)
+    FOR_EACH_MEMBER (name, unused, names)
         add_rows(table, shown, sides, name);
     return json_object_size(names);
 }
@@ -211,8 +204,7 @@ static void add_all_settings(const Page *page, Document *document)
 
 void page_add_setup(const Page *page, Document *document)
 {
-    for (guint i = 0; i < page->findings->len; i++) {
-        const Findings *findings = page->findings->pdata[i];
+    FOR_EACH (const Findings, findings, page->findings) {
         if (page->findings->len > 1)
             document_heading(document, "%s", findings->title);
         if (findings->comparison)

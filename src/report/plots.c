@@ -28,9 +28,8 @@ static const GPtrArray *first_cells(const PlotSides *shown)
 static GPtrArray *match_sides(const PlotSides *shown)
 {
     GPtrArray *sides = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint s = 0; s < shown->sets->len; s++)
-        g_ptr_array_add(sides, match_cells(first_cells(shown),
-                                           ((const RunSet *)shown->sets->pdata[s])->cells, NULL));
+    FOR_EACH (const RunSet, set, shown->sets)
+        g_ptr_array_add(sides, match_cells(first_cells(shown), set->cells, NULL));
     return sides;
 }
 
@@ -46,9 +45,7 @@ static void plot_along(const PlotSides *shown, const char *along, Document *docu
     bool by_threads = g_str_equal(along, "threads");
     ChartAxis x = {along, by_threads ? SCALE_DOUBLING : SCALE_NAMED,
                    by_threads ? NULL : layout.values};
-    const char *name;
-    json_t *group;
-    json_object_foreach (layout.groups, name, group) {
+    FOR_EACH_MEMBER (name, group, layout.groups) {
         if (json_object_size(group) < 2)
             continue;
         const Cell *first = cell_layout_first(group, first_cells(shown));
@@ -79,9 +76,7 @@ void plots_by_threads(const PlotSides *shown, Document *document)
 void plots_by_others(const PlotSides *shown, Document *document)
 {
     g_autoptr(Identity) identity = identity_new(first_cells(shown));
-    const char *name;
-    json_t *unused;
-    json_object_foreach (identity->columns, name, unused) {
+    FOR_EACH_MEMBER (name, unused, identity->columns) {
         if (!g_str_equal(name, "threads") && !g_str_equal(name, "workload"))
             plot_along(shown, name, document);
     }
@@ -145,8 +140,8 @@ static void draw_seconds(Chart *chart, guint style, const Cell *cell)
     guint stride = total <= MAX_SECONDS ? 1 : 2 * total / MAX_SECONDS + 1;
     double start_s = 0;
     chart_line(chart, style, false);
-    for (guint r = 0; r < cell->repeats->len; r++) {
-        const GArray *series = ((const Repeat *)cell->repeats->pdata[r])->series;
+    FOR_EACH (const Repeat, repeat, cell->repeats) {
+        const GArray *series = repeat->series;
         const SeriesPoint *points = (const void *)series->data;
         for (guint from = 0; from < series->len; from += stride) {
             guint low = from, high = from;
@@ -176,8 +171,7 @@ void plots_history(const History *history, Document *document)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(names, g_strdup("each run"));
     g_ptr_array_add(names, g_strdup(history->reference ? history->reference : "at first"));
-    for (guint i = 0; i < history->tracks->len; i++) {
-        const Track *track = history->tracks->pdata[i];
+    FOR_EACH (const Track, track, history->tracks) {
         g_autofree char *label = metric_label(track->metric, track->cell);
         g_autoptr(Chart) chart = chart_new((ChartAxis){"runs, oldest first", SCALE_FROM_ZERO},
                                            (ChartAxis){label, SCALE_FITTED});

@@ -56,9 +56,7 @@ static GArray *list_lines(const MetricRows *section)
                                .higher_is_better = section->higher_is_better,
                                .grading = &section->judgement.all});
     g_auto(CellLayout) layout = cell_layout_of_rows(section->rows);
-    const char *name;
-    json_t *group;
-    json_object_foreach (layout.groups, name, group) {
+    FOR_EACH_MEMBER (name, group, layout.groups) {
         for (guint v = 0; v < layout.values->len; v++) {
             int index = cell_layout_index(&layout, group, v);
             if (index < 0)
@@ -90,8 +88,7 @@ static void take_in(Axis *axis, double pct)
 static Axis fit_axis(const GArray *lines)
 {
     Axis changes = {-1, 1}, axis = changes;
-    for (guint i = 0; i < lines->len; i++) {
-        const Line *line = &g_array_index(lines, Line, i);
+    FOR_EACH_STRUCT (const Line, line, lines) {
         take_in(&changes, line->change.pct);
         take_in(&changes, 1.5 * line->limit_pct);
         take_in(&axis, line->change.low_pct);
@@ -214,11 +211,9 @@ void plots_costs(const Costs *costs, Document *document)
 {
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
     g_array_set_clear_func(lines, line_clear);
-    for (guint i = 0; i < costs->lines->len; i++) {
-        const Cost *cost = &g_array_index(costs->lines, Cost, i);
+    FOR_EACH_STRUCT (const Cost, cost, costs->lines)
         add_line(lines, (Line){g_strdup(cost->mitigation ? cost->mitigation : cost->value),
                                g_strdup(""), cost->cost});
-    }
     Axis axis = fit_axis(lines);
     add_panel(lines, 0, lines->len, &axis, costs->title, document);
 }

@@ -34,9 +34,7 @@ static Node *node_new(void)
 
 static void add_stacks(Node *root, json_t *stacks, int side)
 {
-    const char *stack;
-    const json_t *us;
-    json_object_foreach (stacks, stack, us) {
+    FOR_EACH_MEMBER (stack, us, stacks) {
         g_auto(GStrv) frames = g_strsplit(stack, ";", MAX_DEPTH);
         Node *node = root;
         node->us[side] += json_number_value(us);

@@ -17,8 +17,8 @@ typedef struct {
 static double find_deepest(const GPtrArray *rows, double tolerance)
 {
     double deepest = fmax(log1p(tolerance), 0.01);
-    for (guint i = 0; i < rows->len; i++) {
-        double size = fabs(log(((const Row *)rows->pdata[i])->ratio));
+    FOR_EACH (const Row, row, rows) {
+        double size = fabs(log(row->ratio));
         deepest = isfinite(size) ? fmax(deepest, size) : deepest;
     }
     return deepest;
@@ -52,9 +52,7 @@ static void add_table(const HeatMap *map, GString *out)
     g_string_append(out, "<table class=\"heat\">\n<tr><th>threads</th>");
     for (guint v = 0; v < threads->len; v++)
         g_string_append_printf(out, "<th>%s</th>", (const char *)threads->pdata[v]);
-    const char *name;
-    json_t *group;
-    json_object_foreach (map->layout.groups, name, group) {
+    FOR_EACH_MEMBER (name, group, map->layout.groups) {
         document_escape(g_string_append(out, "</tr>\n<tr><th>"), FORMAT_HTML, name);
         g_string_append(out, "</th>");
         Tile tile;
@@ -71,9 +69,7 @@ static void add_table(const HeatMap *map, GString *out)
 static int width_of_names(const HeatMap *map)
 {
     int width = MIN_NAME_WIDTH;
-    const char *name;
-    json_t *group;
-    json_object_foreach (map->layout.groups, name, group)
+    FOR_EACH_MEMBER (name, group, map->layout.groups)
         width = MAX(width, SVG_LETTER_WIDTH * (int)terminal_text_width(name));
     return MIN(width, MAX_NAME_WIDTH);
 }
@@ -86,9 +82,7 @@ static Figure draw(const HeatMap *map, const char *title, GString *svg)
     for (guint v = 0; v < threads->len; v++)
         svg_text(svg, left + (v + 0.5) * CELL_WIDTH, 16, "text-anchor=\"middle\"",
                  threads->pdata[v]);
-    const char *name;
-    json_t *group;
-    json_object_foreach (map->layout.groups, name, group) {
+    FOR_EACH_MEMBER (name, group, map->layout.groups) {
         int height =
             svg_wrapped_text(svg, names, y + 15, names, "text-anchor=\"end\"", name) - y - 6;
         Tile tile;

@@ -67,9 +67,7 @@ static void add_host(Document *document, const Run *run)
     const char *patch = run_emulated_patch(run);
     if (patch)
         document_line(document, "Emulated patch: %s (an imitation, not a change of kernel)", patch);
-    const char *cve;
-    json_t *status;
-    json_object_foreach (json_object_get(host, "cves"), cve, status) {
+    FOR_EACH_MEMBER (cve, status, json_object_get(host, "cves")) {
         g_autofree char *text = json_value_text(status);
         document_line(document, "%s: %s", cve, text);
     }
@@ -109,9 +107,7 @@ static void add_coordinates(Document *document, const char *title, json_t *texts
                             const json_t *except)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    const char *name;
-    json_t *value;
-    json_object_foreach (texts, name, value) {
+    FOR_EACH_MEMBER (name, value, texts) {
         if (json_string_length(value) > 0 && !json_object_get(except, name))
             g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", name,
                                    json_string_value(value));
@@ -165,8 +161,7 @@ static void add_common_coordinates(Document *document, const RunSet *set)
     g_autoptr(json_t) by_workload = json_object();
     g_autoptr(json_t) of_all = NULL;
     g_autoptr(json_t) declared = declared_parameters(run_set_newest(set));
-    for (guint i = 0; i < set->cells->len; i++) {
-        const Cell *cell = set->cells->pdata[i];
+    FOR_EACH (const Cell, cell, set->cells) {
         g_autoptr(json_t) texts =
             notable_coordinates(cell, json_object_get(declared, cell->workload));
         json_object_set_new(by_workload, cell->workload,
@@ -187,12 +182,10 @@ void run_tables_summary(Document *document, const RunSet *set)
     add_host(document, run_set_newest(set));
     add_server(document, run_set_newest(set));
     add_common_coordinates(document, set);
-    for (guint i = 0; i < set->runs->len; i++) {
-        const Run *run = set->runs->pdata[i];
+    FOR_EACH (const Run, run, set->runs)
         if (!run->complete)
             document_line(document, "Incomplete: run %" PRId64 " lacks some of its planned repeats",
                           run->id);
-    }
 }
 
 void run_tables_header(Document *document, const RunSet *set)

@@ -28,12 +28,10 @@ json_t *run_json_head(const Run *run)
 static json_t *other_counters_json(const Repeat *repeat, const json_t *usage)
 {
     json_t *list = json_array();
-    for (guint i = 0; i < repeat->counters->len; i++) {
-        const Counter *counter = &g_array_index(repeat->counters, Counter, i);
+    FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
         if (counter->value != 0 && !json_object_get(usage, counter->name))
             json_array_append_new(list, json_pack("{so so}", "name", json_text(counter->name),
                                                   "value", json_figure(counter->value)));
-    }
     return list;
 }
 
@@ -69,8 +67,7 @@ static json_t *kinds_json(const Cell *cell, bool with_histograms)
 {
     json_t *json = json_array();
     g_autoptr(GArray) kinds = totals_kinds(cell);
-    for (guint i = 0; i < kinds->len; i++) {
-        const KindResult *kind = &g_array_index(kinds, KindResult, i);
+    FOR_EACH_STRUCT (const KindResult, kind, kinds) {
         json_t *item =
             json_pack("{so sI so}", "name", json_text(kind->name), "transactions",
                       (json_int_t)kind->transactions, "latency_ms", latency_json(&kind->latency));
@@ -166,17 +163,13 @@ void run_tables_flat(Document *document, const RunSet *set)
     g_autoptr(Cell) no_cell = cell_new(NULL, NULL, 0);
     g_autoptr(Repeat) no_repeat = repeat_new(0, NAN);
     g_autoptr(json_t) columns = record_of(run_set_newest(set), no_cell, no_repeat, value_name);
-    const char *name;
-    json_t *field;
-    json_object_foreach (columns, name, field)
+    FOR_EACH_MEMBER (name, field, columns)
         table_column(table, ALIGN_LEFT, "%s", name);
-    for (guint i = 0; i < set->cells->len; i++) {
-        const Cell *cell = set->cells->pdata[i];
-        for (guint j = 0; j < cell->repeats->len; j++) {
-            const Repeat *repeat = cell->repeats->pdata[j];
+    FOR_EACH (const Cell, cell, set->cells) {
+        FOR_EACH (const Repeat, repeat, cell->repeats) {
             g_autoptr(json_t) record =
                 record_of(run_set_run_of(set, repeat), cell, repeat, value_name);
-            json_object_foreach (record, name, field)
+            FOR_EACH_MEMBER (name, field, record)
                 table_json(table, json_is_object(field) && !json_object_size(field) ? NULL : field);
         }
     }

@@ -111,10 +111,8 @@ static void figure_columns(const Group *group, Table *table)
     latency_columns(table);
     table_column(table, ALIGN_RIGHT, "service p50");
     table_column(table, ALIGN_RIGHT, "service p99");
-    for (guint i = 0; i < group->metrics->len; i++) {
-        const MetricInfo *info = group->metrics->pdata[i];
+    FOR_EACH (const MetricInfo, info, group->metrics)
         table_column(table, ALIGN_RIGHT, "%s", info->title ? info->title : info->name);
-    }
     table_column(table, ALIGN_LEFT, "warnings");
 }
 
@@ -162,10 +160,8 @@ static void add_pool_heading(const Group *group, const char *size)
 static double transactions_with_kinds(const Cell *cell)
 {
     double sum = 0;
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
+    FOR_EACH (const Repeat, repeat, cell->repeats)
         sum += repeat->kinds->len ? repeat_count(repeat, COUNT_TRANSACTIONS) : 0;
-    }
     return sum;
 }
 
@@ -186,8 +182,7 @@ static void add_kinds(const Group *group)
             latency_columns(table);
         }
         double transactions = transactions_with_kinds(group->cells->pdata[i]);
-        for (guint j = 0; j < kinds->len; j++) {
-            const KindResult *kind = &g_array_index(kinds, KindResult, j);
+        FOR_EACH_STRUCT (const KindResult, kind, kinds) {
             double share = (double)kind->transactions / transactions;
             identity_fields(group->identity, table, group->cells->pdata[i], false);
             table_text(table, "%s", kind->name);
@@ -203,9 +198,7 @@ static void add_troubles(const Group *group, const Cell *cell, const Totals *tot
     g_autofree char *name = identity_name(group->identity, cell);
     g_autoptr(json_t) codes = totals_error_codes(cell);
     g_autoptr(GString) line = g_string_new(NULL);
-    const char *code;
-    json_t *count;
-    json_object_foreach (codes, code, count)
+    FOR_EACH_MEMBER (code, count, codes)
         g_string_append_printf(line, "%s%lld of code %s", line->len ? ", " : "",
                                json_integer_value(count), code);
     if (line->len)
@@ -215,17 +208,13 @@ static void add_troubles(const Group *group, const Cell *cell, const Totals *tot
             group->document,
             "Lost replies in %s: the server may have committed %.0f of the failed transactions",
             name, totals->counts[COUNT_LOST_REPLIES]);
-    for (guint i = 0; i < cell->repeats->len; i++) {
-        const Repeat *repeat = cell->repeats->pdata[i];
-        for (guint j = 0; j < repeat->outages->len; j++) {
-            const Outage *outage = &g_array_index(repeat->outages, Outage, j);
+    FOR_EACH (const Repeat, repeat, cell->repeats)
+        FOR_EACH_STRUCT (const Outage, outage, repeat->outages)
             document_line(group->document,
                           "Outage in %s, run %" PRId64 ", repeat %u: from %.2f s for %.2f s%s",
                           name, run_set_run_of(group->set, repeat)->id, repeat->index + 1,
                           outage->start_s, outage->seconds,
                           outage->ended ? "" : ", and not over at the end");
-        }
-    }
 }
 
 static void inspect(Group *group)
@@ -293,13 +282,9 @@ static bool add_cross_table(Document *document, const GPtrArray *cells, const ch
     document_heading(document, "%s by threads and %s", first->unit, axis);
     Table *table = document_table(document);
     identity_columns(identity, table);
-    for (guint v = 0; v < layout.values->len; v++) {
-        const char *value = layout.values->pdata[v];
+    FOR_EACH (const char, value, layout.values)
         table_column(table, ALIGN_RIGHT, "%s %s", axis, *value ? value : "none");
-    }
-    const char *name;
-    json_t *group;
-    json_object_foreach (layout.groups, name, group) {
+    FOR_EACH_MEMBER (name, group, layout.groups) {
         identity_fields(identity, table, cell_layout_first(group, cells), true);
         for (guint v = 0; v < layout.values->len; v++) {
             int index = cell_layout_index(&layout, group, v);
@@ -322,9 +307,7 @@ static void add_threads_by_second_axis(Document *document, const GPtrArray *cell
             return;
         threads_vary |= cell->threads != first->threads;
     }
-    const char *axis;
-    json_t *unused;
-    json_object_foreach (threads_vary ? identity->columns : NULL, axis, unused)
+    FOR_EACH_MEMBER (axis, unused, threads_vary ? identity->columns : NULL)
         if (!g_str_equal(axis, "threads") && !g_str_equal(axis, "workload") &&
             add_cross_table(document, cells, axis))
             return;

@@ -306,9 +306,7 @@ static char *make_config(const Sandbox *sandbox, const SandboxSetup *setup)
     GString *config = g_string_new(ours);
     g_string_append_printf(config, "%s\n",
                            sandbox->options.settings ? sandbox->options.settings : "");
-    const char *name;
-    const json_t *value;
-    json_object_foreach ((json_t *)setup->settings, name, value)
+    FOR_EACH_MEMBER (name, value, (json_t *)setup->settings)
         sandbox->recipe->add_setting(config, name, json_string_value(value));
     return g_string_free(config, FALSE);
 }

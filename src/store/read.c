@@ -76,8 +76,7 @@ static void read_figures(Loader *loader, sqlite3_stmt *row, Repeat *repeat)
         loader->columns = find_columns(row);
     Counter counters[MAX_METRICS];
     guint count = 0;
-    for (guint i = 0; i < loader->columns->len; i++) {
-        const MetricColumn *column = &g_array_index(loader->columns, MetricColumn, i);
+    FOR_EACH_STRUCT (const MetricColumn, column, loader->columns) {
         if (column->info->source != SOURCE_COUNTER) {
             metrics_set(column->info, repeat, column_figure(row, column->place));
         } else if (wants(loader, column->needs)) {
@@ -195,8 +194,8 @@ bool store_load_cells(Store *store, const GPtrArray *runs, StoreNeeds needs, GEr
                         (needs & STORE_RECENT && repeats < STORE_RECENT_REPEATS);
         loader.needs = is_whole ? STORE_DETAIL : needs;
         ok = load_cells(&loader, run, error);
-        for (guint i = 0; i < run->cells->len; i++)
-            repeats += ((const Cell *)run->cells->pdata[i])->repeats->len;
+        FOR_EACH (const Cell, cell, run->cells)
+            repeats += cell->repeats->len;
     }
     g_clear_pointer(&loader.columns, g_array_unref);
     return store_end(store, ok, error);
@@ -227,9 +226,7 @@ static bool load_settings(Store *store, json_t *known, const char *id, Run *run,
 /* Most of a night's plan and facts are those of the night before. */
 static void share_members(json_t *object, const json_t *before)
 {
-    const char *key;
-    const json_t *value;
-    json_object_foreach (object, key, value)
+    FOR_EACH_MEMBER (key, value, object)
         if (json_equal(value, json_object_get(before, key)))
             json_object_set(object, key, json_object_get(before, key));
 }

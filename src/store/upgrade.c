@@ -110,9 +110,7 @@ static void upgrade_undo(Run *run)
 /* Release 0.2 knew two kinds of change. */
 static void name_undo_kinds(Run *run)
 {
-    const char *name;
-    json_t *change;
-    json_object_foreach (json_object_get(run->local, "undo"), name, change) {
+    FOR_EACH_MEMBER (name, change, json_object_get(run->local, "undo")) {
         bool is_pool = json_is_true(json_object_get(change, "is_pool"));
         if (json_object_del(change, "is_pool") == 0)
             flags_set(change, "kind", "%s", is_pool ? "buffer-pool" : "set");

@@ -156,8 +156,7 @@ static bool insert_repeat(Store *store, int64_t cell_id, const Repeat *repeat, g
 
 static bool insert_cells(Store *store, const Run *run, guint *added, guint *offered, GError **error)
 {
-    for (guint i = 0; i < run->cells->len; i++) {
-        const Cell *cell = run->cells->pdata[i];
+    FOR_EACH (const Cell, cell, run->cells) {
         int64_t cell_id;
         if (cell->repeats->len > 0 && !find_or_add_cell(store, run, cell, &cell_id, error))
             return false;

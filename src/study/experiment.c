@@ -153,9 +153,7 @@ static bool look(Experiment *experiment, GHashTable *rounds, GError **error)
                                            cells->len, seconds_left(experiment)))
         return true;
     tell_of_step(cells, seconds_left(experiment));
-    const char *key;
-    const json_t *index;
-    json_object_foreach (indexes, key, index) {
+    FOR_EACH_MEMBER (key, index, indexes) {
         const RepeatsCell *cell = &g_array_index(cells, RepeatsCell, json_integer_value(index));
         if (cell->more > 0)
             g_hash_table_insert(rounds, g_strdup(key),

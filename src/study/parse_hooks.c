@@ -31,9 +31,9 @@ static bool check_no_label(const GPtrArray *targets, Hook hook, const char *word
         (targets->len == 1 && g_regex_match_simple("^[A-Z_][A-Z0-9_]*\\z", word, G_REGEX_RAW, 0)))
         return true;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (guint i = 0; i < targets->len; i++)
-        if (((const Target *)targets->pdata[i])->label)
-            g_strv_builder_add(builder, ((const Target *)targets->pdata[i])->label);
+    FOR_EACH (const Target, target, targets)
+        if (target->label)
+            g_strv_builder_add(builder, target->label);
     g_auto(GStrv) labels = g_strv_builder_end(builder);
     g_autoptr(GError) unknown = NULL;
     text_unknown(&unknown, "label", word, (const char *const *)labels);
@@ -59,8 +59,7 @@ static bool read_hook(const GPtrArray *targets, Hook hook, const char *text, GEr
     const char *command = named ? equals + 1 : text;
     if (!command[strspn(command, " \t")])
         return error_usage(error, "--%s needs a command", hook_flags[hook]);
-    for (guint i = 0; i < targets->len; i++) {
-        Target *target = targets->pdata[i];
+    FOR_EACH (Target, target, targets) {
         if (!named && !g_str_equal(host_of(target), host_of(targets->pdata[0])))
             return error_usage(error,
                                "--%s: the URLs name different hosts: write LABEL=CMD for each",

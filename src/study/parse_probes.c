@@ -56,12 +56,10 @@ static bool add_cell(GPtrArray *cells, const Probe *probe, const char *copies_te
     uint64_t copies = 1;
     if (!flags_count(one, "threads", 1, MAX_COPIES, &copies, error))
         return false;
-    for (guint i = 0; i < cells->len; i++) {
-        const Cell *cell = cells->pdata[i];
+    FOR_EACH (const Cell, cell, cells)
         if (cell->threads == copies && g_str_equal(cell->workload, probe->name))
             return error_usage(error, "%s with --threads %s is asked for twice", probe->name,
                                copies_text);
-    }
     g_ptr_array_add(cells, probes_cell(probe, (uint32_t)copies));
     return true;
 }

@@ -19,8 +19,7 @@ GPtrArray *parse_resumed_runs(const StudyRequest *request, GError **error)
             chosen = named->pdata[i];
 
     g_autoptr(GPtrArray) group = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
-    for (guint i = 0; i < all->len; i++) {
-        const Run *head = all->pdata[i];
+    FOR_EACH (const Run, head, all) {
         if (head->id != chosen->id &&
             !(chosen->interleaved && g_strcmp0(head->interleaved, chosen->interleaved) == 0))
             continue;

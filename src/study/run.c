@@ -171,8 +171,8 @@ static bool save(Store *store, Run *run, GError **error)
 
 static bool save_all(Store *store, const GPtrArray *targets, GError **error)
 {
-    for (guint i = 0; i < targets->len; i++)
-        if (!save(store, ((Target *)targets->pdata[i])->run, error))
+    FOR_EACH (Target, target, targets)
+        if (!save(store, target->run, error))
             return false;
     return true;
 }
@@ -239,8 +239,8 @@ static bool list_boot_values(Runner *runner, GError **error)
             return false;
         g_ptr_array_add(all, facts);
     }
-    for (guint i = 0; i < study->plans->len; i++) {
-        Axis *axis = axes_of_boot(((const Plan *)study->plans->pdata[i])->axes);
+    FOR_EACH (const Plan, plan, study->plans) {
+        Axis *axis = axes_of_boot(plan->axes);
         if (!axis->ops->list_values(axis, all, error))
             return false;
     }
@@ -256,21 +256,19 @@ static bool begin_boot(Runner *runner, GError **error)
         if (!blame(runner, up->pdata[i], reboot(runner, up->pdata[i], error)))
             return false;
     runner->is_fresh = false;
-    for (guint i = 0; i < study->works->len; i++) {
-        Work *work = study->works->pdata[i];
+    FOR_EACH (Work, work, study->works)
         if (work->ops->open && g_ptr_array_find(up, work->target, NULL) &&
             !control_check(study, work,
                            blame(runner, work->target, work->ops->open(work, runner->store, error)),
                            error))
             return false;
-    }
     make_labels_differ(study->runs);
     runner->schedule.turn_ns = turns_choose(up);
     /* Every original value is stored before any changes, as two URLs may name one server. */
     if (!save_all(runner->store, up, error))
         return false;
-    for (guint i = 0; i < up->len; i++)
-        ((Target *)up->pdata[i])->has_changed = true;
+    FOR_EACH (Target, target, up)
+        target->has_changed = true;
     for (guint i = 0; runner->boot == 0 && i < up->len; i++)
         if (!blame(runner, up->pdata[i], changes_try(up->pdata[i], error)))
             return false;
@@ -280,8 +278,7 @@ static bool begin_boot(Runner *runner, GError **error)
 /* When the targets that are up have all the planned repeats of this boot. */
 static bool complete_boot(const Runner *runner, GError **error)
 {
-    for (guint i = 0; i < runner->up->len; i++) {
-        Target *target = runner->up->pdata[i];
+    FOR_EACH (Target, target, runner->up) {
         if (runner->store)
             preflight_at_end(target);
         target->run->complete |= runner->boot + 1 == count_boots(runner->study);
@@ -363,8 +360,7 @@ static bool enter_boot(void *data, const Work *work, uint32_t boot, GError **err
 static bool complete_runs(Runner *runner, GError **error)
 {
     const Study *study = runner->study;
-    for (guint i = 0; i < study->works->len; i++) {
-        const Work *work = study->works->pdata[i];
+    FOR_EACH (const Work, work, study->works) {
         if ((!study->reboots || !work->run->complete) &&
             !enter_boot(runner, work, count_boots(study) - 1, error))
             return false;
@@ -404,8 +400,7 @@ static void tell_of_failure(const Study *study, Store *store, GError **error)
 {
     bool is_complete = true, has_undo = false;
     int64_t stored = 0;
-    for (guint i = 0; i < study->runs->len; i++) {
-        const Run *run = study->runs->pdata[i];
+    FOR_EACH (const Run, run, study->runs) {
         int64_t cells, repeats = 0;
         if (!run->id || !store_count(store, run->id, &cells, &repeats, NULL))
             return;

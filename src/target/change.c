@@ -38,7 +38,7 @@ char *change_text(const Change *change, const char *value)
 
 Change *changes_find(const GPtrArray *changes, const char *name)
 {
-    FOR_EACH_CHANGE (change, changes)
+    FOR_EACH (Change, change, changes)
         if (g_str_equal(change->name, name))
             return change;
     return NULL;
@@ -47,7 +47,7 @@ Change *changes_find(const GPtrArray *changes, const char *name)
 bool changes_read(Target *target, GPtrArray *changes, Client *client, size_t host, GError **error)
 {
     g_auto(Node) node = {target, client};
-    FOR_EACH_CHANGE (change, changes) {
+    FOR_EACH (Change, change, changes) {
         const Setting *setting = change->ops->read(change, &node, error);
         if (!setting)
             return false;
@@ -65,7 +65,7 @@ bool changes_restart(Target *target, GPtrArray *changes, GError **error)
     g_auto(Launch) launch = {json_object()};
     launch_set_variable(&launch, axis_setting.variable, "");
     launch_set_variable(&launch, axis_env.variable, "");
-    FOR_EACH_CHANGE (change, changes)
+    FOR_EACH (Change, change, changes)
         if (change->ops->add_to_launch)
             change->ops->add_to_launch(change, &launch);
     g_ptr_array_set_size(target->locks, 0);
@@ -161,7 +161,7 @@ static const HostValue *find_drift(const Change *change)
 static GPtrArray *find_stale(const Target *target, SettingScope scope)
 {
     GPtrArray *stale = g_ptr_array_new();
-    FOR_EACH_CHANGE (change, target->changes)
+    FOR_EACH (Change, change, target->changes)
         if (change->scope == scope &&
             (g_strcmp0(change->given, change->wanted) != 0 || find_drift(change)))
             g_ptr_array_add(stale, change);
@@ -170,7 +170,7 @@ static GPtrArray *find_stale(const Target *target, SettingScope scope)
 
 static void announce(Target *target, const GPtrArray *stale)
 {
-    FOR_EACH_CHANGE (change, stale) {
+    FOR_EACH (Change, change, stale) {
         g_autofree char *text = change_text(change, change->wanted);
         if (change->ops->cost > COST_SETTING || change->scope == SETTING_STATIC)
             notice_say("%s: setting %s to %s", target->run->label, change->name, text);
@@ -187,7 +187,7 @@ static bool blame(const Change *change, GError **error)
 
 static bool blame_all(const GPtrArray *changes, GError **error)
 {
-    FOR_EACH_CHANGE (change, changes)
+    FOR_EACH (Change, change, changes)
         blame(change, error);
     return false;
 }
@@ -209,7 +209,7 @@ static bool write_stale(Target *target, const GPtrArray *stale, GError **error)
     for (size_t host = 0; stale->len && host < target->endpoint->host_count; host++) {
         g_autoptr(Client) client = target_open_host(target, host, 0, error);
         g_auto(Node) node = {target, client};
-        FOR_EACH_CHANGE (change, stale)
+        FOR_EACH (Change, change, stale)
             if ((change->scope == SETTING_GLOBAL || change->ops->is_of_host) &&
                 (!client || !write_value(change, &node, &change->hosts[host], error)))
                 return blame(change, error);
@@ -221,7 +221,7 @@ static bool set_for_connections(Target *target, GError **error)
 {
     g_autoptr(json_t) values = json_object();
     g_autoptr(GPtrArray) own = g_ptr_array_new();
-    FOR_EACH_CHANGE (change, target->changes) {
+    FOR_EACH (Change, change, target->changes) {
         if (change->scope != SETTING_SESSION)
             continue;
         json_object_set_new(values, change->name, json_text(change->wanted));
@@ -249,7 +249,7 @@ static GPtrArray *find_unconfirmed(const Target *target, GPtrArray *written)
 {
     g_autoptr(GPtrArray) stale = find_stale(target, SETTING_GLOBAL);
     GPtrArray *unconfirmed = g_ptr_array_new();
-    FOR_EACH_CHANGE (change, stale) {
+    FOR_EACH (Change, change, stale) {
         bool holds = true;
         for (size_t host = 0; host < change->host_count; host++)
             holds &= change->ops->holds(&change->hosts[host].now, change->wanted);
@@ -313,7 +313,7 @@ static bool apply_wanted(Target *target, bool restart, GError **error)
             return false;
         global = find_unconfirmed(target, written);
     }
-    FOR_EACH_CHANGE (change, target->changes)
+    FOR_EACH (Change, change, target->changes)
         if (!read_back(target, change, error))
             return false;
     return true;
@@ -322,18 +322,18 @@ static bool apply_wanted(Target *target, bool restart, GError **error)
 bool changes_try(Target *target, GError **error)
 {
     guint tries = 0;
-    FOR_EACH_CHANGE (change, target->changes)
+    FOR_EACH (Change, change, target->changes)
         tries = MAX(tries, g_strv_length(change->trials));
     /* Backwards, to end on the values that the first cell needs. */
     while (tries-- > 0) {
-        FOR_EACH_CHANGE (change, target->changes) {
+        FOR_EACH (Change, change, target->changes) {
             guint count = g_strv_length(change->trials);
             change->wanted = count ? change->trials[MIN(tries, count - 1)] : change->values[0];
         }
         if (!changes_take_over(target, error) || !apply_wanted(target, false, error))
             return false;
     }
-    FOR_EACH_CHANGE (change, target->changes)
+    FOR_EACH (Change, change, target->changes)
         change->ops->record_run(change, target);
     return true;
 }
@@ -342,7 +342,7 @@ bool changes_apply(Target *target, const GPtrArray *axes, guint combination, boo
                    GError **error)
 {
     guint nth = axes_of_boot(axes) ? 1 : 0;
-    FOR_EACH_CHANGE (change, target->changes)
+    FOR_EACH (Change, change, target->changes)
         change->wanted = change->values[axes_value(axes, nth++, combination)];
     return apply_wanted(target, restart, error);
 }
@@ -351,7 +351,7 @@ SettingsState changes_verify(Target *target, uint64_t timeout_ns, char **what)
 {
     if (target->changes->len && !read_hosts(target, timeout_ns, NULL))
         return SETTINGS_UNKNOWN;
-    FOR_EACH_CHANGE (change, target->changes) {
+    FOR_EACH (Change, change, target->changes) {
         const HostValue *host = find_drift(change);
         if (!host)
             continue;
@@ -368,7 +368,7 @@ SettingsState changes_verify(Target *target, uint64_t timeout_ns, char **what)
 
 void changes_record(const Target *target, Repeat *repeat)
 {
-    FOR_EACH_CHANGE (change, target->changes)
+    FOR_EACH (Change, change, target->changes)
         if (change->ops->record_repeat)
             change->ops->record_repeat(change, target->run, repeat);
 }

@@ -5,12 +5,6 @@
 
 #include "target/axis.h"
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name that it declares. */
-#define FOR_EACH_CHANGE(change, changes)                                                           \
-    for (guint change##_index = 0; change##_index < (changes)->len; change##_index++)              \
-        for (Change *change = (changes)->pdata[change##_index]; change; change = NULL)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 Change *change_new(const Target *target, const AxisOps *ops, const char *name);
 void change_free(void *data);
 

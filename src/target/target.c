@@ -249,9 +249,7 @@ bool target_describe(Target *target, json_t *server, GError **error)
 {
     if (!target->driver->admin->describe(target->client, server, error))
         return false;
-    const char *name;
-    const json_t *value;
-    json_object_foreach (json_object_get(server, "settings"), name, value)
+    FOR_EACH_MEMBER (name, value, json_object_get(server, "settings"))
         if (target->ops->fits && target->ops->fits(target, name))
             target_note_overridden(server, name);
     return true;

@@ -20,7 +20,7 @@
 static json_t *undo_to_json(const GPtrArray *undo)
 {
     json_t *all = json_object();
-    FOR_EACH_CHANGE (change, undo) {
+    FOR_EACH (Change, change, undo) {
         json_t *values = json_array(), *was = json_array(), *is_reset = json_array();
         for (char **value = change->values; value && *value; value++)
             json_array_append_new(values, json_text(*value));
@@ -141,7 +141,7 @@ bool undo_note(Target *target, Store *store, GError **error)
 {
     g_autoptr(GPtrArray) undo = g_ptr_array_new();
     g_autoptr(GPtrArray) linked = g_ptr_array_new_with_free_func(change_free);
-    FOR_EACH_CHANGE (change, target->changes) {
+    FOR_EACH (Change, change, target->changes) {
         if (!outlives_run(change, target))
             continue;
         if (change->ops->is_of_host && !claim_host(target, store, error))
@@ -151,7 +151,7 @@ bool undo_note(Target *target, Store *store, GError **error)
     if (undo->len == 0)
         return true;
     /* A setting that the server changes along with one of ours is put back after it. */
-    FOR_EACH_CHANGE (change, target->changes) {
+    FOR_EACH (Change, change, target->changes) {
         Change *other = change->linked ? changes_find(undo, change->linked) : NULL;
         if (!outlives_run(change, target))
             continue;
@@ -166,7 +166,7 @@ bool undo_note(Target *target, Store *store, GError **error)
         Client *client = host < target->locks->len ? target->locks->pdata[host] : target->client;
         if (!changes_read(target, undo, client, host, error))
             return false;
-        FOR_EACH_CHANGE (change, undo)
+        FOR_EACH (Change, change, undo)
             if (setting_may_be_secret(change->name, change->hosts[host].now.value))
                 return error_failed(error,
                                     "--%s %s: its present value may hold a secret, which would "
@@ -186,9 +186,7 @@ bool undo_is_pending(const Run *run)
 char *undo_describe(const Run *run)
 {
     GString *text = g_string_new(NULL);
-    const char *name;
-    const json_t *change;
-    json_object_foreach (json_object_get(run->local, UNDO), name, change)
+    FOR_EACH_MEMBER (name, change, json_object_get(run->local, UNDO))
         g_string_append_printf(
             text, "%s%s (it was '%s')", text->len ? ", " : "", name,
             json_string_value(json_array_get(json_object_get(change, "was"), 0)));
@@ -207,7 +205,7 @@ static bool is_original(const Change *change, size_t host)
 static char *describe(const GPtrArray *undo)
 {
     GString *text = g_string_new(NULL);
-    FOR_EACH_CHANGE (change, undo) {
+    FOR_EACH (Change, change, undo) {
         g_autofree char *value = change_text(change, change->wanted);
         g_string_append_printf(text, "%s%s back to %s", text->len ? ", " : "", change->name, value);
     }
@@ -217,7 +215,7 @@ static char *describe(const GPtrArray *undo)
 /* A server that is down may have been left so by a hook that was cut short. */
 static bool needs_restart(Target *target, GPtrArray *undo)
 {
-    FOR_EACH_CHANGE (change, undo) {
+    FOR_EACH (Change, change, undo) {
         for (size_t host = 0; change->scope == SETTING_STATIC && host < change->host_count;
              host++) {
             g_autoptr(Client) client = target_open_host(target, host, 0, NULL);
@@ -298,10 +296,10 @@ static bool restore_host(Target *target, Change *change, size_t host, GError **e
 static void restore_kernel(Target *target, GPtrArray *undo, GError **first)
 {
     g_auto(Node) node = {target};
-    FOR_EACH_CHANGE (change, undo)
+    FOR_EACH (Change, change, undo)
         if (change->ops->is_of_host)
             change->ops->write(change, &node, change->wanted, NULL);
-    FOR_EACH_CHANGE (change, undo) {
+    FOR_EACH (Change, change, undo) {
         if (!change->ops->is_of_host ||
             (read_one(target, change, NULL, 0, NULL) && is_original(change, 0)))
             continue;
@@ -322,7 +320,7 @@ static bool restore(Target *target, GPtrArray *undo, GError **error)
         (void)error_failed(first ? NULL : &first, "that needs a restart: give --restart again");
     else if (restarts)
         changes_restart(target, undo, first ? NULL : &first);
-    FOR_EACH_CHANGE (change, undo)
+    FOR_EACH (Change, change, undo)
         for (size_t host = 0; host < change->host_count && change->hosts[host].original; host++)
             if (!change->ops->is_of_host && (!first || change->scope == SETTING_GLOBAL))
                 restore_host(target, change, host, first ? NULL : &first);
@@ -361,7 +359,7 @@ static bool recover_run(Target *target, Run *run, bool is_same_server, Store *st
     g_autoptr(GPtrArray) all = undo_from_json(target, run);
     g_autoptr(GPtrArray) undo = g_ptr_array_new();
     bool is_resumable = false;
-    FOR_EACH_CHANGE (change, all) {
+    FOR_EACH (Change, change, all) {
         if (!is_same_server && !change->ops->is_of_host) {
             is_resumable = true;
             continue;

@@ -148,13 +148,11 @@ static bool survey_cells(Target *target, GError **error)
 {
     const Plan *plan = target->plan;
     g_autoptr(GPtrArray) programs = data_programs(plan);
-    for (guint i = 0; i < programs->len; i++) {
-        const Program *program = programs->pdata[i];
+    FOR_EACH (const Program, program, programs)
         if (!survey_update(target->survey, target->client, program, error) ||
             (program_info(program)->writes && !is_always_reloaded(plan, program) &&
              !survey_expect_writes(target->survey, target->client, program, error)))
             return false;
-    }
     for (guint i = 0; i < programs->len; i++)
         if (!survey_add_named(target->survey, target->client, programs->pdata[i], error))
             return false;
@@ -201,9 +199,8 @@ GPtrArray *data_set_cells(const Target *target)
 {
     const Run *run = target->run;
     GPtrArray *cells = plan_all_cells(target->plan, json_get_figure(run->server, "data_bytes"));
-    for (guint i = 0; i < cells->len; i++)
-        json_object_update_existing(((Cell *)cells->pdata[i])->params,
-                                    json_object_get(run->local, ACTUAL_PARAMETERS));
+    FOR_EACH (Cell, cell, cells)
+        json_object_update_existing(cell->params, json_object_get(run->local, ACTUAL_PARAMETERS));
     return cells;
 }
 

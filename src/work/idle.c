@@ -94,8 +94,7 @@ static bool await_quiet(const Neighbour *neighbour, GError **error)
 bool idle_watch_begin(IdleWatch *watch, bool takes_turns, GError **error)
 {
     watch->watched_s = 0;
-    for (guint i = 0; i < watch->neighbours->len; i++) {
-        Neighbour *neighbour = &g_array_index(watch->neighbours, Neighbour, i);
+    FOR_EACH_STRUCT (Neighbour, neighbour, watch->neighbours) {
         Target *target = neighbour->target;
         neighbour->used_s = 0;
         if (neighbour->pid && cpu_seconds(neighbour->pid) == 0)
@@ -110,8 +109,7 @@ bool idle_watch_begin(IdleWatch *watch, bool takes_turns, GError **error)
 
 static void add_totals(IdleWatch *watch, double sign)
 {
-    for (guint i = 0; i < watch->neighbours->len; i++) {
-        Neighbour *neighbour = &g_array_index(watch->neighbours, Neighbour, i);
+    FOR_EACH_STRUCT (Neighbour, neighbour, watch->neighbours) {
         /* A sandbox may have restarted since this repeat began. */
         if (neighbour->target->pid)
             neighbour->pid = neighbour->target->pid;
@@ -133,8 +131,7 @@ void idle_watch_stop(IdleWatch *watch)
 const Target *idle_watch_end(IdleWatch *watch)
 {
     const Target *working = NULL;
-    for (guint i = 0; i < watch->neighbours->len; i++) {
-        const Neighbour *neighbour = &g_array_index(watch->neighbours, Neighbour, i);
+    FOR_EACH_STRUCT (const Neighbour, neighbour, watch->neighbours) {
         if (neighbour->used_s > MAX(MIN_WORK_S, MAX_SHARE_OF_CPU * watch->watched_s)) {
             neighbour->target->works_when_idle = true;
             working = neighbour->target;

@@ -71,9 +71,7 @@ static bool add_cells(Plan *plan, GHashTable *keys, const Scenario *scenario,
 static double count_combinations(json_t *lists, const Scenario *scenario)
 {
     double count = 1;
-    const char *name;
-    const json_t *values;
-    json_object_foreach (lists, name, values)
+    FOR_EACH_MEMBER (name, values, lists)
         count *= scenario_takes(scenario, name) ? (double)json_array_size(values) : 1;
     return count;
 }
@@ -83,9 +81,7 @@ static json_t *nth_combination(json_t *lists, const Scenario *scenario, size_t n
 {
     size_t count = (size_t)count_combinations(lists, scenario);
     json_t *combination = json_object();
-    const char *name;
-    const json_t *values;
-    json_object_foreach (lists, name, values) {
+    FOR_EACH_MEMBER (name, values, lists) {
         if (!scenario_takes(scenario, name))
             continue;
         count /= json_array_size(values);
@@ -180,10 +176,8 @@ static bool check_parameter(const Plan *plan, const char *name, GError **error)
             return true;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (guint i = 0; i < plan->cells->len; i++) {
-        const char *known;
-        const json_t *value;
         if (plan_cell(plan, i)->data == i)
-            json_object_foreach (plan_cell(plan, i)->cell->params, known, value)
+            FOR_EACH_MEMBER (known, value, plan_cell(plan, i)->cell->params)
                 g_strv_builder_add(builder, known);
     }
     g_auto(GStrv) names = g_strv_builder_end(builder);
@@ -204,9 +198,7 @@ bool plan_make_cells(Plan *plan, GError **error)
     for (guint i = 0; i < plan->scenarios->len; i++)
         if (!add_scenario(plan, keys, plan->scenarios->pdata[i], error))
             return false;
-    const char *name;
-    const json_t *values;
-    json_object_foreach (plan->parameters, name, values)
+    FOR_EACH_MEMBER (name, values, plan->parameters)
         if (!check_parameter(plan, name, error))
             return false;
     return true;

@@ -211,9 +211,7 @@ static void note_changed_server(Target *target)
     g_autoptr(json_t) recorded = json_copy(json_object_get(server, "settings"));
     json_object_set(recorded, "version", json_object_get(server, "version"));
     json_object_set(settings, "version", json_object_get(now, "version"));
-    const char *name;
-    const json_t *value;
-    json_object_foreach (recorded, name, value) {
+    FOR_EACH_MEMBER (name, value, recorded) {
         const char *was = json_string_value(value), *is = json_get_text(settings, name);
         if (was && is && !g_str_equal(was, is) && !changes_find(target->changes, name))
             run_note(target->run, "The server's %s changed from '%s' to '%s' during the run.", name,

@@ -83,9 +83,7 @@ static char *name_cell(const Work *work, const Cell *cell)
     g_string_printf(what, "%s %s", work->run->label, cell->workload);
     g_autoptr(json_t) place = cell_coordinates(cell);
     json_object_del(place, "workload");
-    const char *name;
-    json_t *value;
-    json_object_foreach (place, name, value) {
+    FOR_EACH_MEMBER (name, value, place) {
         const Coordinate *kind = coordinate_find(name);
         bool is_swept = cell_changes_server(cell, name);
         size_t i;

@@ -55,8 +55,7 @@ static void take_sample(Sessions *sessions, uint64_t timeout_ns)
     g_autoptr(GArray) all = ask(sessions);
     client_set_timeout(sessions->client, CLIENT_DEFAULT_TIMEOUT_NS);
     sessions->samples++;
-    for (guint i = 0; i < all->len; i++) {
-        const ServerSession *session = &g_array_index(all, ServerSession, i);
+    FOR_EACH_STRUCT (const ServerSession, session, all) {
         bool is_own = sessions->own ? g_hash_table_contains(sessions->own, &session->id)
                                     : session->is_like_ours;
         sessions->others += !is_own && session->state != SESSION_IDLE;
@@ -226,9 +225,7 @@ void sessions_finish(Sessions *sessions, const Target *target, Repeat *repeat)
     repeat_set_counter(repeat, "other_clients", sessions->others / sessions->samples);
     if (sessions->others > sessions->samples / 2)
         run_note(target->run, "Other clients were active on the server while it was measured.");
-    const char *name;
-    const json_t *count;
-    json_object_foreach (sessions->waits, name, count)
+    FOR_EACH_MEMBER (name, count, sessions->waits)
         repeat_set_counter(
             repeat, name,
             round(json_number_value(count) / sessions->samples * repeat->seconds * 1e6));

@@ -114,9 +114,7 @@ bool usage_start_host(Usage *usage, const Target *target, GError **error)
 /* A counter that went backwards has been reset. */
 static void add_growth(json_t *spent, json_t *before, const json_t *after)
 {
-    const char *name;
-    const json_t *value;
-    json_object_foreach (before, name, value) {
+    FOR_EACH_MEMBER (name, value, before) {
         double growth = json_get_figure(after, name) - json_number_value(value);
         if (growth >= 0 && !json_is_null(json_object_get(spent, name)))
             json_add_figure(spent, name, growth);
@@ -190,17 +188,15 @@ void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *rep
     }
     g_autoptr(json_t) status =
         usage->status && !target_is_suspect(target) ? read_status(target, timeout_ns) : NULL;
-    const char *name;
-    const json_t *value;
     /* Redis lists a command or an error only once it has counted one. */
-    json_object_foreach (status, name, value)
+    FOR_EACH_MEMBER (name, value, status)
         if (json_object_size(usage->status) > 0)
             json_add_figure(usage->status, name, 0);
     if (status && !target_is_suspect(target))
         add_growth(usage->spent, usage->status, status);
     if (usage->last_processes)
         add_processes(usage, repeat);
-    json_object_foreach (usage->spent, name, value)
+    FOR_EACH_MEMBER (name, value, usage->spent)
         if (json_is_number(value))
             repeat_set_counter(repeat, name, json_number_value(value));
     usage_clear(usage);
