@@ -1,12 +1,10 @@
 #include "analysis/differences.h"
 
-#include "base/flags.h"
 #include "base/process.h"
 #include "base/units.h"
 #include "host/kernel_build.h"
 #include "host/sysctls.h"
 #include "host/vulnerability.h"
-#include "model/identity.h"
 
 /* Kernels reserve different amounts, so one machine's total moves a little with each. */
 #define SAME_MEMORY_SHARE 0.03

@@ -2,8 +2,6 @@
 
 #include "base/terminal.h"
 
-#include <string.h>
-
 enum { BAR_CELLS = 20, BAR_COLUMNS = BAR_CELLS + 8, INDENT = 2 };
 
 static bool is_quiet;

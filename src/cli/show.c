@@ -4,7 +4,6 @@
 #include "analysis/mixed.h"
 #include "analysis/stacks.h"
 #include "base/notice.h"
-#include "base/units.h"
 #include "model/identity.h"
 #include "report/explanation.h"
 #include "report/latency.h"

@@ -9,7 +9,6 @@
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
     MAX_COLUMNS = 4096,

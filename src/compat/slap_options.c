@@ -3,7 +3,6 @@
 #include "option_file.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static const ToolOption load_options[] = {

@@ -1,6 +1,5 @@
 #include "host/host.h"
 
-#include "base/clock.h"
 #include "base/process.h"
 #include "base/strv.h"
 

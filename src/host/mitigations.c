@@ -3,7 +3,6 @@
 #include "host/vulnerability.h"
 
 #include <stdbool.h>
-#include <string.h>
 
 #define MITIGATED "^Mitigation: (?!Vulnerable)"
 

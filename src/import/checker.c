@@ -2,8 +2,6 @@
  * the older array and the newer object. It gives host facts and no cells. */
 #include "import/transcript.h"
 
-#include <string.h>
-
 #define CVE "(?<cve>CVE-\\d{4}-\\d{4,9})"
 #define REASON "(?: \\((?<reason>[^)\\n]{0,200}))?"
 #define HEADING CVE " (?:\\[|aka)"

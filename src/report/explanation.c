@@ -5,7 +5,6 @@
 #include "analysis/why.h"
 #include "model/metrics.h"
 #include "report/cell_layout.h"
-#include "report/comparison_tables.h"
 #include "report/findings_private.h"
 
 /* Less than this of the server's CPUs, or of one client, is not worth a word. */

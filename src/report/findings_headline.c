@@ -2,8 +2,6 @@
 #include "base/terminal.h"
 #include "report/findings_private.h"
 
-#include <string.h>
-
 enum { MAX_HEADLINE_WIDTH = 99 };
 
 /* A line of a comparison's table: a cell's, or the all-cells row if `row` is NULL. */

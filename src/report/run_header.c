@@ -1,4 +1,3 @@
-#include "model/identity.h"
 #include "report/run_tables.h"
 #include "scenario/scenario.h"
 

@@ -4,7 +4,6 @@
 #include "base/tax.h"
 #include "work/probes.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 typedef struct {

@@ -1,7 +1,6 @@
 #include "work/preflight.h"
 
 #include "base/interrupt.h"
-#include "base/notice.h"
 #include "host/host.h"
 #include "host/kernel_build.h"
 #include "host/sysctls.h"
