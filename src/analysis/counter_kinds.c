@@ -58,6 +58,7 @@ static const char *const untold[] = {
     "status.*show_processlist",
     "host.disk_*",
     "host.*_us",
+    "host.huge_page_bytes",
     "vmstat.pgpg*",
     "vmstat.nr_dirt*",
     "vmstat.nr_written",

@@ -6,6 +6,10 @@
 /* A server's listen queue is short, and a connect that overflows it waits a second or more. */
 enum { MAX_OPENING = 16 };
 
+/* That of QEMU's port for a guest holds two. Connects that overflow it together also try again
+ * together, after ever longer waits, so a slow server's are spaced out. */
+#define SLOW_SERVER_SPACING_NS (20 * NS_PER_MS)
+
 /* The backoff stays short, as an outage may be measured too long by that much. */
 #define FIRST_BACKOFF_NS (5 * NS_PER_MS)
 #define MAX_BACKOFF_NS (250 * NS_PER_MS)
@@ -357,7 +361,10 @@ void connection_start(Connection *connection)
     if (connection->loop->phase.type == PHASE_FLUSH && connection->state == LINK_READY &&
         connection->slots->state == SLOT_IDLE)
         advance(connection, flush_counters(connection));
-    if (connection->state == LINK_NEW)
+    if (connection->state == LINK_NEW && connection->loop->setup->endpoint->slowdown)
+        watch_alarm(connection->alarm,
+                    connection->loop->now_ns + connection->id * SLOW_SERVER_SPACING_NS);
+    else if (connection->state == LINK_NEW)
         advance(connection, open_in_turn(connection));
     for (uint32_t i = 0; i < connection->loop->rules->pipeline; i++)
         connection_wake_slot(&connection->slots[i]);

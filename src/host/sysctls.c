@@ -6,16 +6,18 @@
 
 #define SAME_SIZED_SHARE 0.1
 
-/* Reading these would mount a file system, make the kernel work, or give a secret. */
+/* It passes over those whose reading would mount a file system, make the kernel work or give a
+ * secret, and over each network interface's own, of which a host may have thousands. */
 static const char script[] =
-    "cd /proc/sys && find . \\( -name binfmt_misc -o -name stat_refresh -o -name '*key' -o -name "
-    "'*secret' \\) -prune -o -type f -exec grep -s '' /dev/null {} + 2>/dev/null; true";
+    "cd /proc/sys && find . \\( -name binfmt_misc -o -name stat_refresh -o -name '*key' -o "
+    "-name '*secret' -o \\( -path '*/conf/*' -o -path '*/neigh/*' \\) -type d ! -name all "
+    "! -name default \\) -prune -o -type f -exec grep -s '' /dev/null {} + 2>/dev/null; true";
 
 static const char left_out[] =
     /* Commands, names, and what other facts tell. */
     "^kernel\\.(core_pattern|poweroff_cmd|modprobe|hotplug|(host|domain)name|osrelease|version)$"
-    /* Of things that come and go: interfaces, devices and modules. */
-    "|\\.(conf|neigh)\\.(?!all\\.|default\\.)|^dev\\.(cdrom|parport)|sched_domain|\\.nf_log\\."
+    /* Of things that come and go: devices and modules. */
+    "|^dev\\.(cdrom|parport)|sched_domain|\\.nf_log\\."
     "|available|tcp_allowed_congestion|^sunrpc\\.transports"
     /* Counts and states. */
     "|^fs\\.(aio-nr|file-nr|inode-|dentry-state|quota\\.|nfs\\.nsm_local_state)"

@@ -84,8 +84,9 @@ static void note_mitigations(const Axis *axis, Run *run, const char *flags, cons
         return;
     json_object_set_new(run->plan, RUN_EACH_MITIGATION, json_true());
     if (strchr(changed, ',') && !g_str_equal(flags, MITIGATIONS_ALL_OFF))
-        run_note(run, "Booting with '%s' changed %s, which can only be turned off together.", flags,
-                 changed);
+        run_note(run, "Booting with '%s' changed %s, %s.", flags, changed,
+                 strchr(flags, ' ') ? "which can only be turned off together"
+                                    : "so its cost is that of them together");
     if (*unknown && !*flags)
         run_note(run, "loadline knows no flag that turns off only the mitigation of %s.", unknown);
 }

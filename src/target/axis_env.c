@@ -85,11 +85,12 @@ static bool check_preloaded(const Change *change, Node *node, const char *value,
                                 "there is nothing to compare",
                                 *other);
     }
-    g_autofree char *allocator = server_process_allocator(node->target, node->client, error);
+    g_autoptr(json_t) facts = server_process_facts(node->target, node->client);
+    const char *allocator = json_get_text(facts, "allocator");
     if (allocator)
         run_note(node->target->run, "With " PRELOAD "=\"%s\", the server's allocator is %s.", value,
                  allocator);
-    return allocator != NULL;
+    return true;
 }
 
 static const Setting *read_variable(const Change *change, Node *node, GError **error)

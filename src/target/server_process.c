@@ -2,20 +2,18 @@
 
 #include "settings.h"
 
-/* Prints those of the allocators' libraries that are loaded. */
-static const char allocators_script[] =
-    "[ -r /proc/$root/maps ] && sed -nE "
-    "'s,.*/lib((je|tc|mi|sn|rp|tbb)malloc|hoard).*\\.so.*,\\1,p' "
-    "/proc/$root/maps | sort -u | xargs";
-
-/* Prints FILE:VALUE for each limit, under version 1 of cgroups or 2. */
-static const char cgroup_script[] =
-    "[ -r /proc/$root/cgroup ] && set -- && while IFS=: read -r _ kinds path; do "
+/* Prints a line with the allocators that it has loaded, and then FILE:VALUE for each limit, under
+ * version 1 of cgroups or 2. Any user may read the second, but not the first. */
+static const char facts_script[] =
+    "if names=$(sed -nE 's,.*/lib((je|tc|mi|sn|rp|tbb)malloc|hoard).*\\.so.*,\\1,p' "
+    "/proc/$root/maps 2>/dev/null); then echo $(echo \"${names:-built in}\" | sort -u); "
+    "else echo; fi; set --; cat /proc/$root/cgroup 2>/dev/null | { while IFS=: read -r _ kinds "
+    "path; do "
     "folder=/sys/fs/cgroup${kinds:+/$kinds}${path%/}; while [ \"$folder\" != /sys/fs ]; do "
     "for file in cpu.max cpu.weight cpuset.cpus io.max memory.high memory.max memory.swap.max "
     "cpu.cfs_quota_us memory.limit_in_bytes; do [ ! -f \"$folder/$file\" ] || "
-    "set -- \"$@\" \"$folder/$file\"; done; folder=${folder%/*}; done; done </proc/$root/cgroup && "
-    "grep -s . /dev/null \"$@\" | sort -u | sed 's,.*/,,'";
+    "set -- \"$@\" \"$folder/$file\"; done; folder=${folder%/*}; done; done; "
+    "grep -s . /dev/null \"$@\" | sort -u | sed 's,.*/,,'; }";
 
 static const char is_no_limit[] = ":(max|-1$|922337203685477)|^cpu.weight:100$";
 
@@ -57,50 +55,45 @@ Processes *server_process_find(const Target *target, GError **error)
     return processes_read(target->shell, &query, wait_ns, error);
 }
 
-/* A script that starts the server without exec stands above it. */
 char *server_process_ask(const Target *target, const char *script, GError **error)
 {
     g_autoptr(Processes) processes = target->pid ? NULL : server_process_find(target, error);
     if (!target->pid && !processes)
         return NULL;
+    /* A script that starts the server without exec stands above it. */
     g_autofree char *whole = g_strdup_printf(
-        "root=%ld; %s for p in $pids; do if grep -qsE '^(%s)$' /proc/$p/comm; then root=$p; break; "
-        "fi; done; %s",
-        processes ? processes_pid(processes) : target->pid, processes_list_script,
-        target->driver->admin->process_names, script);
+        "root=%ld; is_server() { grep -qsE '^(%s)$' /proc/$1/comm; }; is_server $root || { %s "
+        "for p in $pids; do if is_server $p; then root=$p; break; fi; done; }; %s",
+        processes ? processes_pid(processes) : target->pid, target->driver->admin->process_names,
+        processes_list_script, script);
     return host_run_sh(target->shell, whole, HOST_FACTS_TIMEOUT_NS, error);
 }
 
-char *server_process_allocator(const Target *target, Client *client, GError **error)
+static json_t *parse_limits(char *const *lines)
+{
+    json_t *limits = json_object();
+    for (; *lines && strchr(*lines, ':'); lines++) {
+        g_auto(GStrv) sides = g_strsplit(*lines, ":", 2);
+        const char *others = json_get_text(limits, sides[0]);
+        if (!g_regex_match_simple(is_no_limit, *lines, 0, 0))
+            json_object_set_new(limits, sides[0],
+                                others ? json_sprintf("%s; %s", others, sides[1])
+                                       : json_text(sides[1]));
+    }
+    return limits;
+}
+
+json_t *server_process_facts(const Target *target, Client *client)
 {
     const DriverSettings *driver = target->driver->admin->settings;
     g_autoptr(GPtrArray) settings = driver->allocator ? driver->read(client, NULL) : NULL;
     const Setting *own = settings ? settings_find(settings, driver->allocator) : NULL;
-    if (own)
-        return g_strdup(own->value);
-    g_autofree char *names =
-        target_reaches_host(target) ? server_process_ask(target, allocators_script, error) : NULL;
-    return names ? g_strdup(*g_strchomp(names) ? names : "built in") : NULL;
-}
-
-void server_process_add_facts(const Target *target)
-{
-    json_t *server = target->run->server;
-    g_autofree char *allocator = server_process_allocator(target, target->client, NULL);
-    json_object_set_new(server, "allocator", json_text(allocator));
     g_autofree char *text =
-        target_reaches_host(target) ? server_process_ask(target, cgroup_script, NULL) : NULL;
-    json_t *limits = text ? json_object() : json_null();
+        target_reaches_host(target) ? server_process_ask(target, facts_script, NULL) : NULL;
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-    for (char **line = lines; *line && strchr(*line, ':'); line++) {
-        g_auto(GStrv) sides = g_strsplit(*line, ":", 2);
-        const char *inner = json_get_text(limits, sides[0]);
-        if (!g_regex_match_simple(is_no_limit, *line, 0, 0))
-            json_object_set_new(
-                limits, sides[0],
-                json_sprintf("%s%s%s", inner ? inner : "", inner ? "; " : "", sides[1]));
-    }
-    json_object_set_new(server, "cgroup", limits);
+    const char *loaded = *lines && **lines ? *lines : NULL;
+    return json_pack("{so so}", "allocator", json_text(own ? own->value : loaded), "cgroup",
+                     *lines ? parse_limits(lines + 1) : json_null());
 }
 
 void server_process_forget_allocator(const Target *target)

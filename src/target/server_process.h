@@ -14,12 +14,10 @@ Processes *server_process_find(const Target *target, GError **error);
 /* Runs a script on its host, with the server's process id in $root. */
 char *server_process_ask(const Target *target, const char *script, GError **error);
 
-/* As the server names it or, where it does not, by the libraries that it has loaded. */
-char *server_process_allocator(const Target *target, Client *client, GError **error);
+/* Members for its run's `server`, each null where it cannot be read. "allocator" is as the server
+ * names it, or else by the libraries that it has loaded. "cgroup" is an object from the file of
+ * each limit to its values in the server's cgroup and above it. */
+json_t *server_process_facts(const Target *target, Client *client);
 
-/* Adds "allocator" and "cgroup" to its run's `server`, as far as they can be read. The second is
- * an object from the file of each limit to its values in the server's cgroup and above it. */
-void server_process_add_facts(const Target *target);
-
-/* Takes the allocator out of them again, for a run whose cells choose it. */
+/* Takes the allocator out of its run's `server` again, as the run's cells choose it. */
 void server_process_forget_allocator(const Target *target);

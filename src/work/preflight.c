@@ -123,7 +123,7 @@ static bool take_description(Target *target, const Run *now, GError **error)
     if (!preflight_has_reached(target)) {
         json_object_update(run->hosts, now->hosts);
         json_object_update(run->server, now->server);
-        server_process_add_facts(target);
+        json_object_update_new(run->server, server_process_facts(target, target->client));
         g_free(run->label);
         run->label = choose_label(target, run);
         return true;

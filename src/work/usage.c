@@ -152,7 +152,7 @@ void usage_stop_processes(Usage *usage, const Target *target)
         note_no_processes(target, error);
 }
 
-static void add_processes(Usage *usage, Repeat *repeat)
+static void add_processes(Usage *usage, const Target *target, Repeat *repeat)
 {
     const char *taken_by = NULL;
     json_object_update_new(usage->spent,
@@ -163,6 +163,9 @@ static void add_processes(Usage *usage, Repeat *repeat)
     if (told > json_get_figure(usage->spent, "server_written_bytes"))
         json_object_set_new(usage->spent, "server_written_bytes", json_real(told));
 
+    /* All that runs beside a guest's server is our own reading of its counters. */
+    if (target->ops->has_own_host)
+        json_object_set_new(usage->spent, "taken_share", json_real(0));
     double taken = json_get_figure(usage->spent, "taken_share");
     if (repeat->seconds < MIN_JUDGED_S)
         return;
@@ -195,7 +198,7 @@ void usage_finish(Usage *usage, Target *target, uint64_t timeout_ns, Repeat *rep
     if (status && !target_is_suspect(target))
         add_growth(usage->spent, usage->status, status);
     if (usage->last_processes)
-        add_processes(usage, repeat);
+        add_processes(usage, target, repeat);
     FOR_EACH_MEMBER (name, value, usage->spent)
         if (json_is_number(value))
             repeat_set_counter(repeat, name, json_number_value(value));

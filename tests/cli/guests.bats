@@ -97,7 +97,7 @@ eventually() {
     library=$(compgen -G '/usr/lib/*/libcsv.so.3')
     echo 'disable-thp no' >redis.conf
     run --separate-stderr loadline run "${small[@]}" "$(guest "$first")&vcpus=2&settings=redis.conf" --format json \
-        --boot-flags nopti --tune thp=never,always --tune sched.WAKEUP_PREEMPTION=off --env "LD_PRELOAD=$library"
+        --threads 64 --boot-flags nopti --tune thp=never,always --tune sched.WAKEUP_PREEMPTION=off --env "LD_PRELOAD=$library"
     assert_status 0
     assert_json '.hosts.server | .cpus == 2 and .vulnerabilities.meltdown == "Vulnerable" and .sysctls["vm.swappiness"] == "60"'
     assert_json '[.cells[] | [.tuning.thp, any(.repeats[0].counters[]; .name == "host.huge_page_bytes" and .value > 0)]] == [["never", false], ["always", true]]'
