@@ -5,14 +5,14 @@
 #include <glib.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name to declare. */
-#define FOR_EACH_INDEX(Type, item, array, nth) \
-    for (guint item##_index = 0, item##_once = 1; item##_once; item##_once = 0) \
-        for (Type *item; item##_index < (array)->len && (item = (nth), TRUE); item##_index++)
+#define FOR_EACH_INDEX(Type, item, array, nth)                                                     \
+    for (guint item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                    \
+        for (Type * item; item##_index < (array)->len && (item = (nth), TRUE); item##_index++)
 
 /* For a GPtrArray. */
 #define FOR_EACH(Type, item, array) FOR_EACH_INDEX(Type, item, array, (array)->pdata[item##_index])
 
 /* For a GArray of `Type`. */
-#define FOR_EACH_STRUCT(Type, item, array) \
+#define FOR_EACH_STRUCT(Type, item, array)                                                         \
     FOR_EACH_INDEX(Type, item, array, &g_array_index(array, Type, item##_index))
 /* NOLINTEND(bugprone-macro-parentheses) */
