@@ -219,7 +219,6 @@ static bool run_verb(json_t *options, const SysbenchStyle *style, const char *te
     if (!target || !target->ops->start(target, error))
         return false;
     Plan *plan = study->plans->pdata[0];
-    plan->options.rules.count_failed_tries = true;
     const char *mode = endpoint_option(target->endpoint, "sslmode");
     bool is_loose = sysbench_server_loose_tls(options) && (!mode || g_str_equal(mode, "disable"));
     if (is_loose)

@@ -370,9 +370,9 @@ json_t *sysbench_options_flags(const json_t *options, const SysbenchStyle *style
     uint64_t events = 0;
     uint64_t reconnect = 0;
     int text_only = 0;
-    g_autoptr(json_t) flags =
-        json_pack("{ss ss sb sb sb sb}", "repeat", "1", "timeout", "0", "count-late", true,
-                  "no-check", true, "no-reload", true, "no-prewarm", true);
+    g_autoptr(json_t) flags = json_pack("{ss ss sb sb sb sb sb}", "repeat", "1", "timeout", "0",
+                                        "count-late", true, "count-failed-tries", true, "no-check",
+                                        true, "no-reload", true, "no-prewarm", true);
     if (!flags_count(options, "events", 0, INT64_MAX, &events, error) ||
         !flags_count(options, "reconnect", 0, UINT32_MAX, &reconnect, error) ||
         !flags_choice(options, "db-ps-mode", (const char *[]){"auto", "disable", NULL}, &text_only,

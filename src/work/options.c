@@ -114,6 +114,9 @@ const Option plan_load_options[] = {
      FIELD(DURATION, rules.drain_ns, OPTION_WORDS("unlimited")), .group = "Timing"},
     {"count-late", NULL, "count those transactions too, and the time that they take",
      .role = OPTION_MEASUREMENT, FIELD(SWITCH, rules.count_late, 0)},
+    {"count-failed-tries", NULL,
+     "count the queries of tries that met a conflict too, as sysbench does",
+     .role = OPTION_MEASUREMENT, FIELD(SWITCH, rules.count_failed_tries, 0)},
     {0},
 };
 

@@ -84,6 +84,13 @@ figure() { awk -v name="$1" '$0 ~ "^ *" name ":" { sub(/.*: */, ""); print $1 }'
     assert_output 'began with TLS'
 }
 
+@test "a stored run keeps sysbench's way of counting, for --resume and --like" {
+    sb oltp_point_select prepare
+    sb oltp_point_select --events=1 --store=a.db run
+    run --separate-stderr loadline run --like latest --store a.db "$MYSQL_URL" --format json
+    assert_json '.plan.options["count-failed-tries"] == "on"'
+}
+
 @test "--skip-trx commits its writes where the server's autocommit is off" {
     sb oltp_write_only prepare
     sql mysql 'UPDATE sbtest1 SET k = 0'
