@@ -147,14 +147,32 @@ static const Run *find_plan(const Side *reference, GError **error)
     return NULL;
 }
 
+/* Takes the hook for the reference's kernel out of the flags. NULL if there is none. */
+static char *take_control_boot(json_t *flags, const char *reference)
+{
+    g_autofree char *prefix = g_strconcat(reference, "=", NULL);
+    json_t *hooks = json_object_get(flags, "boot"), *hook;
+    size_t i;
+    json_array_foreach (hooks, i, hook) {
+        if (!g_str_has_prefix(json_string_value(hook), prefix) ||
+            json_string_length(hook) == strlen(prefix))
+            continue;
+        char *command = g_strdup(json_string_value(hook) + strlen(prefix));
+        json_array_remove(hooks, i);
+        return command;
+    }
+    return NULL;
+}
+
 /* A control would take on a setting that the command gives the server. A host that --boot reboots
- * cannot be up beside one. */
-static bool wants_control(const json_t *flags, const Run *reference)
+ * cannot be up beside a sandbox. */
+static bool wants_control(const json_t *flags, const Run *reference, bool is_booted)
 {
     for (const AxisOps *const *kind = axis_kinds; *kind; kind++)
         if (flags_has(flags, (*kind)->flag))
             return false;
-    return control_url(reference) && !flags_has(flags, "no-control") && !flags_has(flags, "boot");
+    return !flags_has(flags, "no-control") &&
+           (is_booted || (control_url(reference) && !flags_has(flags, "boot")));
 }
 
 /* Returns the runs, of which the last is the candidate. */
@@ -166,7 +184,7 @@ static GPtrArray *measure(StudyRequest request, Store *store, GError **error)
         study && examine_reference(study, &problem) ? study_measure(study, store, &problem) : NULL;
     if (runs)
         return runs;
-    if (request.with_control && (!study || study->control_failed)) {
+    if (request.with_control && !request.control_boot && (!study || study->control_failed)) {
         g_clear_pointer(&study, study_free);
         request.with_control = false;
 
@@ -205,13 +223,20 @@ static Status check_url(const Arguments *arguments, Store *store, Criteria crite
     const Run *like = find_plan(reference, error);
     if (!like || !sides_refuse_mixed(arguments, sides, error))
         return STATUS_FAILED;
-    StudyRequest request = {arguments->flags,
-                            arguments->words + CANDIDATE,
-                            .like = like,
-                            reference,
-                            wants_control(arguments->flags, like),
-                            criteria,
-                            criteria_needs(&criteria)};
+    g_autoptr(json_t) flags = json_deep_copy(arguments->flags);
+    g_autofree char *boot = take_control_boot(flags, arguments->words[REFERENCE]);
+    StudyRequest request = {
+        .flags = flags,
+        .urls = arguments->words + CANDIDATE,
+        .like = like,
+        .reference = reference,
+        .with_control = wants_control(flags, like, boot),
+        .control_boot = boot,
+        .criteria = criteria,
+        .needs = criteria_needs(&criteria),
+    };
+    if (boot && !request.with_control)
+        json_object_del(flags, "boot");
     g_autoptr(GPtrArray) runs = measure(request, store, error);
     if (!runs)
         return STATUS_FAILED;

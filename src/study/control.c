@@ -25,17 +25,29 @@ static bool check_host(const Target *target, const Run *reference, GError **erro
     return facts && has_facts_of(reference, now, error);
 }
 
-bool control_add(Study *study, const Run *reference, GError **error)
+bool control_add(Study *study, const StudyRequest *request, GError **error)
 {
-    const char *label = study_target(study, 0)->label;
-    Target *target = target_new(control_url(reference), error);
+    const Run *reference = request->like;
+    const Target *candidate = study_target(study, 0);
+    Target *target =
+        target_new(request->control_boot ? request->urls[0] : control_url(reference), error);
     if (!target)
         return false;
     g_ptr_array_insert(study->targets, 0, target);
     study->control = target;
-    target->label = g_strconcat(label ? label : reference->label, "-" GATE_CONTROL, NULL);
-    return parse_stored_hooks(target, reference, false, error) &&
-           (target->ops->has_own_host || check_host(target, reference, error));
+    g_free(target->label);
+    target->label =
+        g_strconcat(candidate->label ? candidate->label : reference->label, "-" GATE_CONTROL, NULL);
+    if (!request->control_boot)
+        return parse_stored_hooks(target, reference, false, error) &&
+               (target->ops->has_own_host || check_host(target, reference, error));
+    for (Hook hook = 0; hook < HOOKS; hook++)
+        target_set_hook(target, hook,
+                        hook == HOOK_BOOT ? request->control_boot : candidate->hooks[hook]);
+    return (candidate->label && candidate->hooks[HOOK_BOOT]) ||
+           error_usage(error,
+                       "a control needs the way back too: add --label LABEL and --boot LABEL=CMD, "
+                       "which reboots the host into the candidate's kernel");
 }
 
 bool control_check(Study *study, const Work *work, bool opened, GError **error)

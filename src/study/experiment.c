@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/notice.h"
 #include "base/units.h"
+#include "study/control.h"
 
 /* Many short repeats decide sooner than a few long ones, because they also measure the noise. With
  * its warm-up, each cell gets about 24 of them if all stay undecided. */
@@ -12,6 +13,9 @@
 #define TIME_STEP_NS (500 * NS_PER_MS)
 #define MAX_TIME_NS (10 * NS_PER_S)
 #define MAX_WARMUP_NS (2 * NS_PER_S)
+
+/* The most boots that each side of a booted control gets, without --budget and with it. */
+enum { DEFAULT_CONTROL_BOOTS = 3, MAX_CONTROL_BOOTS = 10 };
 
 void experiment_fit(uint64_t budget_ns, uint64_t measurements, uint64_t *time_ns,
                     uint64_t *warmup_ns)
@@ -53,7 +57,7 @@ static bool store_budget(Experiment *experiment, GError **error)
     for (guint i = 0; ok && i < study->runs->len; i++) {
         Run *run = study->runs->pdata[i];
         json_object_set(run->plan, "budget", budget);
-        ok = store_update_run(experiment->store, run, error);
+        ok = !run->id || store_update_run(experiment->store, run, error);
     }
     return store_end(experiment->store, ok, error);
 }
@@ -90,18 +94,25 @@ static void add_cell(Undecided *undecided, const Row *row, bool wanted, double r
     g_array_index(undecided->cells, RepeatsCell, json_integer_value(index)).undecided |= wanted;
 }
 
+/* Fills in the Nth run's side, which the comparison borrows. */
+static Comparison *judge(const Experiment *experiment, const Side *reference, guint nth,
+                         Side *candidate, GError **error)
+{
+    const Study *study = experiment->study;
+    if (!load_side(experiment, nth, candidate, error))
+        return NULL;
+    if (study->reference &&
+        !(candidate->nights = store_nights(experiment->store, candidate->runs->pdata[0],
+                                           GATE_NIGHTS, study->needs, error)))
+        return NULL;
+    return gate_judge(reference, candidate, study->criteria, error);
+}
+
 static bool add_candidate(const Experiment *experiment, const Side *reference, guint nth,
                           Undecided *undecided, GError **error)
 {
     g_auto(Side) candidate = {0};
-    if (!load_side(experiment, nth, &candidate, error))
-        return false;
-    const Study *study = experiment->study;
-    if (study->reference &&
-        !(candidate.nights = store_nights(experiment->store, candidate.runs->pdata[0], GATE_NIGHTS,
-                                          study->needs, error)))
-        return false;
-    g_autoptr(Comparison) comparison = gate_judge(reference, &candidate, study->criteria, error);
+    g_autoptr(Comparison) comparison = judge(experiment, reference, nth, &candidate, error);
     if (!comparison)
         return false;
     g_assert(comparison->rule.looks == experiment->policy.looks);
@@ -184,6 +195,50 @@ bool experiment_run(const Study *study, Schedule *schedule, uint64_t start_ns, G
         schedule->rounds_of_cell = rounds;
         ok = look(&experiment, rounds, error) && schedule_run(schedule, error);
         schedule->rounds_of_cell = NULL;
+    }
+    return ok;
+}
+
+/* The candidate has its first boot. `*wants` says whether both sides should have one more. */
+static bool wants_boot(Experiment *experiment, bool *wants, GError **error)
+{
+    const Study *study = experiment->study;
+    g_auto(Side) candidate = {0};
+    g_autoptr(Comparison) comparison =
+        store_budget(experiment, error) ? judge(experiment, study->reference, 1, &candidate, error)
+                                        : NULL;
+    /* A fail against the stored reference may be the host's drift. */
+    *wants =
+        comparison && (comparison->verdict == VERDICT_INCONCLUSIVE ||
+                       (comparison->verdict == VERDICT_FAIL && comparison->basis != BASIS_CONTROL));
+    return comparison != NULL;
+}
+
+bool experiment_boot_control(Study *study, Schedule *schedule, BootsMeasure measure, GError **error)
+{
+    uint64_t start_ns = clock_now_ns();
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (guint i = 0; i < study->works->len; i++)
+        if (((Work *)study->works->pdata[i])->target != study->control)
+            g_ptr_array_add(own, study->works->pdata[i]);
+    schedule->works = own;
+    bool ok = measure(schedule, error), wants = true;
+    schedule->works = study->works;
+
+    guint most = study->budget_ns ? MAX_CONTROL_BOOTS : DEFAULT_CONTROL_BOOTS;
+    double step_s = clock_seconds(clock_now_ns() - start_ns);
+    Experiment experiment = {study, schedule->store, {.looks = most + 1}};
+    for (guint boots = 0; ok; boots++) {
+        double before_s = experiment.spent_s;
+        experiment.spent_s = clock_seconds(clock_now_ns() - start_ns);
+        step_s = boots ? experiment.spent_s - before_s : step_s;
+        experiment.budget_s =
+            study->budget_ns ? clock_seconds(study->budget_ns) : ceil(experiment.spent_s);
+        ok = wants_boot(&experiment, &wants, error);
+        if (!wants || boots == most || (study->budget_ns && step_s > seconds_left(&experiment)))
+            break;
+        schedule->boots = study->boots += boots > 0;
+        ok = measure(schedule, error);
     }
     return ok;
 }

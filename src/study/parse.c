@@ -234,7 +234,7 @@ static bool check_target(const Study *study, Target *target, GError **error)
 
 static bool check_budget(const Study *study, GError **error)
 {
-    if (study->budget_ns && study->alternates_boots)
+    if (study->budget_ns && study->alternates_boots && !study->control)
         return error_usage(error, "--budget cannot add repeats to sides that --boot brings up one "
                                   "at a time: give more --boots instead");
     const Plan *plan = study->plans->pdata[0];
@@ -360,7 +360,7 @@ Study *study_parse(const StudyRequest *request, GError **error)
     if (*error || !read_budget(&parser, error) ||
         !read_targets(&parser, resumed ? resumed_urls : request->urls, error) ||
         !read_hooks(&parser, error) || (parser.like && !lay_stored_plan_under(&parser, error)) ||
-        (request->with_control && !control_add(study, parser.like, error)) ||
+        (request->with_control && !control_add(study, request, error)) ||
         !read_plans(&parser, made, error) || !check_distribution(&parser, error) ||
         !add_runs(&parser, error) || !check_budget(study, error))
         return NULL;

@@ -72,7 +72,8 @@ static bool host_boots_begin(const Study *study, GError **error)
 static bool host_boots_check_distinct(const Study *study, const Target *target, GError **error)
 {
     const char *hook = target->hooks[HOOK_BOOT];
-    if (!hook || !study->alternates_boots)
+    /* A control has the candidate's kernel on a night when that has not changed. */
+    if (!hook || !study->alternates_boots || study->control)
         return true;
     g_autoptr(json_t) facts = target_host_facts(target, NULL, error);
     for (guint i = 0; facts && i < study->targets->len; i++) {
@@ -298,8 +299,6 @@ static void keep_first(GError **error, GError **problem)
 static void explain_failure(Runner *runner, GError **error)
 {
     Target *target = g_steal_pointer(&runner->schedule.failed);
-    if (!target && runner->up->len == 1)
-        target = runner->up->pdata[0];
     if (!target || !*error || error_status(*error) == STATUS_INTERRUPTED)
         return;
     target_explain(target, error);
@@ -371,6 +370,43 @@ static bool complete_runs(Runner *runner, GError **error)
     return complete_boot(runner, error);
 }
 
+static bool measure_boots(Schedule *schedule, GError **error)
+{
+    return schedule_run(schedule, error) && complete_boot(schedule->data, error);
+}
+
+/* The candidate is measured as it is found. If the control fails, the stored runs decide. */
+static bool run_with_booted_control(Runner *runner, GError **error)
+{
+    Study *study = runner->study;
+    runner->is_fresh = !axes_of_boot(study->control->plan->axes);
+    if (!experiment_boot_control(study, &runner->schedule, measure_boots, error) &&
+        runner->schedule.failed == study->control && error_status(*error) != STATUS_INTERRUPTED) {
+        notice_warn("the reference's kernel could not be measured as a control: %s",
+                    (*error)->message);
+        g_clear_error(error);
+    }
+    study->control_failed = false;
+    if (!study->control->run->id)
+        g_ptr_array_remove(study->runs, study->control->run);
+    return !*error;
+}
+
+static bool run_all(Runner *runner, GError **error)
+{
+    Study *study = runner->study;
+    uint64_t start_ns = clock_now_ns();
+    if (!host_boots_begin(study, error) || !list_boot_values(runner, error))
+        return false;
+    if (control_is_booted(study))
+        return run_with_booted_control(runner, error);
+    /* Sides that come up one at a time are all stored first, so that all can be resumed. */
+    return (!study->alternates_boots || save_all(runner->store, study->targets, error)) &&
+           schedule_run(&runner->schedule, error) && complete_runs(runner, error) &&
+           (!(study->reference || study->budget_ns) ||
+            experiment_run(study, &runner->schedule, start_ns, error));
+}
+
 bool study_run(Study *study, Store *store, GError **error)
 {
     g_autoptr(GPtrArray) up = g_ptr_array_new();
@@ -378,13 +414,7 @@ bool study_run(Study *study, Store *store, GError **error)
     runner.schedule = (Schedule){
         store,        study->works, study->repeats, study->boots, study->alternates_boots,
         study->style, enter_boot,   &runner};
-    uint64_t start_ns = clock_now_ns();
-    /* Sides that come up one at a time are all stored first, so that all can be resumed. */
-    if (host_boots_begin(study, error) && list_boot_values(&runner, error) &&
-        (!study->alternates_boots || save_all(store, study->targets, error)) &&
-        schedule_run(&runner.schedule, error) && complete_runs(&runner, error) &&
-        (study->reference || study->budget_ns))
-        experiment_run(study, &runner.schedule, start_ns, error);
+    run_all(&runner, error);
     end_boot(&runner, error);
 
     g_autoptr(GError) problem = NULL;

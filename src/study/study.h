@@ -12,14 +12,15 @@ extern const Option study_budget_options[];
 /* What a command asks for. All but the flags may be left out. */
 typedef struct {
     const json_t *flags;
-    char *const *urls;     /* each [LABEL=]URL, NULL-terminated */
-    const char *scenarios; /* SCENARIO[,...]; NULL to take those of the stored plan */
-    Scenario *made;        /* a front end's own scenario in their place, which the study takes */
-    bool only_data;        /* no transaction will run */
-    Store *store;          /* to look up --like and --resume */
-    const Run *like;       /* in place of --like */
-    const Side *reference; /* the stored runs to judge against */
-    bool with_control;     /* measure `like` again, beside the one URL */
+    char *const *urls;        /* each [LABEL=]URL, NULL-terminated */
+    const char *scenarios;    /* SCENARIO[,...]; NULL to take those of the stored plan */
+    Scenario *made;           /* a front end's own scenario in their place, which the study takes */
+    bool only_data;           /* no transaction will run */
+    Store *store;             /* to look up --like and --resume */
+    const Run *like;          /* in place of --like */
+    const Side *reference;    /* the stored runs to judge against */
+    bool with_control;        /* measure `like` again, beside the one URL */
+    const char *control_boot; /* the hook that boots that URL's host for it; NULL for a sandbox */
     Criteria criteria;
     StoreNeeds needs; /* what the criteria need of the control and the earlier nights */
 } StudyRequest;

@@ -70,6 +70,63 @@ assert_boots() {
     assert_equal "$(xargs <order)" 'A B A'
 }
 
+# The reference is of kernel A, and tonight the host runs B. Each call takes `delay` microseconds.
+begin_night() {
+    echo A >kernel
+    echo "EVAL \"local function now() local t = redis.call('TIME') return t[1] * 1e6 + t[2] end \
+local due = now() + redis.call('GET', 'delay') while now() < due do end\" 0" >spin.redis
+    redis redis SET delay 20000
+    loadline run spin.redis "$url" --threads 1 --events 4 --repeat 5 --server-shell ./shell --label ref
+    echo B >kernel
+    night=(check ref "$url" --label nightly --boot ref='./boot A' --boot nightly='./boot B' --tolerance 50%)
+}
+
+# slow_down LETTERS: from now on, calls take five times as long on the kernels of those names.
+slow_down() {
+    echo "case \$(cat kernel) in [$1]) us=100000 ;; *) us=20000 ;; esac
+        REDISCLI_AUTH=$REDIS_PASSWORD redis-cli -p $REDIS_PORT SET delay \$us" >at-1
+    for boot in 2 3 4 5 6 7; do cp at-1 at-$boot; done
+    sh at-1
+}
+
+@test "check boots into the reference's kernel only if the candidate does not pass" {
+    begin_night
+    run loadline "${night[@]}"
+    assert_status 0
+    [[ ! -e order ]]
+
+    slow_down B
+    run --separate-stderr loadline "${night[@]}" --format json
+    assert_status 1
+    assert_json '.comparisons[0].basis == "control"'
+    assert_equal "$(xargs <order)" 'A B'
+}
+
+@test "a host that has got slower on both kernels passes against its control" {
+    begin_night
+    slow_down AB
+    run --separate-stderr loadline "${night[@]}" --format json
+    assert_status 0
+    assert_json '.comparisons[0].basis == "control"'
+    assert_equal "$(<kernel)" B
+}
+
+@test "check leaves no host on the reference's kernel in silence" {
+    begin_night
+    slow_down B
+    run env --default-signal=INT loadline "${night[@]}" --before-repeat '[ $(cat kernel) = B ] || { kill -INT $PPID; sleep 10; }'
+    assert_status 130
+    assert_equal "$(xargs <order)" 'A B'
+
+    run loadline check ref "$url" --label nightly --boot ref='exit 1' --boot nightly='./boot B'
+    assert_status 1
+    assert_output 'could not be measured as a control'
+
+    run loadline check ref "$url" --label nightly --boot ref='./boot A' --boot nightly='exit 1'
+    assert_status 3
+    assert_output 'is left on kernel A'
+}
+
 @test "a host that does not come back stops the run, which can be resumed" {
     echo 'touch down' >at-2
     run loadline run "${plan[@]}" "${sides[@]}" --boots 2 --hook-timeout 3s
