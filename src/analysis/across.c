@@ -1,7 +1,5 @@
 #include "analysis/across.h"
 
-#include "base/flags.h"
-
 /* An object from each coordinate that varies within some workload to the set of those workloads. */
 static json_t *find_varying(const GPtrArray *runs)
 {
@@ -11,13 +9,13 @@ static json_t *find_varying(const GPtrArray *runs)
         const GPtrArray *cells = run->cells;
         FOR_EACH (const Cell, cell, cells) {
             g_autoptr(json_t) texts = cell_coordinates(cell);
-            if (!flags_has(first_of_workload, cell->workload))
+            if (!json_object_get(first_of_workload, cell->workload))
                 json_object_set(first_of_workload, cell->workload, texts);
             g_autoptr(json_t) unlike = json_object();
             coordinates_add_unlike(unlike, texts,
                                    json_object_get(first_of_workload, cell->workload));
             FOR_EACH_MEMBER (name, unused, unlike) {
-                if (!flags_has(varying, name))
+                if (!json_object_get(varying, name))
                     json_object_set_new(varying, name, json_object());
                 json_object_set_new(json_object_get(varying, name), cell->workload, json_true());
             }
@@ -106,7 +104,7 @@ GArray *across_split(GPtrArray *runs, const char *typed_name, GError **error)
     FOR_EACH (const Run, run, runs) {
         for (guint c = 0; c < run->cells->len; c++) {
             Cell *cell = run->cells->pdata[c];
-            if (!flags_has(json_object_get(varying, name), cell->workload))
+            if (!json_object_get(json_object_get(varying, name), cell->workload))
                 continue;
             move_cell(side_for(sides, cell, name, unset), run, cell, name);
             run->cells->pdata[c] = NULL;

@@ -1,6 +1,5 @@
 #include "analysis/match.h"
 
-#include "base/flags.h"
 #include "base/units.h"
 #include "model/identity.h"
 
@@ -31,9 +30,9 @@ static json_t *find_axes(const GPtrArray *cells, json_t *axes_of_group)
     for (guint i = 0; i < cells->len; i++) {
         g_autofree char *group = group_of(cells->pdata[i]);
         g_autoptr(json_t) texts = cell_coordinates(cells->pdata[i]);
-        if (!flags_has(firsts, group))
+        if (!json_object_get(firsts, group))
             json_object_set(firsts, group, texts);
-        if (!flags_has(axes_of_group, group))
+        if (!json_object_get(axes_of_group, group))
             json_object_set_new(axes_of_group, group,
                                 json_pack("{sb sb}", "rate", true, "require", true));
         coordinates_add_unlike(json_object_get(axes_of_group, group), texts,
@@ -67,8 +66,8 @@ GPtrArray *match_cells(const GPtrArray *cells, const GPtrArray *others, const js
     FOR_EACH_MEMBER (group, axes, axes_of_group) {
         for (size_t i = 0; i < json_array_size(if_known); i++) {
             const char *name = json_string_value(json_array_get(if_known, i));
-            if (flags_has(json_object_get(ours, group), name) &&
-                flags_has(json_object_get(theirs, group), name))
+            if (json_object_get(json_object_get(ours, group), name) &&
+                json_object_get(json_object_get(theirs, group), name))
                 json_object_set_new(axes, name, json_true());
         }
     }
@@ -114,7 +113,7 @@ char *match_filter_of(const GPtrArray *cells, const Cell *cell)
     g_autoptr(json_t) texts = cell_coordinates(cell);
     GString *filter = g_string_new(NULL);
     FOR_EACH_MEMBER (name, text, texts) {
-        if (flags_has(identity->columns, name))
+        if (json_object_get(identity->columns, name))
             g_string_append_printf(filter, "%s%s=%s", filter->len ? "," : "", name,
                                    json_string_value(text));
     }

@@ -1,7 +1,5 @@
 #include "model/identity.h"
 
-#include "base/flags.h"
-
 Identity *identity_new(const GPtrArray *cells)
 {
     Identity *identity = g_new(Identity, 1);
@@ -33,12 +31,12 @@ char *identity_name(const Identity *identity, const Cell *cell)
 {
     g_autoptr(json_t) texts = cell_coordinates(cell);
     GString *text = g_string_new(cell->workload);
-    if (flags_has(texts, "threads") && flags_has(identity->columns, "threads"))
+    if (json_object_get(texts, "threads") && json_object_get(identity->columns, "threads"))
         g_string_append_printf(text, ", %u thread%s", cell->threads, cell->threads == 1 ? "" : "s");
     json_object_del(texts, "workload");
     json_object_del(texts, "threads");
     FOR_EACH_MEMBER (name, unused, identity->columns) {
-        if (flags_has(texts, name))
+        if (json_object_get(texts, name))
             g_string_append_printf(text, ", %s %s", name, json_get_text(texts, name));
     }
     return g_string_free(text, FALSE);

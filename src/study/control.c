@@ -6,7 +6,7 @@
 const char *control_url(const Run *reference)
 {
     const char *address = json_get_text(reference->local, "address");
-    return address && sandbox_is_url(address) ? address : NULL;
+    return address && target_kind(address)->is_disposable ? address : NULL;
 }
 
 static bool has_facts_of(const Run *reference, const Run *control, GError **error)

@@ -50,13 +50,19 @@ bool target_is_url(const char *word)
     return skip_label(word) != NULL;
 }
 
+const TargetOps *target_kind(const char *url)
+{
+    const TargetOps *const *kind = kinds;
+    while ((*kind)->takes && !(*kind)->takes(url))
+        kind++;
+    return *kind;
+}
+
 Target *target_new(const char *word, GError **error)
 {
     const char *url = target_is_url(word) ? skip_label(word) : word;
     g_autoptr(Target) target = g_new0(Target, 1);
-    for (size_t i = 0; !target->ops; i++)
-        if (!kinds[i]->takes || kinds[i]->takes(url))
-            target->ops = kinds[i];
+    target->ops = target_kind(url);
     target->connect_timeout_ns = CLIENT_DEFAULT_TIMEOUT_NS;
     target->starts = g_array_new(FALSE, TRUE, sizeof(KnownStart));
     target->twins = g_ptr_array_new();

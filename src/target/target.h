@@ -141,6 +141,8 @@ struct Target {
     Endpoint *hosts; /* each of the endpoint's hosts alone, borrowing all else from it */
 };
 
+const TargetOps *target_kind(const char *url);
+
 /* From [LABEL=]URL. Touches no network. */
 Target *target_new(const char *word, GError **error);
 void target_free(Target *target);
