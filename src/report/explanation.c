@@ -9,6 +9,7 @@
 
 /* Less than this of the server's CPUs, or of one client, is not worth a word. */
 #define MIN_TOLD_SHARE 0.1
+#define MIN_SHARE_GAIN 0.3
 
 enum { SHOWN_FUNCTIONS = 5, SHOWN_STATEMENTS = 5, MAX_QUOTED_CHARS = 60 };
 
@@ -245,11 +246,13 @@ void explanation_add(Document *document, const Findings *findings)
         add_row(document, findings, best_row_of(comparison, rows->pdata[i]));
 }
 
-/* Names a statement that holds most of the extra time, and twice its share of the earlier time. */
+/* Names a statement that holds most of the extra time, and far more than it did of the earlier
+ * time. */
 static void add_main_statement(GString *text, const Why *why)
 {
     FOR_EACH_STRUCT (const StatementChange, statement, why->statements) {
-        if (share_of_statement(why, statement) <= fmax(0.5, 2 * statement->shares[REFERENCE]))
+        if (share_of_statement(why, statement) <=
+            fmax(0.5, statement->shares[REFERENCE] + MIN_SHARE_GAIN))
             continue;
         g_autofree char *start = g_utf8_make_valid(statement->text, -1);
         bool is_long = g_utf8_strlen(start, -1) > MAX_QUOTED_CHARS;

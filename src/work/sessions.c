@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #define MIN_PAUSE_NS (20 * NS_PER_MS)
+#define MAX_FIRST_PAUSE_NS (100 * NS_PER_MS) /* so that a short window has a sample */
 
 /* The pause between two questions is this many times as long as the quickest answer. */
 enum { PAUSE_TO_ANSWER = 200, PINGS = 4 };
@@ -169,7 +170,7 @@ Sessions *sessions_new(const Target *target, uint32_t connections)
     if (connections > 0)
         find_own(sessions, connections);
     client_set_timeout(client, CLIENT_DEFAULT_TIMEOUT_NS);
-    sessions->left_ns = draw_pause_ns(sessions) / 2;
+    sessions->left_ns = MIN(draw_pause_ns(sessions) / 2, MAX_FIRST_PAUSE_NS);
     /* Redis tells of no waits, so it is asked only after the window. */
     sessions->has_thread = sessions->is_known && sessions->driver->dialect == DIALECT_SQL &&
                            pthread_create(&sessions->thread, NULL, keep_asking, sessions) == 0;

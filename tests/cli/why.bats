@@ -134,7 +134,7 @@ end_other_clients() {
 }
 
 @test "under another client's lock the account leads with locks, adds up, and names the statement" {
-    printf '%s\n' 'SELECT 1;' 'UPDATE held SET n = 1;' >held.sql
+    printf '%s\n' '\repeat 9' 'SELECT 1;' '\endrepeat' 'UPDATE held SET n = 1;' >held.sql
     for server in pgsql mysql; do
         sql $server 'CREATE TABLE held (n int); INSERT INTO held VALUES (0)'
         plan=(held.sql "$(url_of $server)" --threads 1 --warmup 0 --time 0.4 --repeat 3)
@@ -157,7 +157,7 @@ end_other_clients() {
         assert_output 'Other clients were active: on average 0.0 on the reference and 1.0 on the candidate.'
     done
     run -1 loadline check free-pgsql held-pgsql
-    assert_output 'of the extra time is waiting for locks, most of it in `Lock:relation`'
+    assert_output 'of the extra time is waiting for locks, most of it in `Lock:relation`; the statement that slowed is `UPDATE held SET n = 1`.'
 }
 
 @test "Redis's other clients are counted, and loadline's own are not" {
