@@ -50,3 +50,15 @@ extern const Fact differences_host_facts[], differences_server_facts[], differen
 /* Takes out the settings that a sweep replaced on this server, or that a sandbox fitted to the
  * plan. */
 void differences_drop_overridden(json_t *settings, const json_t *server);
+
+/* Runs that are taken as one although they were not measured alike. */
+typedef enum {
+    MIXED_SERVER, /* facts of the measured host and server, which a gate does not accept */
+    MIXED_ANY,    /* and those of the client and its options */
+} MixedFacts;
+
+/* Such as "runs 1 and 2 differ in hz ('10' and '100')", or NULL if the runs are alike. */
+char *mixed_describe(const GPtrArray *runs, MixedFacts facts);
+
+/* A sentence of warning if more than one version of loadline measured the two sets, or NULL. */
+char *mixed_versions(const GPtrArray *runs, const GPtrArray *others);

@@ -2,7 +2,6 @@
 
 #include "analysis/busy.h"
 #include "analysis/differences.h"
-#include "analysis/nights.h"
 
 enum {
     ENOUGH_REFERENCE_RUNS = 5, /* unchanged nights make up for those that a reference lacks */

@@ -1,4 +1,4 @@
-#include "analysis/nights.h"
+#include "analysis/gate.h"
 
 #include "analysis/differences.h"
 #include "analysis/steps.h"

@@ -2,7 +2,6 @@
 #include "base/notice.h"
 #include "cli/compare.h"
 #include "cli/sides.h"
-#include "report/comparison_json.h"
 #include "report/comparison_tables.h"
 #include "study/control.h"
 #include "study/repeats.h"

@@ -5,7 +5,6 @@
 #include "analysis/why.h"
 #include "base/notice.h"
 #include "cli/sides.h"
-#include "report/comparison_json.h"
 #include "report/costs.h"
 #include "report/explanation.h"
 

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "host/kernel_build.h"
-#include "host/vulnerability.h"
+#include "host/mitigations.h"
 #include "report/run_tables.h"
 #include "target/target.h"
 

@@ -1,7 +1,7 @@
 #include "cli/show.h"
 
+#include "analysis/differences.h"
 #include "analysis/match.h"
-#include "analysis/mixed.h"
 #include "analysis/stacks.h"
 #include "base/notice.h"
 #include "model/identity.h"

@@ -1,8 +1,8 @@
 #include "cli/sides.h"
 
 #include "analysis/across.h"
+#include "analysis/differences.h"
 #include "analysis/gate.h"
-#include "analysis/mixed.h"
 #include "base/notice.h"
 
 #include <inttypes.h>

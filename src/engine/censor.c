@@ -1,4 +1,4 @@
-#include "engine/censor.h"
+#include "engine/connection.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "engine/connection.h"
 
 #include "base/units.h"
-#include "engine/censor.h"
 
 /* A server's listen queue is short, and a connect that overflows it waits a second or more. */
 enum { MAX_OPENING = 16 };

@@ -2,6 +2,7 @@
  * coming back after a loss. */
 #pragma once
 
+#include "driver.h"
 #include "engine/slot.h"
 
 typedef enum {
@@ -73,3 +74,9 @@ static inline void connection_on_success(Connection *connection)
     if (G_UNLIKELY(++connection->successes == connection->loop->rules->reconnect_every))
         connection_park(connection);
 }
+
+/* A server's error may quote the values that it was sent, whole, cut short or changed. */
+
+/* Leaves in the fault's message only the words of `statement`, as the scenario has it, and common
+ * words of error messages. */
+void censor_fault(Fault *fault, const char *statement);

@@ -1,8 +1,74 @@
 #include "host/mitigations.h"
 
-#include "host/vulnerability.h"
-
+#include <glib.h>
 #include <stdbool.h>
+#include <string.h>
+
+/* From the kernel's Documentation/admin-guide/hw-vuln. */
+static const struct {
+    const char *name;
+    const char *cves;
+} vulnerabilities[] = {
+    {"gather_data_sampling", "CVE-2022-40982"},
+    {"ghostwrite", "CVE-2024-44067"},
+    {"indirect_target_selection", "CVE-2024-28956"},
+    {"itlb_multihit", "CVE-2018-12207"},
+    {"l1tf", "CVE-2018-3615, CVE-2018-3620, CVE-2018-3646"},
+    {"mds", "CVE-2018-12126, CVE-2018-12127, CVE-2018-12130, CVE-2019-11091"},
+    {"meltdown", "CVE-2017-5754"},
+    {"mmio_stale_data", "CVE-2022-21123, CVE-2022-21125, CVE-2022-21166"},
+    {"reg_file_data_sampling", "CVE-2023-28746"},
+    {"retbleed", "CVE-2022-29900, CVE-2022-29901"},
+    {"spec_rstack_overflow", "CVE-2023-20569"},
+    {"spec_store_bypass", "CVE-2018-3639"},
+    {"spectre_v1", "CVE-2017-5753, CVE-2019-1125"},
+    {"spectre_v2", "CVE-2017-5715"},
+    {"srbds", "CVE-2020-0543"},
+    {"tsa", "CVE-2024-36350, CVE-2024-36357"},
+    {"tsx_async_abort", "CVE-2019-11135"},
+    {"vmscape", "CVE-2025-40300"},
+};
+
+/* By how the text begins. The first that fits decides. */
+static const struct {
+    const char *prefix;
+    const char *status;
+} statuses[] = {
+    {"Not affected", "not affected"},
+    {"Mitigation: None", "vulnerable"},
+    {"Mitigation: Vulnerable", "vulnerable"},
+    {"Mitigation", "mitigated"},
+    {"Vulnerable", "vulnerable"},
+    {"Processor vulnerable", "vulnerable"},
+};
+
+const char *vulnerability_cves(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(vulnerabilities); i++)
+        if (g_str_equal(vulnerabilities[i].name, name))
+            return vulnerabilities[i].cves;
+    return NULL;
+}
+
+const char *vulnerability_of_cve(const char *cve)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(vulnerabilities); i++) {
+        g_auto(GStrv) cves = g_strsplit(vulnerabilities[i].cves, ", ", -1);
+        if (g_strv_contains((const char *const *)cves, cve))
+            return vulnerabilities[i].name;
+    }
+    return NULL;
+}
+
+const char *vulnerability_status(const char *text)
+{
+    if (text && g_str_has_prefix(text, "KVM: "))
+        text += strlen("KVM: ");
+    for (size_t i = 0; text && i < G_N_ELEMENTS(statuses); i++)
+        if (g_ascii_strncasecmp(text, statuses[i].prefix, strlen(statuses[i].prefix)) == 0)
+            return statuses[i].status;
+    return "unknown";
+}
 
 #define MITIGATED "^Mitigation: (?!Vulnerable)"
 

@@ -17,3 +17,16 @@ char *mitigations_name(const char *flags);
  * way that no known flag turns off, and those whose line differs between two boots. */
 char *mitigations_list_unknown(const json_t *facts);
 char *mitigations_list_changed(const json_t *facts, const json_t *other);
+
+/* The CPU vulnerabilities that a kernel reports, each by the name of its file, such as "meltdown".
+ */
+
+/* Such as "CVE-2017-5715", several joined by ", ". NULL for a name that has none or is new. */
+const char *vulnerability_cves(const char *name);
+
+/* The name under which the kernel reports a CVE, or NULL. */
+const char *vulnerability_of_cve(const char *cve);
+
+/* A file's text as "vulnerable", "mitigated", "not affected" or "unknown", which NULL gives too. A
+ * mitigation that leaves a part open ("SMT vulnerable") counts as mitigated. */
+const char *vulnerability_status(const char *text);

@@ -1,4 +1,4 @@
-#include "report/comparison_json.h"
+#include "report/comparison_tables.h"
 
 #include "analysis/differences.h"
 #include "report/explanation.h"

@@ -1,5 +1,4 @@
 #include "analysis/differences.h"
-#include "analysis/mixed.h"
 #include "report/findings_private.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "report/history_tables.h"
 
 #include "analysis/differences.h"
-#include "report/comparison_json.h"
+#include "report/comparison_tables.h"
 #include "report/run_tables.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "analysis/differences.h"
 #include "base/process.h"
 #include "host/kernel_build.h"
-#include "host/vulnerability.h"
+#include "host/mitigations.h"
 #include "report/page.h"
 #include "report/run_tables.h"
 

@@ -1,7 +1,7 @@
 #include "base/process.h"
 #include "base/clock.h"
 #include "host/counters.h"
-#include "host/vulnerability.h"
+#include "host/mitigations.h"
 
 #include <setjmp.h>
 #include <signal.h>

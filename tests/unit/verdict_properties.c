@@ -1,7 +1,7 @@
 /* What must hold of every verdict, on seeded random runs, and tables that must never pass. */
 #include "analysis/gate.h"
 #include "import/import.h"
-#include "report/comparison_json.h"
+#include "report/comparison_tables.h"
 #include "store/store.h"
 #include "support/simulation.h"
 #include "support/unit.h"
