@@ -47,7 +47,8 @@ bool criteria_ignore(const Criteria *criteria, const Cell *cell)
     return false;
 }
 
-bool criteria_check_ignore(const Criteria *criteria, const GPtrArray *cells, GError **error)
+/* A usage error if an --ignore matches none of an array of Cell, or if together they match all. */
+static bool criteria_check_ignore(const Criteria *criteria, const GPtrArray *cells, GError **error)
 {
     guint ignored = 0;
     for (guint c = 0; c < cells->len; c++)

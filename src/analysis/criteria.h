@@ -32,9 +32,6 @@ bool criteria_cover(const Criteria *criteria, guint nth, const Cell *cell);
 /* Whether the cell is left out of the verdict. */
 bool criteria_ignore(const Criteria *criteria, const Cell *cell);
 
-/* A usage error if an --ignore matches none of an array of Cell, or if together they match all. */
-bool criteria_check_ignore(const Criteria *criteria, const GPtrArray *cells, GError **error);
-
 /* A usage error unless the kind is NULL or among the keys of `known`. */
 bool criteria_check_kind(const Criteria *criteria, const json_t *known, GError **error);
 

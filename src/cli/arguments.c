@@ -78,7 +78,8 @@ const Option *arguments_find(const GPtrArray *options, const char *name, GError 
     return NULL;
 }
 
-bool arguments_set(json_t *flags, const Option *option, const char *value, GError **error)
+/* `value` is NULL for a switch. */
+static bool arguments_set(json_t *flags, const Option *option, const char *value, GError **error)
 {
     if (!option->value)
         json_object_set_new(flags, option->name, json_true());

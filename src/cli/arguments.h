@@ -18,9 +18,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 /* The one of arguments_options() with this name. The error offers the nearest. */
 const Option *arguments_find(const GPtrArray *options, const char *name, GError **error);
 
-/* `value` is NULL for a switch. */
-bool arguments_set(json_t *flags, const Option *option, const char *value, GError **error);
-
 /* Adds to `flags` those of a --config file, which must be among `options`. An error names the line.
  */
 bool config_file_read(const GPtrArray *options, const char *path, json_t *flags, GError **error);

@@ -8,7 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
-const ToolOption sysbench_mysql_options[] = {
+/* What to do in place of any of the options that debug. */
+#define SYSBENCH_NO_DEBUG "`loadline run --print N` shows what a scenario sends"
+
+static const ToolOption sysbench_mysql_options[] = {
     {"mysql-host", "LIST", "localhost", "localhost without a port is the socket", TOOL_READ},
     {"mysql-port", "LIST", NULL, "each host is taken with each port [3306]", TOOL_READ},
     {"mysql-socket", "PATH", NULL, "connect through this socket", TOOL_URL, "socket"},
@@ -28,7 +31,7 @@ const ToolOption sysbench_mysql_options[] = {
     {0},
 };
 
-const ToolOption sysbench_pgsql_options[] = {
+static const ToolOption sysbench_pgsql_options[] = {
     {"pgsql-host", "NAME", "localhost", "host, or the folder of a socket", TOOL_READ},
     {"pgsql-port", "N", "5432", "port", TOOL_READ},
     {"pgsql-user", "NAME", "sbtest", "user", TOOL_READ},

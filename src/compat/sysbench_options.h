@@ -22,11 +22,6 @@ void sysbench_options_print_help(const char *test);
 
 /* The options of sysbench's two drivers, and the URL that they come to. */
 
-/* What to do in place of any of the options that debug. */
-#define SYSBENCH_NO_DEBUG "`loadline run --print N` shows what a scenario sends"
-
-extern const ToolOption sysbench_mysql_options[], sysbench_pgsql_options[];
-
 char *sysbench_server_url(const json_t *options, GError **error);
 
 /* libpq's sslmode if it is "prefer", as by default in sysbench, or "allow". Else NULL. A URL may

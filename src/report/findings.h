@@ -53,9 +53,6 @@ const char *findings_grade_sign(const Grading *grading);
 /* Such as "tps", or "p50 ms of 'lookup'". */
 char *findings_row_label(const Row *row);
 
-/* The first few of an array of Difference, as in "kernel went from 6.1.1 to 6.1.2". */
-char *findings_list_changes(const GPtrArray *differences);
-
 /* What all Rows are measured in, or NULL if they differ in that or in direction. */
 char *findings_shared_label(const GPtrArray *rows);
 

@@ -8,7 +8,8 @@
 
 enum { MAX_NAMED_CHANGES = 3 };
 
-char *findings_list_changes(const GPtrArray *differences)
+/* The first few of an array of Difference, as in "kernel went from 6.1.1 to 6.1.2". */
+static char *findings_list_changes(const GPtrArray *differences)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < MIN(differences->len, MAX_NAMED_CHANGES); i++) {

@@ -99,11 +99,6 @@ const Driver *sandbox_driver(const Sandbox *sandbox)
     return sandbox->options.driver;
 }
 
-const char *sandbox_emulated_patch(const Sandbox *sandbox)
-{
-    return sandbox->emulated_patch;
-}
-
 unsigned sandbox_syscall_tax(const Sandbox *sandbox)
 {
     return sandbox->options.syscall_tax;

@@ -19,10 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
 const Driver *sandbox_driver(const Sandbox *sandbox);
 
-/* "syscall-tax=3", or NULL when no patch is emulated. */
-const char *sandbox_emulated_patch(const Sandbox *sandbox);
-
-/* The level of that tax, or 0. */
+/* The level of the tax that emulates a patch, or 0. */
 unsigned sandbox_syscall_tax(const Sandbox *sandbox);
 
 typedef struct {

@@ -20,7 +20,10 @@ typedef struct {
     GPtrArray *seconds;         /* of GBytes, each a packed histogram; empty with one rank */
 } RankSeries;
 
-void rank_series_clear(RankSeries *series);
+static void rank_series_clear(RankSeries *series)
+{
+    g_ptr_array_unref(series->seconds);
+}
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RankSeries, rank_series_clear)
 
 /* An answer is an array of byte strings: the packed repeat, and then a histogram for each second.
@@ -40,11 +43,6 @@ static void rank_series_init(RankSeries *series, const EngineListener *next)
 {
     *series = (RankSeries){
         {keep_second, series}, next, g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
-}
-
-void rank_series_clear(RankSeries *series)
-{
-    g_ptr_array_unref(series->seconds);
 }
 
 static void add_bytes(GVariantBuilder *answer, GBytes *bytes)
