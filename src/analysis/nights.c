@@ -59,8 +59,8 @@ static Comparison *against_recent(const Comparison *tonight, const GPtrArray *ni
         g_array_set_size(samples_at(recent, r, REFERENCE), 0);
     for (guint n = nights->len - MIN(nights->len, RECENT_NIGHTS); n < nights->len; n++)
         add_to_reference(recent, nights->pdata[n]);
-    for (guint r = 0; r < recent->rows->len; r++)
-        ((Row *)recent->rows->pdata[r])->evidence.samples.borrowed = 0;
+    FOR_EACH (Row, row, recent->rows)
+        row->evidence.samples.borrowed = 0;
     comparison_judge(recent);
     return recent;
 }

@@ -273,8 +273,8 @@ static bool check_distribution(const Parser *parser, GError **error)
 {
     const GPtrArray *plans = parser->study->plans;
     bool is_used = parser->request->made || !flags_has(parser->request->flags, "distribution");
-    for (guint i = 0; i < plans->len; i++) {
-        const GPtrArray *programs = ((const Plan *)plans->pdata[i])->programs;
+    FOR_EACH (const Plan, plan, plans) {
+        const GPtrArray *programs = plan->programs;
         for (guint j = 0; j < programs->len; j++)
             is_used |= program_info(programs->pdata[j])->draws_keys;
     }

@@ -129,17 +129,14 @@ static bool restarts_sandboxes(const GPtrArray *targets)
 uint64_t turns_choose(const GPtrArray *targets)
 {
     bool restarts = restarts_sandboxes(targets);
-    for (guint i = 0; i < targets->len; i++) {
-        Target *target = targets->pdata[i];
+    FOR_EACH (Target, target, targets) {
         target->restarts_each_round = restarts && target->ops->is_disposable;
         g_ptr_array_set_size(target->twins, 0);
         g_ptr_array_set_size(target->neighbours, 0);
-        for (guint j = 0; j < targets->len; j++) {
-            Target *other = targets->pdata[j];
+        FOR_EACH (Target, other, targets)
             if (other == target || share_machine(target, other))
                 g_ptr_array_add(
                     port_of(target) == port_of(other) ? target->twins : target->neighbours, other);
-        }
     }
     if (takes_short_turns(targets))
         return turns_next_ns(((const Target *)targets->pdata[0])->plan, 0);
