@@ -214,11 +214,11 @@ static void add_sections(Document *document, const Arguments *arguments, const G
         if (findings->comparison && !flags_has(arguments->flags, "pairs"))
             comparison_add_table(document, findings, compare_columns(arguments));
         comparison_add_requirements(document, findings);
-        if (!verdict_first) {
+        if (!verdict_first)
             add_verdict(document, findings, false);
-            comparison_add_lines(document, "", brief);
-        }
         comparison_add_lines(document, "", findings->notes);
+        if (!verdict_first)
+            comparison_add_lines(document, "", brief);
         if (flags_has(arguments->flags, "why"))
             explanation_add(document, findings);
     }
