@@ -40,6 +40,14 @@ total_instructions() {
     awk '$1 == "totals:" { print $2 }' "$work/callgrind"
 }
 
+# The same, and then the share of all threads but the first, which for loadline are its loops.
+total_and_loop_instructions() {
+    rm -f "$work"/callgrind-*
+    timed valgrind --tool=callgrind --separate-threads=yes --callgrind-out-file="$work/callgrind" "$@"
+    awk '$1 == "totals:" { all += $2; if (FILENAME !~ /-01$/) loops += $2 }
+        END { printf "%.0f %.0f\n", all, loops }' "$work"/callgrind-*
+}
+
 # strace would slow the client down, and so change how many replies each wait finds.
 total_calls() {
     timed perf stat -x, -o "$work/calls" -e raw_syscalls:sys_enter "$@"
@@ -47,8 +55,9 @@ total_calls() {
 }
 
 total_bytes() {
-    timed strace -f -s 0 -o "$work/calls" -e trace=sendto,write,recvfrom,read "$@"
-    awk '$(NF - 1) == "=" { bytes[/recvfrom|read/] += $NF } END { print bytes[0], bytes[1] }' "$work/calls"
+    timed strace -f -y -s 0 -o "$work/calls" -e trace=sendto,write,recvfrom,read "$@"
+    awk '/<socket:/ { socket[$1] = 1 } /[(][0-9]+</ && !/<socket:/ { socket[$1] = 0 }
+        socket[$1] && $(NF - 1) == "=" { bytes[/recvfrom|read/] += $NF } END { print bytes[0], bytes[1] }' "$work/calls"
 }
 
 # per_query TOTAL CLIENT SERVER CONNECTIONS QUERIES
@@ -84,11 +93,13 @@ count_rows() {
 }
 
 measure_instructions() {
-    local name
-    begin_table '| server | instructions per point lookup | target |' '|---|--:|--:|'
+    local name figures
+    begin_table '| server | instructions per point lookup | of them in the loops | target |' '|---|--:|--:|--:|'
     for name in mysql pgsql redis; do
         serve $name
-        printf '| %s | %.0f | ≤ 1500 |\n' "${titles[$name]}" "$(instructions count_loadline $name)"
+        figures=$(per_query total_and_loop_instructions count_loadline $name 64 65536)
+        # shellcheck disable=SC2086 # a figure a word
+        printf '| %s | %.0f | %.0f | ≤ 1500 |\n' "${titles[$name]}" $figures
         stop_servers
     done
 }
