@@ -114,14 +114,10 @@ Repeat *tally_result(const Tally *tally, uint64_t end_ns, uint64_t cpu_ns)
 
     g_autoptr(Histogram) all = histogram_new();
     for (uint32_t i = 0; i < tally->program->kind_count; i++) {
-        KindResult kind = {g_strdup(tally->program->kinds[i]), tally->kinds[i].transactions};
-        repeat->counts[COUNT_ROLLBACKS] += tally->kinds[i].rollbacks;
-        if (g_str_equal(kind.name, "new_order"))
-            repeat->counts[COUNT_NEW_ORDERS] = kind.transactions - tally->kinds[i].rollbacks;
-        latency_init(&kind.latency);
-        latency_set(&kind.latency, tally->kinds[i].latency);
-        histogram_add(all, kind.latency.histogram);
-        g_array_append_val(repeat->kinds, kind);
+        const TallyKind *kind = &tally->kinds[i];
+        const KindResult *added = repeat_add_kind(
+            repeat, tally->program->kinds[i], kind->transactions, kind->rollbacks, kind->latency);
+        histogram_add(all, added->latency.histogram);
     }
     latency_set(&repeat->latency, all);
     add_statements(tally, repeat->statements);

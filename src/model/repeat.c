@@ -211,6 +211,19 @@ static Counter *find_counter(const Repeat *repeat, const char *name)
     return NULL;
 }
 
+const KindResult *repeat_add_kind(Repeat *repeat, const char *name, uint64_t transactions,
+                                  uint64_t rollbacks, const Histogram *latency)
+{
+    repeat->counts[COUNT_ROLLBACKS] += rollbacks;
+    if (g_str_equal(name, "new_order"))
+        repeat->counts[COUNT_NEW_ORDERS] = transactions - rollbacks;
+    KindResult kind = {g_strdup(name), transactions};
+    latency_init(&kind.latency);
+    latency_set(&kind.latency, latency);
+    g_array_append_val(repeat->kinds, kind);
+    return &g_array_index(repeat->kinds, KindResult, repeat->kinds->len - 1);
+}
+
 double repeat_counter(const Repeat *repeat, const char *name)
 {
     const Counter *counter = find_counter(repeat, name);

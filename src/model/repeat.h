@@ -175,6 +175,11 @@ static inline double repeat_count(const Repeat *repeat, Count count)
 /* Sets one count. If it is the first, the others are unknown. */
 void repeat_tell(Repeat *repeat, Count count, uint64_t number);
 
+/* Adds a kind of transaction that was measured, with the counts that follow from it. `rollbacks`
+ * are those of its transactions that the scenario rolled back. */
+const KindResult *repeat_add_kind(Repeat *repeat, const char *name, uint64_t transactions,
+                                  uint64_t rollbacks, const Histogram *latency);
+
 /* NAN where unknown. */
 double repeat_counter(const Repeat *repeat, const char *name);
 
