@@ -45,6 +45,27 @@ static void compare_parameter(const Inspector *inspector, const char *name, cons
         json_object_set_new(differences, name, json_string(found));
 }
 
+/* Each word is NAME=VALUE. */
+static void compare_parameters(const Inspector *inspector, char **words, json_t *differences)
+{
+    for (; *words; words++) {
+        g_auto(GStrv) pair = g_strsplit(*words, "=", 2);
+        if (pair[0] && pair[1])
+            compare_parameter(inspector, pair[0], pair[1], differences);
+    }
+}
+
+bool layout_has_same_parameters(const Inspector *inspector, size_t table)
+{
+    g_autofree char *made = NULL;
+    if (!owner_read_mark(inspector, table, &made, NULL) || !made || !strchr(made, '='))
+        return false;
+    g_auto(GStrv) words = g_strsplit(made, " ", 0);
+    g_autoptr(json_t) differences = json_object();
+    compare_parameters(inspector, words, differences);
+    return json_object_size(differences) == 0;
+}
+
 /* sysbench makes these tables too and leaves no mark, so the server's catalog is asked. */
 static bool compare_sbtest(const Inspector *inspector, const char *name, json_t *differences,
                            GError **error)
@@ -82,11 +103,7 @@ static bool compare_with_mark(const Inspector *inspector, size_t table, json_t *
     g_auto(GStrv) words = g_strsplit(g_strstrip(made), " ", 0);
     if (!words[0] || g_str_has_prefix(g_strstrip(wanted), words[0]))
         return true;
-    for (char **word = words + 1; *word; word++) {
-        g_auto(GStrv) pair = g_strsplit(*word, "=", 2);
-        if (pair[0] && pair[1])
-            compare_parameter(inspector, pair[0], pair[1], differences);
-    }
+    compare_parameters(inspector, words + 1, differences);
     if (json_object_size(differences) == 0)
         json_object_set_new(differences, "", json_string(""));
     return true;

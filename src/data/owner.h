@@ -31,6 +31,10 @@ bool owner_lock(Client *client, const char *const *names, GError **error);
 /* One line for a table's mark: a digest of the statements that define it, and the parameters. */
 char *layout_definition(const Program *program, size_t table);
 
+/* Whether the table's mark shows that it was loaded with the values that the program's parameters
+ * have. */
+bool layout_has_same_parameters(const Inspector *inspector, size_t table);
+
 /* Returns the parameters that the table does not have, each with the value that it has. The name ""
  * stands for a definition that differs for another reason. */
 json_t *layout_compare(const Inspector *inspector, size_t table, GError **error);

@@ -212,15 +212,22 @@ static bool adopt(const Inspector *inspector, size_t index, Surveyed *table, GEr
     /* Any other surplus may be the user's, except under a prefix that only runs write to. */
     if (!is_own || isnan(rows) || (is_larger && !is_load && !owner_by_name(inspector, index)))
         return true;
-    bool has_keys = !inspect_driver(inspector)->columns;
-    double asked = is_load ? rows : planned;
+    const DriverTables *driver = inspect_driver(inspector);
+    bool has_grown = is_larger && (!is_load || layout_has_same_parameters(inspector, index));
+    double asked = is_larger && !has_grown ? rows : planned;
+    uint64_t bytes = 0;
+    if (driver->columns &&
+        !driver->size(inspector->client, (const char *[]){table->table.name, NULL}, true, &bytes,
+                      error))
+        return false;
     table->baseline = (Baseline){
         .exists = true,
-        .is_written = is_larger && !is_load,
+        .is_written = has_grown,
         .asked = (uint64_t)asked,
         /* An earlier run may have deleted rows, but several commands may also store one key. */
-        .extent = {has_keys ? fmin(rows, asked) : asked, table->extent.bytes},
-        .definition = has_keys ? 0 : -1,
+        .extent = driver->columns ? (Extent){asked, (double)bytes}
+                                  : (Extent){fmin(rows, asked), table->extent.bytes},
+        .definition = driver->columns ? -1 : 0,
     };
     return true;
 }

@@ -68,6 +68,13 @@ judge() { run --separate-stderr loadline check a b --metric tps --tolerance 90% 
     loadline verify log.sql "$MYSQL_URL"
 }
 
+@test "a table that 0.2 loaded and let grow is put back" {
+    on pgsql insert --table-size 100 --prepare
+    sql pgsql "COMMENT ON TABLE sbtest1 IS '$(sql pgsql "SELECT split_part(obj_description('sbtest1'::regclass), ' {', 1)")'"
+    on pgsql insert --table-size 100
+    assert_equal "$(sql pgsql 'SELECT count(*) FROM sbtest1')" 150
+}
+
 @test "a table whose rows have grown is put back" {
     printf '%s\n' '\table notes' 'CREATE TABLE notes (words TEXT);' '\load 2000' "\\column words ''" '\endload' \
         '\transaction grow' "UPDATE notes SET words = repeat('x', 1000);" >grow.sql
