@@ -346,6 +346,8 @@ static bool warm_index(Client *client, const DataTable *table, char **index, Pie
     bool is_cut = (uint64_t)range[1] - (uint64_t)range[0] >= piece.count;
     if (!is_cut && piece.number > 0)
         return true;
+    /* This lets MySQL use the index at all, but would have made it scan for the range above. */
+    g_string_append_printf(where, " AND %s IS NOT NULL", column);
     if (is_cut && piece.number > 0)
         g_string_append_printf(where, " AND %s >= %" PRId64, column,
                                cut(range, piece.number, piece.count));

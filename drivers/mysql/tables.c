@@ -302,12 +302,12 @@ static bool warm(Client *client, const DataTable *table, Piece piece, GError **e
     g_autofree char *match = catalog_match(table->name);
     g_autoptr(GPtrArray) trees = client_query(
         client, error,
-        "SELECT CONCAT('FORCE INDEX (`', REPLACE(index_name, '`', '``'), '`)'), quoted, data_type, "
-        "CONCAT(quoted, ' IS NOT NULL'), '', index_name "
+        "SELECT CONCAT('FORCE INDEX (`', REPLACE(index_name, '`', '``'), '`)'), "
+        "CONCAT('`', REPLACE(column_name, '`', '``'), '`'), data_type, 'true', '', index_name "
         "FROM (SELECT index_name, column_name FROM information_schema.statistics "
         "WHERE %s AND seq_in_index = 1 AND index_type = 'BTREE') AS i "
-        "JOIN (SELECT column_name, CONCAT('`', REPLACE(column_name, '`', '``'), '`') AS quoted, "
-        "data_type FROM information_schema.columns WHERE %s) AS c USING (column_name)",
+        "JOIN (SELECT column_name, data_type FROM information_schema.columns WHERE %s) AS c "
+        "USING (column_name)",
         match, match);
     if (!trees || !sql_tables_warm_indexes(client, table, trees, piece, error))
         return false;

@@ -360,6 +360,8 @@ start_gated_prepare() {
     restart_server mysql
     try_run point_select mysql --table-size 20000
     assert_status 0
+    # Once to count the rows, and once for each index.
+    assert_between "$(sql mysql "SHOW GLOBAL STATUS LIKE 'Rows_read'" | cut -f2)" 60000 70000
     assert_equal "$(sql mysql "SELECT index_name, SUM(number_records) >= 20000
         FROM information_schema.innodb_buffer_page WHERE table_name LIKE '%sbtest1%'
         GROUP BY 1 ORDER BY 1" | xargs)" 'k_1 1 PRIMARY 1'
