@@ -44,7 +44,9 @@ static Cost make_cost(const Comparison *comparison, bool is_mitigation)
 {
     const char *value = comparison_short_name(comparison, CANDIDATE);
     bool higher = comparison->sections[0].higher_is_better;
-    PercentChange change = findings_all_change(&comparison->sections[0]);
+    PercentChange change = comparison->verdict == VERDICT_INVALID
+                               ? (PercentChange){NAN, NAN, NAN}
+                               : findings_all_change(&comparison->sections[0]);
     double one = cost_of(change.low_pct, is_mitigation, higher);
     double other = cost_of(change.high_pct, is_mitigation, higher);
     return (Cost){g_strdup(value),
@@ -54,7 +56,8 @@ static Cost make_cost(const Comparison *comparison, bool is_mitigation)
 
 static int rank_of(const Cost *cost)
 {
-    return cost->mitigation && g_str_equal(cost->value, MITIGATIONS_ALL_OFF);
+    bool is_total = cost->mitigation && g_str_equal(cost->value, MITIGATIONS_ALL_OFF);
+    return is_total ? 2 : isnan(cost->cost.pct) != 0;
 }
 
 static int largest_first(const void *left, const void *right)
@@ -125,7 +128,7 @@ void costs_add_table(Document *document, const Costs *costs)
         if (findings_has_interval(line->cost))
             table_text(table, "%+.1f%% to %+.1f%%", line->cost.low_pct, line->cost.high_pct);
         else
-            table_text(table, "%s", "");
+            table_text(table, "%s", isnan(line->cost.pct) ? "invalid" : "");
     }
     document_line(document, "%s", costs->meaning);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     char *value;
     char *mitigation;   /* that the value turns off, or NULL */
-    PercentChange cost; /* above zero where it does harm */
+    PercentChange cost; /* above zero where it does harm; NAN if its comparison is invalid */
 } Cost;
 
 typedef struct {

@@ -53,7 +53,7 @@ static const ShortName *find_short_name(const char *name)
 
 static const char *feature_of(const char *name)
 {
-    return g_str_has_prefix(name, FEATURE) ? name + strlen(FEATURE) : NULL;
+    return strncmp(name, FEATURE, strlen(FEATURE)) == 0 ? name + strlen(FEATURE) : NULL;
 }
 
 /* Of a name that is a path or a sysctl. */
@@ -257,8 +257,10 @@ static bool begin(Change *change, Node *node, GError **error)
     if (change->host_count > 1)
         return error_usage(error, "--server-shell reaches one host, and the URL names several");
     g_autofree char *found = NULL;
-    if (!read_files(change, &found, error) || (!found && !explain_unknown(change, error)))
+    if (!read_files(change, &found, error))
         return false;
+    if (!found)
+        return explain_unknown(change, error);
     g_autofree char *files = files_of(change->name);
     if (g_regex_match_simple(needs_restart, files, G_REGEX_RAW, 0))
         change->scope = SETTING_STATIC;

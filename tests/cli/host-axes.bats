@@ -13,6 +13,11 @@ setup_file() { start_server redis; }
 
 put() { mkdir -p "host${1%/*}" && echo "$2" >"host$1"; }
 
+# Gives each repeat of the cells whose description holds that text this result.
+set_result() {
+    sqlite3 "$LOADLINE_STORE" "UPDATE repeats SET value = $2 WHERE cell_id IN (SELECT id FROM cells WHERE instr(description, '$1'))"
+}
+
 setup() {
     common_setup
     put /proc/sys/kernel/random/boot_id 0
@@ -49,9 +54,11 @@ SCRIPT
     assert_equal "$(xargs <seen) $(<host/proc/sys/vm/swappiness)" '1 10 10 1 60'
     run loadline compare latest --across vm.swappiness --format json
     assert_json '.comparisons[0].differences == [{kind: "across", name: "vm.swappiness", reference: "1", candidate: "10"}]'
-    loadline report latest --output report.html
-    run cat report.html
-    assert_output 'What each value of vm.swappiness costs'
+    set_result swappiness 100
+    set_result '"10"' 80
+    loadline report latest --output report.md
+    grep -E '^\| *10 *\| *\+20.0%' report.md
+    grep -F '>+20.0%<' report-charts/costs-*.svg
 
     measure "${plan[@]}" "${host[@]}" --label plain
     measure "${plan[@]}" "${host[@]}" --label tuned --tune vm.swappiness=5
@@ -128,6 +135,11 @@ CASES
     assert_output 'page-table isolation'
     assert_output 'L1TF (the flag changed nothing)'
     assert_output 'changed mds, tsx_async_abort, which can only be turned off together'
+    set_result get 100
+    set_result nopti 200
+    set_result mitigations=off 250
+    costs=$(loadline compare k --across boot_flags | sed -n '/^What each/,$p' | grep -oE '^\S+|\+[1-9]\S+% ' | xargs)
+    [[ $costs == *' nopti +50.0% '*' l1tf=off '*' mitigations=off +60.0% '* ]] || fail "$costs"
     run loadline compare k --across boot_flags --format json
     assert_json '.comparisons[0].differences | map(select(.name | startswith("meltdown")) | .candidate) == ["Vulnerable"]'
     run loadline show k --boot-flags nopti --format json

@@ -72,3 +72,11 @@ opens_whole() {
     assert_json '.cells[0].repeats[0] | [.value, .boot, .usage.warmup_s] == [100.5, "b1", 2]'
     assert_json '.cells[0].repeats[0].counters | from_entries | [.a, has("b"), has("c"), .e] == [300, false, false, 2]'
 }
+
+@test "an undo record of 0.2 gets the kind of each change" {
+    sqlite3 loadline.db <"$fixtures/store-v2.sql"
+    sqlite3 loadline.db "UPDATE runs SET local = '{\"undo\": {\"a\": {\"is_pool\": true}, \"b\": {\"is_pool\": false}}}'"
+    loadline edit 1 --note kept
+    run sqlite3 loadline.db 'SELECT local FROM runs WHERE id = 1'
+    assert_json '.undo == {a: {kind: "buffer-pool"}, b: {kind: "set"}}'
+}
