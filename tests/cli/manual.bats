@@ -56,11 +56,22 @@ flags_in_help() {
     assert_silent comm -13 words keys
 }
 
-@test "every link between the pages leads to a file" {
+# The anchors that a page's headings get.
+anchors_of() { sed -n 's/^##* //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'; }
+
+@test "every link between the pages leads to a file, and to a heading in it" {
     cd "$LOADLINE_SOURCE"
     for file in README.md CONTRIBUTING.md docs/*.md; do
-        while read -r target; do
-            [[ -e $(dirname "$file")/$target ]] || fail "$file links to $target"
-        done < <(grep -oE '\]\([^)#:]+[)#]' "$file" | tr -d ']()#')
+        while IFS='#' read -r name anchor; do
+            target=$(dirname "$file")/${name:-${file##*/}}
+            [[ -e $target ]] || fail "$file links to $name"
+            [[ -z $anchor ]] || grep -qx "$anchor" <(anchors_of "$target") || fail "$file links to $name#$anchor"
+        done < <(grep -oE '\]\([^):]+\)' "$file" | tr -d ']()')
     done
+}
+
+@test "every page that the code or the man pages name exists" {
+    cd "$LOADLINE_SOURCE"
+    run -0 grep -rhoE 'docs/[a-z]+\.md' src drivers man contrib scripts bench debian
+    ls "${lines[@]}"
 }

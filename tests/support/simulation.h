@@ -45,7 +45,7 @@ typedef struct {
 
 SimulationRates simulation_run(Simulation simulation, guint tables);
 
-/* A row of the table in docs/statistics.md, with what the rule must achieve there. */
+/* A case of the error rates in docs/statistics.md, with what the rule must achieve there. */
 typedef struct {
     const char *setup;
     const char *change;

@@ -1,6 +1,6 @@
 /* error-rates [TABLES]
  *
- * Prints the table of docs/statistics.md, and exits 1 if a row misses its target. */
+ * Prints the error rates for docs/statistics.md, and exits 1 if a row misses its target. */
 #include "support/simulation.h"
 
 #include <stdio.h>
