@@ -2,6 +2,7 @@
 
 #include "analysis/busy.h"
 #include "analysis/differences.h"
+#include "host/kernel_build.h"
 
 enum {
     ENOUGH_REFERENCE_RUNS = 5, /* unchanged nights make up for those that a reference lacks */
@@ -62,11 +63,20 @@ static const Run *find_control(const Gate *gate, const Run *run)
     return NULL;
 }
 
+/* A patched kernel often keeps its release. So a control that loadline has not booted must show the
+ * reference's build or, where that was not recorded, be in the same boot. */
+static bool may_be_other_build(const Run *reference, const Run *control)
+{
+    const json_t *before = run_host_facts(reference), *after = run_host_facts(control);
+    return !json_object_get(control->hosts, "boots") && !json_get_text(before, KERNEL_BUILD) &&
+           g_strcmp0(json_get_text(before, "boot_id"), json_get_text(after, "boot_id")) != 0;
+}
+
 char *gate_control_fault(const Run *reference, const Run *control)
 {
     if (g_strcmp0(json_get_text(reference->server, "url"), json_get_text(control->server, "url")))
         return g_strdup("has another address than the reference");
-    if (!run_kernel(reference) || !run_kernel(control))
+    if (!run_kernel(reference) || !run_kernel(control) || may_be_other_build(reference, control))
         return g_strdup("is not known to have the reference's kernel");
     const char *image = json_get_text(run_host_facts(reference), "kernel_image");
     if (image && g_strcmp0(image, json_get_text(run_host_facts(control), "kernel_image")) != 0)

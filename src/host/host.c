@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "base/strv.h"
+#include "host/kernel_build.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 
 /* Each line comes as SOURCE:TEXT, which is how grep prints several files. */
 static const char facts_script[] =
-    "echo \"hostname:$(uname -n)\"; echo \"kernel:$(uname -r)\"; "
+    "echo \"hostname:$(uname -n)\"; echo \"kernel:$(uname -r)\"; echo \"build:$(uname -v)\"; "
     "grep -s . /proc/sys/kernel/random/boot_id /proc/cmdline /proc/cpuinfo /proc/meminfo " CPU
     "smt/control " CPU "cpu0/cpufreq/scaling_governor /sys/kernel/mm/transparent_hugepage/enabled "
     "/sys/devices/system/clocksource/clocksource0/current_clocksource /sys/hypervisor/type "
@@ -25,6 +26,7 @@ static const struct {
 } text_facts[] = {
     {"hostname", "^hostname:(.+)"},
     {"kernel", "^kernel:(.+)"},
+    {KERNEL_BUILD, "^build:(.+)"},
     {"boot_id", "^\\S*/boot_id:(.+)"},
     {"cmdline", "^\\S*/cmdline:(.+)"},
     {"cpu_model", "^\\S*/cpuinfo:(?:model name|cpu|uarch)\\h*: (.+)"},

@@ -9,14 +9,12 @@
 
 bool kernel_build_read(const char *shell, json_t *facts, GError **error)
 {
-    static const char script[] = "uname -v; { gzip -dc </proc/config.gz || "
+    static const char script[] = "{ gzip -dc </proc/config.gz || "
                                  "cat \"/boot/config-$(uname -r)\"; } 2>/dev/null; true";
     g_autofree char *text = host_run(shell, script, HOST_FACTS_TIMEOUT_NS, error);
     if (!text)
         return false;
     kernel_build_add_config(facts, text);
-    text[strcspn(text, "\n")] = '\0';
-    json_object_set_new(facts, KERNEL_BUILD, json_text(text));
     return true;
 }
 

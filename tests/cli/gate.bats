@@ -225,6 +225,22 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
     assert_output 'it differs from the reference in kernel'
 }
 
+@test "a host with another build of the reference's kernel gives no control" {
+    loadline run "${quick[@]}" reference=sandbox:redis
+    lenient=(sandbox:redis --metric min --tolerance 1000% --format json)
+    in_store "UPDATE runs SET hosts = json_set(hosts, '$.server.kernel_build', '#0 unpatched')"
+    run -0 --separate-stderr loadline check reference "${lenient[@]}"
+    assert_json '.comparisons[0] | .basis == "reference" and any(.differences[]; .name == "kernel build")'
+
+    # Version 0.2 recorded no build, so only the same boot shows that the kernel is the same.
+    in_store "UPDATE runs SET hosts = json_remove(hosts, '$.server.kernel_build') WHERE id = 1"
+    run -0 --separate-stderr loadline check reference "${lenient[@]}"
+    assert_json '.comparisons[0].basis == "control"'
+    in_store "UPDATE runs SET hosts = json_set(hosts, '$.server.boot_id', 'earlier') WHERE id = 1"
+    run -0 --separate-stderr loadline check reference "${lenient[@]}"
+    assert_output "is not known to have the reference's kernel"
+}
+
 @test "check refuses before it measures what could share no cell with the reference" {
     loadline run point_select sandbox:redis --label capacity --table-size 100 --threads 1 --time 50ms \
         --warmup 0 --repeat 1 --rate max --require 'p99<2s'

@@ -111,7 +111,7 @@ flags\t\t: fpu hypervisor\n\nprocessor\t: 1'
 
 @test "what an old kernel does not tell is unknown" {
     run --separate-stderr loadline host --server-shell "$(other_host)" --format json
-    assert_json 'length == 14 and ([to_entries[] | select(.value).key] == ["hostname", "kernel"])'
+    assert_json 'length == 15 and ([to_entries[] | select(.value).key] == ["hostname", "kernel", "kernel_build"])'
 }
 
 @test "a shell that fails, or runs nothing, is an error with its output" {
