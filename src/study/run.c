@@ -301,6 +301,8 @@ static void explain_failure(Runner *runner, GError **error)
     Target *target = g_steal_pointer(&runner->schedule.failed);
     if (!target || !*error || error_status(*error) == STATUS_INTERRUPTED)
         return;
+    /* It may have had all its planned repeats, and failed in one that was added. */
+    target->run->complete = false;
     target_explain(target, error);
     const char *name = target->label ? target->label : target->url;
     if (runner->study->targets->len > 1 && !g_str_has_prefix((*error)->message, name))

@@ -159,6 +159,17 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
     assert_equal "$output" "$live"
 }
 
+@test "a side that fails during the repeats that a budget adds is incomplete" {
+    write_scenario
+    start_server redis
+    # shellcheck disable=SC2016 # the hook's shell expands it
+    run -3 loadline run naps.redis "a=$REDIS_URL" "b=$REDIS_URL" --threads 2 --time 100ms --warmup 0 \
+        --repeat 2 --metric 'tps,p50,p90' --tolerance 0 --budget 1m \
+        --before-repeat 'b=[ "$LOADLINE_REPEAT" -le 2 ]'
+    run -3 loadline check a latest --metric min --tolerance 10000%
+    assert_output 'Run 2 is incomplete'
+}
+
 # The server answers at once while the list has an item, and otherwise after a fifth of a second.
 @test "check fails a server that lost throughput, with and without a budget" {
     printf '%s\n' '\sleep 5 ms' 'BRPOPLPUSH gate gate 0.2' >gate.redis
