@@ -17,13 +17,14 @@ static const struct {
     {"^(begin|start transaction)\\b(?! not atomic)", QUERY_BEGIN},
     {"^(commit|end|rollback|abort)( work| transaction)?( and no chain)?$", QUERY_END},
     {"^(savepoint|release|rollback( work| transaction)? to) ", QUERY_SAVEPOINT},
-    {"^set (global|persist|persist_only|password|default role|statement)\\b|^set .*@@global",
+    {"^set (global|persist|persist_only|password|default role|statement)\\b|"
+     "^set .*(@@|, )(global|persist(_only)?)\\b",
      QUERY_ADMINISTRATION},
     {"^set .*\\bautocommit ?=", QUERY_AUTOCOMMIT},
     {"^set (session )?(search_path\\b|(characteristics as |(?<=session ))transaction isolation)",
      QUERY_CONNECT_SETTING},
     {"^set (local|transaction|constraints) (?!.*(write|read_only))|^select "
-     "(pg_catalog\\.)?set_config ?\\(",
+     "(pg_catalog\\.)?set_config ?\\((?!.*\\b(pg_(?!catalog)|dblink|lo_))",
      QUERY_LOCAL_SETTING},
     {"^(/\\*M?!\\d* ?)?(set|discard|deallocate|fetch|move|close|listen|unlisten|reset(?! master| "
      "slave| "
