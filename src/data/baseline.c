@@ -25,6 +25,7 @@ bool baseline_read(const Inspector *inspector, size_t table, Baseline *baseline,
         .is_tied = json_is_true(json_object_get(json, "tied")),
         .asked = (uint64_t)json_get_integer(json, "asked"),
         .extent = {json_get_figure(json, "rows"), json_get_figure(json, "bytes")},
+        .left = json_get_figure(json, "left"),
         .definition = json_get_integer(json, "definition"),
     };
     return comment != NULL;
@@ -41,10 +42,10 @@ bool baseline_write(const Inspector *inspector, size_t table, const Baseline *ba
     if (old)
         *old = '\0';
     g_autoptr(json_t) json =
-        json_pack("{sI so so sI sb sb}", "asked", (json_int_t)baseline->asked, "rows",
+        json_pack("{sI so so sI sb sb so}", "asked", (json_int_t)baseline->asked, "rows",
                   json_figure(baseline->extent.rows), "bytes", json_figure(baseline->extent.bytes),
                   "definition", (json_int_t)baseline->definition, "written", baseline->is_written,
-                  "tied", baseline->is_tied);
+                  "tied", baseline->is_tied, "left", json_figure(baseline->left));
     g_autofree char *text = json_value_text(json);
     g_autofree char *whole = g_strconcat(comment, rest, " ", text, NULL);
     return owner_write_comment(inspector, table, whole, error);
@@ -71,7 +72,8 @@ bool baseline_record(const Inspector *inspector, const GArray *tables, GError **
     bool ok = inspect_driver(inspector)->count(inspector->client, loaded, tables->len, false,
                                                extents, &refusal);
     for (guint i = 0; ok && i < tables->len; i++) {
-        Baseline baseline = {.asked = loaded[i].rows, .extent = extents[i]};
+        Baseline baseline = {
+            .asked = loaded[i].rows, .extent = extents[i], .left = extents[i].rows};
         ok = baseline_definition(inspector->client, loaded[i].name, &baseline.definition,
                                  &refusal) &&
              baseline_write(inspector, g_array_index(tables, size_t, i), &baseline, &refusal);

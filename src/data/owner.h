@@ -48,6 +48,7 @@ typedef struct {
     bool is_tied;    /* by that run's scenario, to its other tables */
     uint64_t asked;  /* the rows that were loaded */
     Extent extent;
+    double left;        /* the rows that loadline left it with; NAN while a run may be writing */
     int64_t definition; /* as baseline_definition() gave it after loading; -1 if unknown */
 } Baseline;
 

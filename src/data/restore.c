@@ -12,6 +12,16 @@
 /* Servers add space in large steps, and updates take some before they reach a steady state. */
 static const double BYTE_SHARE = 0.25, BYTE_STEP = 1 << 20;
 
+/* More rows than this may be estimated, or have been counted a few writes ago. */
+static const double MAX_EXACT_ROWS = 1e5, ESTIMATE_ERROR = 0.02;
+
+bool survey_has_users_rows(const Surveyed *table)
+{
+    double left = table->baseline.left;
+    return table->baseline.exists &&
+           table->extent.rows > left * (left > MAX_EXACT_ROWS ? 1 + ESTIMATE_ERROR : 1);
+}
+
 static Surveyed *surveyed(Survey *survey, const Program *program, size_t table)
 {
     return g_hash_table_lookup(survey, program_info(program)->tables[table].name);
@@ -80,23 +90,32 @@ static bool can_refill(const Baseline *baseline)
              SURVEY_ROW_SHARE * (double)baseline->asked);
 }
 
-/* Returns the first table that has moved, or NULL. */
-static const Surveyed *choose(Survey *survey, const Program *program, bool *chosen)
+static bool is_borrowed(const Inspector *inspector, size_t table)
 {
+    TableState state;
+    return inspect_state(inspector, table, &state, NULL) && state == TABLE_BORROWED;
+}
+
+/* Returns the first table that has moved, or NULL if none is to be put back. */
+static const Surveyed *choose(Survey *survey, const Inspector *inspector, bool *chosen)
+{
+    const Program *program = inspector->program;
     const Surveyed *first = NULL;
     bool is_tied = false;
     for (size_t i = 0; i < program_info(program)->table_count; i++) {
         const Surveyed *table = surveyed(survey, program, i);
-        chosen[i] = table->baseline.is_written && survey_has_moved(survey, program, table);
+        chosen[i] = table->baseline.is_written && !survey_has_users_rows(table) &&
+                    survey_has_moved(survey, program, table);
         is_tied |= chosen[i] && (table->baseline.is_tied || ties_tables(program));
         if (chosen[i] && !first)
             first = table;
     }
+    /* If one of tied tables must stay as it is, the others must go on agreeing with it. */
     for (size_t i = 0; is_tied && i < program_info(program)->table_count; i++) {
-        const Baseline *baseline = &surveyed(survey, program, i)->baseline;
-        if (baseline->exists && !baseline->is_written)
-            return NULL; /* it holds rows of the user's, with which the others must agree */
-        chosen[i] = baseline->exists;
+        const Surveyed *table = surveyed(survey, program, i);
+        chosen[i] = table->baseline.exists;
+        if (chosen[i] ? survey_has_users_rows(table) : !is_borrowed(inspector, i))
+            return NULL;
     }
     return first;
 }
@@ -133,6 +152,7 @@ static bool count_again(Survey *survey, const Inspector *inspector, const DataJo
         if (!job->only[i])
             continue;
         table->baseline.extent.bytes = table->extent.bytes;
+        table->baseline.left = table->extent.rows;
         table->baseline.is_written = false;
         if (!baseline_write(inspector, i, &table->baseline, error))
             return false;
@@ -149,11 +169,11 @@ bool survey_restore(Survey *survey, Client *watcher, const Program *program, con
         return false;
     const ProgramInfo *info = program_info(program);
     g_autofree bool *chosen = g_new0(bool, info->table_count);
-    const Surveyed *moved = is_written ? choose(survey, program, chosen) : NULL;
+    const Inspector inspector = {watcher, program};
+    const Surveyed *moved = is_written ? choose(survey, &inspector, chosen) : NULL;
     if (!moved || lives_on_others(program))
         return true;
 
-    const Inspector inspector = {watcher, program};
     g_autofree DataTable *refills = g_memdup2(info->tables, info->table_count * sizeof *refills);
     bool remakes = true, is_refillable = true;
     for (size_t i = 0; i < info->table_count; i++) {
@@ -223,6 +243,7 @@ static bool adopt(const Inspector *inspector, size_t index, Surveyed *table, GEr
     table->baseline = (Baseline){
         .exists = true,
         .is_written = has_grown,
+        .left = NAN,
         .asked = (uint64_t)asked,
         /* An earlier run may have deleted rows, but several commands may also store one key. */
         .extent = driver->columns ? (Extent){asked, (double)bytes}
@@ -260,12 +281,10 @@ bool survey_expect_writes(Survey *survey, Client *watcher, const Program *progra
         if (!baseline->exists && !adopt(&inspector, i, table, &refusal) &&
             !inspect_was_answered(watcher, &refusal, error))
             return false;
-        /* Rows that came before any run wrote are the user's. */
-        bool has_users_rows = !baseline->is_written &&
-                              table->extent.rows > baseline->extent.rows * (1 + SURVEY_ROW_SHARE);
-        if (!baseline->exists || has_users_rows ||
-            (baseline->is_written && baseline->is_tied >= is_tied))
+        if (!baseline->exists || survey_has_users_rows(table) ||
+            (baseline->is_written && baseline->is_tied >= is_tied && isnan(baseline->left)))
             continue;
+        baseline->left = NAN;
         baseline->is_written = true;
         baseline->is_tied |= is_tied;
         if (!table->has_stored_baseline && owner_by_name(&inspector, i))
@@ -280,6 +299,16 @@ bool survey_expect_writes(Survey *survey, Client *watcher, const Program *progra
 bool survey_finish(Survey *survey, Client *watcher, const Program *program, GError **error)
 {
     const Inspector inspector = {watcher, program};
-    return inspect_driver(&inspector)->columns || (survey_update(survey, watcher, program, error) &&
-                                                   store_moved_keys(survey, &inspector, error));
+    if (!survey_update(survey, watcher, program, error) ||
+        !store_moved_keys(survey, &inspector, error))
+        return false;
+    for (size_t i = 0; i < program_info(program)->table_count; i++) {
+        Surveyed *table = surveyed(survey, program, i);
+        if (!table->has_stored_baseline || !isnan(table->baseline.left))
+            continue;
+        table->baseline.left = table->extent.rows;
+        if (!baseline_write(&inspector, i, &table->baseline, error))
+            return false;
+    }
+    return true;
 }

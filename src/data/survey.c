@@ -123,7 +123,7 @@ static bool read_baseline(const Inspector *inspector, size_t index, Surveyed *ta
     table->has_stored_baseline = stored.exists;
     /* Only runs put keys under a prefix of loadline's that gets no rows. */
     if (!table->baseline.exists && table->table.rows == 0 && owner_by_name(inspector, index))
-        table->baseline = (Baseline){.exists = true, .is_written = true};
+        table->baseline = (Baseline){.exists = true, .is_written = true, .left = NAN};
     return inspect_was_answered(inspector->client, &refusal, error);
 }
 
@@ -223,12 +223,13 @@ char *survey_tell_moved(Survey *survey, const Program *program)
     for (size_t i = 0; i < info->table_count; i++) {
         Surveyed *table = g_hash_table_lookup(survey, info->tables[i].name);
         double first = table->first_rows, now = table->extent.rows;
-        if (table->baseline.is_written || !(fabs(now - first) > SURVEY_ROW_SHARE * first))
+        if ((table->baseline.is_written && !survey_has_users_rows(table)) ||
+            !(fabs(now - first) > SURVEY_ROW_SHARE * first))
             continue;
         table->first_rows = NAN;
         return g_strdup_printf(
             "Writes took %s from %.0f to %.0f rows between repeats. It holds rows "
-            "that loadline did not make, so it is not put back.",
+            "that loadline did not make, so it is not put back: `loadline cleanup` starts afresh.",
             table->table.name, first, now);
     }
     return NULL;

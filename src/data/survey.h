@@ -60,6 +60,9 @@ void survey_add_facts(Survey *survey, const Program *program, json_t *facts);
 
 /* Of restore.c. */
 
+/* Whether it has more rows than loadline left it with. */
+bool survey_has_users_rows(const Surveyed *table);
+
 /* Whether writes have moved a table from its baseline, which it has. */
 bool survey_has_moved(Survey *survey, const Program *program, const Surveyed *table);
 
@@ -72,5 +75,5 @@ bool survey_restore(Survey *survey, Client *watcher, const Program *program, con
  * put back, also by a later run. */
 bool survey_expect_writes(Survey *survey, Client *watcher, const Program *program, GError **error);
 
-/* After the last load: the same for keys that have no mark until they have moved. */
+/* After the last load: stores how many rows it has left, as any more will be the user's. */
 bool survey_finish(Survey *survey, Client *watcher, const Program *program, GError **error);

@@ -7,6 +7,7 @@
 #include "study/study.h"
 #include "target/change.h"
 #include "target/undo.h"
+#include "work/data_set.h"
 #include "work/preflight.h"
 #include "work/turns.h"
 
@@ -326,6 +327,8 @@ static bool leave_as_found(const Runner *runner, Target *target, GError **error)
 static bool end_boot(Runner *runner, GError **error)
 {
     notice_progress_end();
+    for (guint i = 0; !*error && i < runner->up->len; i++)
+        data_set_end(runner->up->pdata[i]);
     explain_failure(runner, error);
     interrupt_begin_cleanup();
     for (guint i = runner->up->len; i-- > 0;) {

@@ -322,10 +322,14 @@ void data_set_count_writes(Target *target, const Repeat *phase)
 
 void data_set_end(Target *target)
 {
+    if (!target->client || client_was_lost(target->client) || target->ops->is_disposable ||
+        !target->survey || !is_surveyed(target->plan))
+        return;
+    client_set_timeout(target->client, TARGET_CHECK_NS);
     g_autoptr(GPtrArray) programs = data_programs(target->plan);
-    for (guint i = 0; is_surveyed(target->plan) && i < programs->len; i++)
-        if (program_info(programs->pdata[i])->writes)
-            survey_finish(target->survey, target->client, programs->pdata[i], NULL);
+    for (guint i = 0; i < programs->len; i++)
+        if (!survey_finish(target->survey, target->client, programs->pdata[i], NULL))
+            return;
 }
 
 bool data_set_drop(Target *target, GError **error)

@@ -21,7 +21,7 @@ bool data_set_before_repeat(Target *target, guint cell, GError **error);
 /* After each warm-up or window. */
 void data_set_count_writes(Target *target, const Repeat *phase);
 
-/* After the last repeat on a server that outlasts the run. */
+/* After the last repeat of a boot, unless the run has failed. */
 void data_set_end(Target *target);
 
 /* For a server that has restarted, and may have come back without its data. */

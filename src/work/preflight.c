@@ -224,8 +224,6 @@ void preflight_at_end(Target *target)
         return;
     client_set_timeout(target->client, TARGET_CHECK_NS);
     note_changed_server(target);
-    if (client_link(target->client)->fd >= 0)
-        data_set_end(target);
 }
 
 static bool check_again(Target *target, uint64_t timeout_ns, GError **error)

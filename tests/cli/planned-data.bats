@@ -115,6 +115,22 @@ judge() { run --separate-stderr loadline check a b --metric tps --tolerance 90% 
     done
 }
 
+@test "rows that the user adds after a run stay, and so do the tables that are tied to theirs" {
+    printf '%s\n' '\table total' 'CREATE TABLE total (n INTEGER);' '\load 1' '\column n 0' '\endload' '\table log' \
+        'CREATE TABLE log (n INTEGER);' '\transaction add' 'UPDATE total SET n = n + 1;' 'INSERT INTO log VALUES (1);' \
+        '\check equal "as many as were added"' 'SELECT n FROM total WHERE n <> (SELECT SUM(n) FROM log);' >log.sql
+    on pgsql log.sql --prepare
+    sql pgsql 'INSERT INTO log VALUES (0)'
+    on pgsql log.sql
+    assert_equal "$(sql pgsql 'SELECT count(*) FROM log')" 101
+
+    loadline cleanup log.sql "$PGSQL_URL"
+    on pgsql log.sql --prepare
+    sql pgsql 'COMMENT ON TABLE total IS NULL'
+    on pgsql log.sql
+    loadline verify log.sql "$PGSQL_URL"
+}
+
 @test "Redis: new keys go before each repeat, also in the next run, but lpop gets what lpush left" {
     on redis insert --table-size 10 --repeat 3 --prepare
     assert_equal "$(redis redis KEYS 'loadline:inserted:*' | wc -l)" 50
