@@ -65,6 +65,7 @@ static PercentChange change_of(TableRow line)
 /* Such as "tps -9.0%". */
 static GString *describe_change(const Findings *findings, TableRow line)
 {
+    g_assert(line.row || line.section);
     g_autofree char *label =
         line.row ? findings_row_label(line.row) : findings_shared_label(line.section->rows);
     const char *kind = findings->comparison->criteria.kind;

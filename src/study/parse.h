@@ -39,7 +39,7 @@ void parse_record_hooks(const Target *target);
 GPtrArray *parse_resumed_runs(const StudyRequest *request, GError **error);
 
 /* Their [LABEL=]URL. Those of the request serve to bring the passwords. */
-GStrv parse_resumed_urls(const StudyRequest *request, const GPtrArray *runs, GError **error);
+GStrv parse_resumed_urls(const StudyRequest *request, const GPtrArray *group, GError **error);
 
 /* Fails unless the target and its plan agree with its stored run. */
 bool parse_check_resumed(const Target *target, GError **error);

@@ -8,8 +8,8 @@
 #include "settings.h"
 #include "store/store.h"
 
-/* The first that takes a URL is its kind. The last takes any. */
-static const TargetOps *const kinds[] = {&target_sandbox_ops, &target_address_ops};
+/* A URL that none of these takes is the address of a server. */
+static const TargetOps *const kinds[] = {&target_sandbox_ops};
 
 const char *const hook_flags[HOOKS] = {"server-shell", "restart", "boot", "before-repeat",
                                        "after-repeat"};
@@ -52,10 +52,10 @@ bool target_is_url(const char *word)
 
 const TargetOps *target_kind(const char *url)
 {
-    const TargetOps *const *kind = kinds;
-    while ((*kind)->takes && !(*kind)->takes(url))
-        kind++;
-    return *kind;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i]->takes(url))
+            return kinds[i];
+    return &target_address_ops;
 }
 
 Target *target_new(const char *word, GError **error)

@@ -156,9 +156,9 @@ write_numbers_scenario() {
 
 @test "a second load of a table waits for the first, which ends whole" {
     write_numbers_scenario
-    sed -i 's/^\\endload/&\n\\sleep 1 s/' numbers.sql
+    sed -i 's/^\\endload/&\n\\sleep 3 s/' numbers.sql
     # shellcheck disable=SC2016
-    printf '%s\n' '\table n:' '\load 5' 'SET n:${row} 0' '\endload' '\sleep 1 s' '\transaction read' 'GET n:1' >numbers.redis
+    printf '%s\n' '\table n:' '\load 5' 'SET n:${row} 0' '\endload' '\sleep 3 s' '\transaction read' 'GET n:1' >numbers.redis
     is_loading() { loadline run "$2" "$(url_of "$1")" --threads 1 --events 1 --repeat 1 2>&1 | grep -q unfinished; }
     for pair in mysql:numbers.sql pgsql:numbers.sql redis:numbers.redis; do
         loadline prepare "${pair#*:}" "$(url_of "${pair%:*}")" 3>&- &

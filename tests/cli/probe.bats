@@ -40,7 +40,7 @@ has_no_family() { ! family_of; }
     run --separate-stderr loadline probe "${QUICK[@]}" --dir files --format json
     assert_status 0
     assert_json '.cells | length == 18 and all(.driver == "probe" and .value > 0 and .higher_is_better)'
-    assert_json ".run.complete and .run.label == \"$(uname -r)\" and .hosts.server == .hosts.client"
+    assert_json ".run.complete and .run.label == \"$(uname -r)\" and (.hosts.server | del(.sysctls)) == .hosts.client"
     assert_json '.cells[] | select(.workload == "file_copy_256")
         | .unit == "KB/s" and (.transactions / 4 / .repeats[0].seconds / .value - 1 | fabs) < 1e-6'
     assert_silent ls -A files
