@@ -167,12 +167,13 @@ busy() {
 }
 
 # The rare transaction answers at once while the list has an item, and otherwise after a tenth of a second.
+# Windows under a second are not judged for a busy host.
 @test "under a rate, a rare kind of transaction that got slower fails" {
     printf '%s\n' '\transaction common weight 97' 'ECHO up' \
         '\transaction rare weight 3' 'BRPOPLPUSH gate gate 0.3' >mix.redis
     start_server redis
     redis redis RPUSH gate open
-    loadline run mix.redis "$REDIS_URL" --label reference --threads 32 --rate 1000 --time 1.5 --warmup 0 --repeat 3
+    loadline run mix.redis "$REDIS_URL" --label reference --threads 32 --rate 1500 --time 0.9 --warmup 0 --repeat 4
     redis redis DEL gate
     loadline run --like reference "$REDIS_URL" --label nightly
     verdict 1 latest '[.rows[] | [.kind, .metric]] == [[null, "p95"], ["common", "p50"], ["rare", "p50"]]
