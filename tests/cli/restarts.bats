@@ -54,6 +54,19 @@ crash_under_load() {
     crash_under_load --warmup 0 --time 0.3 --rate max --require 'p99<1s'
 }
 
+@test "a crash during --profile is an outage" {
+    echo 'SET loaded 1' >mark.redis
+    start_run mark.redis "$REDIS_URL" --threads 1 --repeat 1 --events 5 --time 4 --rate 100 --profile \
+        --after-repeat 'touch measured'
+    wait_until test -e measured
+    redis redis DEL loaded
+    wait_until has_load
+    crash_server redis
+    restart_server redis
+    await_run
+    assert_json '.cells[0].repeats[0].warnings | index("restarted") != null'
+}
+
 @test "a repeat that loadline slept through is measured again" {
     echo 'BLPOP nothing 0.05' >wait.redis
     start_run wait.redis "$REDIS_URL" --threads 4 --time 1 --warmup 0 --repeat 1 --drain 0.2 --before-repeat 'touch began'

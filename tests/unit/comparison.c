@@ -31,6 +31,7 @@ static Side side_of(const char *cells)
             repeat->warnings = (unsigned)json_get_integer(json, "bound") << WARNING_CLIENT_BOUND;
             repeat_tell(repeat, COUNT_TRANSACTIONS, 1000);
             repeat_tell(repeat, COUNT_FAILED, (uint64_t)json_get_integer(json, "failed"));
+            repeat_set_counter(repeat, METRIC_UNBROKEN, json_get_figure(json, "unbroken"));
             repeat_set_counter(repeat, "pool_requests", 1000);
             repeat_set_counter(repeat, "pool_misses", json_get_figure(json, "misses"));
         }
@@ -65,6 +66,8 @@ static const struct {
 } cases[] = {
     {"[{}]", "[{}, {'threads': 2, 'value': 1}]", "pass", "a reboot alone"},
     {"[{}, {'threads': 2}]", "[{}]", "invalid", "lacks w, 2 threads"},
+    {"[{'unbroken': 100}]", "[{'unbroken': 85}]", "invalid", "gained from its rests"},
+    {"[{'unbroken': 85}]", "[{'unbroken': 85}]", "pass"},
     {"[{}]", "[{'threads': 2}]"},
     {"[{}]", "[{'rate': 5}]"},
     {"[{}]", "[{'unit': 's'}]"},
