@@ -265,9 +265,11 @@ static bool count_table(Client *client, const DataTable *table, Extent *extent, 
     if (!table->key || table->rows == 0)
         return add_count(client, table, "1 = 1", &extent->rows, error);
     int64_t largest;
+    g_autofree char *below = g_strdup_printf("%s <= 0", table->key);
     return sql_tables_numbers(
                client_query(client, error, "SELECT MAX(%s) FROM %s", table->key, table->name),
                &largest, 1) &&
+           add_count(client, table, below, &extent->rows, error) &&
            count_range(client, table, 0, table->rows, &extent->rows, error) &&
            count_range(client, table, table->rows, MAX(table->rows, (uint64_t)MAX(largest, 0)),
                        &extent->rows, error);
