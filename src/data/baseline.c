@@ -8,6 +8,15 @@ static char *read_comment(const Inspector *inspector, size_t table, GError **err
                                                    inspect_table(inspector, table)->name, error);
 }
 
+/* Tells this process's marks from those of any other loadline. */
+static json_int_t own_writer(void)
+{
+    static json_int_t writer;
+    while (writer == 0)
+        writer = g_random_int();
+    return writer;
+}
+
 bool baseline_read(const Inspector *inspector, size_t table, Baseline *baseline, GError **error)
 {
     g_autofree char *definition = NULL;
@@ -28,6 +37,10 @@ bool baseline_read(const Inspector *inspector, size_t table, Baseline *baseline,
         .left = json_get_figure(json, "left"),
         .definition = json_get_integer(json, "definition"),
     };
+    baseline->is_others = baseline->is_written && isnan(baseline->left) &&
+                          json_get_integer(json, "writer") != own_writer() &&
+                          !owner_by_name(inspector, table) &&
+                          !client_endpoint(inspector->client)->is_sandbox;
     return comment != NULL;
 }
 
@@ -46,6 +59,8 @@ bool baseline_write(const Inspector *inspector, size_t table, const Baseline *ba
                   json_figure(baseline->extent.rows), "bytes", json_figure(baseline->extent.bytes),
                   "definition", (json_int_t)baseline->definition, "written", baseline->is_written,
                   "tied", baseline->is_tied, "left", json_figure(baseline->left));
+    if (baseline->is_written && isnan(baseline->left))
+        json_object_set_new(json, "writer", json_integer(own_writer()));
     g_autofree char *text = json_value_text(json);
     g_autofree char *whole = g_strconcat(comment, rest, " ", text, NULL);
     return owner_write_comment(inspector, table, whole, error);

@@ -49,6 +49,7 @@ typedef struct {
     uint64_t asked;  /* the rows that were loaded */
     Extent extent;
     double left;        /* the rows that loadline left it with; NAN while a run may be writing */
+    bool is_others;     /* that run is another process's, which was killed or is still going */
     int64_t definition; /* as baseline_definition() gave it after loading; -1 if unknown */
 } Baseline;
 

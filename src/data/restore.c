@@ -15,11 +15,20 @@ static const double BYTE_SHARE = 0.25, BYTE_STEP = 1 << 20;
 /* More rows than this may be estimated, or have been counted a few writes ago. */
 static const double MAX_EXACT_ROWS = 1e5, ESTIMATE_ERROR = 0.02;
 
-bool survey_has_users_rows(const Surveyed *table)
+/* It has more rows than loadline left it with, or nothing tells how many that were. */
+static bool may_have_users_rows(const Surveyed *table)
 {
     double left = table->baseline.left;
-    return table->baseline.exists &&
-           table->extent.rows > left * (left > MAX_EXACT_ROWS ? 1 + ESTIMATE_ERROR : 1);
+    return table->baseline.is_others ||
+           (table->baseline.exists &&
+            table->extent.rows > left * (left > MAX_EXACT_ROWS ? 1 + ESTIMATE_ERROR : 1));
+}
+
+/* Its mark says that this run is writing to it. */
+static bool is_claimed(const Surveyed *table)
+{
+    return table && table->has_stored_baseline && table->baseline.is_written &&
+           isnan(table->baseline.left) && !table->baseline.is_others;
 }
 
 static Surveyed *surveyed(Survey *survey, const Program *program, size_t table)
@@ -104,7 +113,7 @@ static const Surveyed *choose(Survey *survey, const Inspector *inspector, bool *
     bool is_tied = false;
     for (size_t i = 0; i < program_info(program)->table_count; i++) {
         const Surveyed *table = surveyed(survey, program, i);
-        chosen[i] = table->baseline.is_written && !survey_has_users_rows(table) &&
+        chosen[i] = table->baseline.is_written && !may_have_users_rows(table) &&
                     survey_has_moved(survey, program, table);
         is_tied |= chosen[i] && (table->baseline.is_tied || ties_tables(program));
         if (chosen[i] && !first)
@@ -114,7 +123,7 @@ static const Surveyed *choose(Survey *survey, const Inspector *inspector, bool *
     for (size_t i = 0; is_tied && i < program_info(program)->table_count; i++) {
         const Surveyed *table = surveyed(survey, program, i);
         chosen[i] = table->baseline.exists;
-        if (chosen[i] ? survey_has_users_rows(table) : !is_borrowed(inspector, i))
+        if (chosen[i] ? may_have_users_rows(table) : !is_borrowed(inspector, i))
             return NULL;
     }
     return first;
@@ -195,6 +204,24 @@ bool survey_restore(Survey *survey, Client *watcher, const Program *program, con
     if (error_status(*error) != STATUS_INTERRUPTED)
         g_prefix_error(error, "cannot put the data back (--no-reload measures it as it is): ");
     return false;
+}
+
+char *survey_tell_left(Survey *survey, const Program *program)
+{
+    for (size_t i = 0; i < program_info(program)->table_count; i++) {
+        const Surveyed *table = surveyed(survey, program, i);
+        if (!table->baseline.is_written || !survey_has_moved(survey, program, table))
+            continue;
+        if (may_have_users_rows(table))
+            return g_strdup_printf(
+                "Writes have moved %s, but it is not put back, as %s. If none of its rows are "
+                "needed, `loadline cleanup` starts afresh.",
+                table->table.name,
+                table->baseline.is_others
+                    ? "another run that writes to it is still going or was cut off"
+                    : "it holds rows that loadline did not make");
+    }
+    return NULL;
 }
 
 /* Whether a table with more rows than were asked for holds only what a larger load would make. */
@@ -281,7 +308,7 @@ bool survey_expect_writes(Survey *survey, Client *watcher, const Program *progra
         if (!baseline->exists && !adopt(&inspector, i, table, &refusal) &&
             !inspect_was_answered(watcher, &refusal, error))
             return false;
-        if (!baseline->exists || survey_has_users_rows(table) ||
+        if (!baseline->exists || may_have_users_rows(table) ||
             (baseline->is_written && baseline->is_tied >= is_tied && isnan(baseline->left)))
             continue;
         baseline->left = NAN;
@@ -296,6 +323,14 @@ bool survey_expect_writes(Survey *survey, Client *watcher, const Program *progra
     return store_moved_keys(survey, &inspector, error);
 }
 
+bool survey_has_claim(Survey *survey, const Program *program)
+{
+    bool has_claim = false;
+    for (size_t i = 0; i < program_info(program)->table_count; i++)
+        has_claim |= is_claimed(surveyed(survey, program, i));
+    return has_claim;
+}
+
 bool survey_finish(Survey *survey, Client *watcher, const Program *program, GError **error)
 {
     const Inspector inspector = {watcher, program};
@@ -304,7 +339,7 @@ bool survey_finish(Survey *survey, Client *watcher, const Program *program, GErr
         return false;
     for (size_t i = 0; i < program_info(program)->table_count; i++) {
         Surveyed *table = surveyed(survey, program, i);
-        if (!table->has_stored_baseline || !isnan(table->baseline.left))
+        if (!is_claimed(table))
             continue;
         table->baseline.left = table->extent.rows;
         if (!baseline_write(&inspector, i, &table->baseline, error))

@@ -223,8 +223,7 @@ char *survey_tell_moved(Survey *survey, const Program *program)
     for (size_t i = 0; i < info->table_count; i++) {
         Surveyed *table = g_hash_table_lookup(survey, info->tables[i].name);
         double first = table->first_rows, now = table->extent.rows;
-        if ((table->baseline.is_written && !survey_has_users_rows(table)) ||
-            !(fabs(now - first) > SURVEY_ROW_SHARE * first))
+        if (table->baseline.is_written || !(fabs(now - first) > SURVEY_ROW_SHARE * first))
             continue;
         table->first_rows = NAN;
         return g_strdup_printf(

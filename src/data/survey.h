@@ -60,9 +60,6 @@ void survey_add_facts(Survey *survey, const Program *program, json_t *facts);
 
 /* Of restore.c. */
 
-/* Whether it has more rows than loadline left it with. */
-bool survey_has_users_rows(const Surveyed *table);
-
 /* Whether writes have moved a table from its baseline, which it has. */
 bool survey_has_moved(Survey *survey, const Program *program, const Surveyed *table);
 
@@ -71,9 +68,15 @@ bool survey_has_moved(Survey *survey, const Program *program, const Surveyed *ta
 bool survey_restore(Survey *survey, Client *watcher, const Program *program, const DataJob *job,
                     bool *has_loaded, GError **error);
 
+/* After that: a sentence about a table that has moved and had to be left so; or NULL. */
+char *survey_tell_left(Survey *survey, const Program *program);
+
 /* Before a load writes to the program's tables, which are up to date: makes sure that they can be
  * put back, also by a later run. */
 bool survey_expect_writes(Survey *survey, Client *watcher, const Program *program, GError **error);
+
+/* Whether any of its tables still waits for survey_finish(). */
+bool survey_has_claim(Survey *survey, const Program *program);
 
 /* After the last load: stores how many rows it has left, as any more will be the user's. */
 bool survey_finish(Survey *survey, Client *watcher, const Program *program, GError **error);

@@ -336,6 +336,7 @@ static bool end_boot(Runner *runner, GError **error)
         g_autoptr(GError) problem = NULL;
         if (leave_as_found(runner, target, &problem) && target->run->id)
             save(runner->store, target->run, &problem);
+        data_set_release(target);
         g_clear_pointer(&target->client, client_free);
         g_ptr_array_set_size(target->locks, 0);
         keep_first(error, &problem);

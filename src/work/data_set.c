@@ -280,6 +280,13 @@ static void record_tables(Target *target, const Program *program, bool has_loade
     g_autofree char *moved = survey_tell_moved(target->survey, program);
     if (moved)
         run_note(target->run, "%s", moved);
+
+    /* Such a run is judged as one with --no-reload is. */
+    g_autofree char *left = survey_tell_left(target->survey, program);
+    if (left && !target->plan->options.no_reload) {
+        run_note(target->run, "%s", left);
+        json_object_del(server, RUN_DATA_RELOADS);
+    }
 }
 
 bool data_set_before_repeat(Target *target, guint cell, GError **error)
@@ -330,6 +337,24 @@ void data_set_end(Target *target)
     for (guint i = 0; i < programs->len; i++)
         if (!survey_finish(target->survey, target->client, programs->pdata[i], NULL))
             return;
+}
+
+void data_set_release(Target *target)
+{
+    if (target->ops->is_disposable || !target->survey ||
+        (target->running && *target->running != target))
+        return;
+    /* A repeat that was cut short has not told of its writes. */
+    survey_add_writes(target->survey, INFINITY);
+    g_autoptr(GPtrArray) programs = data_programs(target->plan);
+    FOR_EACH (const Program, program, programs) {
+        if (!survey_has_claim(target->survey, program))
+            continue;
+        /* Ctrl-C may have cost the target its own client. */
+        g_autoptr(Client) client = client_open(target->endpoint, 1, TARGET_CHECK_NS, NULL);
+        if (!client || !survey_finish(target->survey, client, program, NULL))
+            return;
+    }
 }
 
 bool data_set_drop(Target *target, GError **error)

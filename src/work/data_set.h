@@ -24,6 +24,9 @@ void data_set_count_writes(Target *target, const Repeat *phase);
 /* After the last repeat of a boot, unless the run has failed. */
 void data_set_end(Target *target);
 
+/* Last of all, however the run has ended: stores the rows left where data_set_end() has not. */
+void data_set_release(Target *target);
+
 /* For a server that has restarted, and may have come back without its data. */
 bool data_set_recheck(Target *target, bool may_load, GError **error);
 

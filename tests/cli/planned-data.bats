@@ -131,6 +131,38 @@ judge() { run --separate-stderr loadline check a b --metric tps --tolerance 90% 
     loadline verify log.sql "$PGSQL_URL"
 }
 
+# start_inserting SERVER: returns when a run has taken sbtest1 from 100 rows to over 110.
+start_inserting() {
+    loadline prepare insert "$(url_of "$1")" --table-size 100
+    start_run insert "$(url_of "$1")" --table-size 100 --threads 1 --rate 100 --warmup 0 --time 1m --repeat 1
+    wait_until has_more_rows "$1" 110
+}
+
+@test "rows that the user adds after Ctrl-C or a kill stay, and no pass rests on that table" {
+    for signal in INT KILL; do
+        start_inserting pgsql
+        kill -$signal "$RUN_PID"
+        await_run
+        sql pgsql 'INSERT INTO sbtest1 (id, k) VALUES (-1, 0)'
+        on pgsql point_select --table-size 100
+        on pgsql insert --table-size 100 --label a "${paced[@]}"
+        assert_json 'any(.notes[]; test("sbtest1, but it is not put back"))'
+        assert_equal "$(sql pgsql 'SELECT count(*) FROM sbtest1 WHERE id = -1')" 1
+        loadline cleanup insert "$PGSQL_URL"
+    done
+    on pgsql insert --table-size 100 --label b "${paced[@]}" --prepare
+    judge
+    assert_json '.rows[0].warnings | index("unequal_reload") != null'
+}
+
+@test "what a run wrote before it was interrupted or failed is put back" {
+    for hook in 'kill -TERM $PPID; sleep 10' false; do
+        run ! loadline run insert "$PGSQL_URL" --table-size 100 --prepare --threads 1 --events 50 --after-repeat "$hook"
+        on pgsql point_select --table-size 100
+        assert_output 'from 100 to 150 rows'
+    done
+}
+
 @test "Redis: new keys go before each repeat, also in the next run, but lpop gets what lpush left" {
     on redis insert --table-size 10 --repeat 3 --prepare
     assert_equal "$(redis redis KEYS 'loadline:inserted:*' | wc -l)" 50
