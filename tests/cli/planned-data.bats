@@ -163,6 +163,15 @@ start_inserting() {
     done
 }
 
+@test "a second loadline leaves alone the table that the first is writing to" {
+    start_inserting mysql
+    run loadline run point_select "$MYSQL_URL" --table-size 100 --threads 1 --events 50 --repeat 2
+    local second="$status $output"
+    kill -INT "$RUN_PID"
+    await_run
+    [[ $second == 0*'still going'* && $second != *'putting the data'* ]] || fail "$second"
+}
+
 @test "Redis: new keys go before each repeat, also in the next run, but lpop gets what lpush left" {
     on redis insert --table-size 10 --repeat 3 --prepare
     assert_equal "$(redis redis KEYS 'loadline:inserted:*' | wc -l)" 50
