@@ -91,6 +91,10 @@ struct DriverTables {
     char *(*read_comment)(Client *client, const char *name, GError **error);
     bool (*write_comment)(Client *client, const char *name, const char *comment, GError **error);
 
+    /* Whether the server is read-only or a replica, even if this user could write to it. False if
+     * it does not say. */
+    bool (*is_read_only)(Client *client);
+
     /* Takes a lock on all of the names, NULL-terminated, or on none, without waiting. It is held
      * until the client's connection ends, so that a process that is killed leaves none behind. */
     bool (*try_lock)(Client *client, const char *const *names, bool *locked, GError **error);

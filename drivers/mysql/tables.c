@@ -106,6 +106,20 @@ static bool write_comment(Client *client, const char *name, const char *comment,
     return sql_tables_run_with_text(client, head, comment, error);
 }
 
+static bool is_read_only(Client *client)
+{
+    /* Each gives a row if so. MariaDB and the versions of MySQL each know only some of them. */
+    static const char *const questions[] = {
+        "SELECT 1 FROM DUAL WHERE CONCAT(@@read_only) NOT IN ('0', 'OFF')",
+        "SHOW ALL SLAVES STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"};
+    for (size_t i = 0; i < G_N_ELEMENTS(questions) && client_link(client)->fd >= 0; i++) {
+        g_autoptr(GPtrArray) rows = client_query(client, NULL, "%s", questions[i]);
+        if (rows && (rows->len > 0 || i > 0))
+            return rows->len > 0;
+    }
+    return false;
+}
+
 static bool try_lock(Client *client, const char *const *names, bool *locked, GError **error)
 {
     const char *database = client_endpoint(client)->database;
@@ -335,6 +349,7 @@ const DriverTables mysql_tables = {
     .recognise = sql_tables_recognise,
     .read_comment = read_comment,
     .write_comment = write_comment,
+    .is_read_only = is_read_only,
     .try_lock = try_lock,
     .measure = sql_tables_measure,
     .set_mark = sql_tables_set_mark,

@@ -72,6 +72,16 @@ static bool write_comment(Client *client, const char *name, const char *comment,
     return sql_tables_run_with_text(client, head, comment, error);
 }
 
+/* A standby's transactions are read-only. A logical replica's are not. */
+static bool is_read_only(Client *client)
+{
+    g_autoptr(GPtrArray) rows =
+        client_query(client, NULL,
+                     "SELECT 1 WHERE current_setting('transaction_read_only')::bool "
+                     "OR EXISTS (SELECT 1 FROM pg_subscription_rel)");
+    return rows && rows->len > 0;
+}
+
 /* The transaction stays open, since a session's lock would outlive its client behind a pooler. At
  * this isolation level it holds no snapshot, and so does not hinder VACUUM. */
 static bool try_lock(Client *client, const char *const *names, bool *locked, GError **error)
@@ -316,6 +326,7 @@ const DriverTables pgsql_tables = {
     .recognise = sql_tables_recognise,
     .read_comment = read_comment,
     .write_comment = write_comment,
+    .is_read_only = is_read_only,
     .try_lock = try_lock,
     .measure = sql_tables_measure,
     .set_mark = sql_tables_set_mark,

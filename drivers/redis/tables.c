@@ -307,6 +307,12 @@ static bool write_comment(Client *client, const char *name, const char *comment,
     return ask(client, (Value[]){word("SET"), word(key), word(comment)}, 3, NULL, error);
 }
 
+static bool is_read_only(Client *client)
+{
+    g_autofree char *info = redis_read_info(client, "replication", NULL);
+    return info && strstr(info, "\nrole:slave");
+}
+
 /* A key could be evicted, refused by a full server, or left behind, so the lock is the connection's
  * name. Each rival takes its name before it looks for the others, so two cannot both miss one. */
 static bool try_lock(Client *client, const char *const *names, bool *locked, GError **error)
@@ -467,6 +473,7 @@ const DriverTables redis_tables = {
     .recognise = recognise,
     .read_comment = read_comment,
     .write_comment = write_comment,
+    .is_read_only = is_read_only,
     .try_lock = try_lock,
     .measure = measure,
     .set_mark = set_mark,

@@ -47,6 +47,8 @@ bool baseline_read(const Inspector *inspector, size_t table, Baseline *baseline,
 bool baseline_write(const Inspector *inspector, size_t table, const Baseline *baseline,
                     GError **error)
 {
+    if (inspect_driver(inspector)->is_read_only(inspector->client))
+        return true;
     g_autofree char *comment = read_comment(inspector, table, error);
     if (!comment)
         return false;

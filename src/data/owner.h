@@ -55,7 +55,7 @@ typedef struct {
 
 bool baseline_read(const Inspector *inspector, size_t table, Baseline *baseline, GError **error);
 
-/* Marks the table too. A server that will not take a mark is no error. */
+/* Marks the table too. A server that will not take a mark, or is read-only, is no error. */
 bool baseline_write(const Inspector *inspector, size_t table, const Baseline *baseline,
                     GError **error);
 

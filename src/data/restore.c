@@ -180,7 +180,7 @@ bool survey_restore(Survey *survey, Client *watcher, const Program *program, con
     g_autofree bool *chosen = g_new0(bool, info->table_count);
     const Inspector inspector = {watcher, program};
     const Surveyed *moved = is_written ? choose(survey, &inspector, chosen) : NULL;
-    if (!moved || lives_on_others(program))
+    if (!moved || lives_on_others(program) || inspect_driver(&inspector)->is_read_only(watcher))
         return true;
 
     g_autofree DataTable *refills = g_memdup2(info->tables, info->table_count * sizeof *refills);
@@ -206,12 +206,16 @@ bool survey_restore(Survey *survey, Client *watcher, const Program *program, con
     return false;
 }
 
-char *survey_tell_left(Survey *survey, const Program *program)
+char *survey_tell_left(Survey *survey, Client *watcher, const Program *program)
 {
     for (size_t i = 0; i < program_info(program)->table_count; i++) {
         const Surveyed *table = surveyed(survey, program, i);
         if (!table->baseline.is_written || !survey_has_moved(survey, program, table))
             continue;
+        if (client_endpoint(watcher)->driver->tables->is_read_only(watcher))
+            return g_strdup_printf("Writes have moved %s, but it is not put back, as the server is "
+                                   "read-only or a replica. A run on the primary puts it back.",
+                                   table->table.name);
         if (may_have_users_rows(table))
             return g_strdup_printf(
                 "Writes have moved %s, but it is not put back, as %s. If none of its rows are "

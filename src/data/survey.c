@@ -80,8 +80,10 @@ static bool count_some(Client *client, Surveyed **tables, size_t count, GError *
     for (size_t i = 0; i < count; i++)
         asked[i] = tables[i]->table;
     g_autoptr(GError) refusal = NULL;
-    bool is_known = client_endpoint(client)->driver->tables->count(
-                        client, asked, count, tables[0]->baseline.is_written, extents, &refusal) &&
+    const DriverTables *driver = client_endpoint(client)->driver->tables;
+    bool analyzes =
+        driver->columns && tables[0]->baseline.is_written && !driver->is_read_only(client);
+    bool is_known = driver->count(client, asked, count, analyzes, extents, &refusal) &&
                     describe(client, tables[0], &refusal);
     for (size_t i = 0; i < count; i++) {
         tables[i]->extent = is_known ? extents[i] : (Extent){NAN, NAN};

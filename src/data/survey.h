@@ -69,7 +69,7 @@ bool survey_restore(Survey *survey, Client *watcher, const Program *program, con
                     bool *has_loaded, GError **error);
 
 /* After that: a sentence about a table that has moved and had to be left so; or NULL. */
-char *survey_tell_left(Survey *survey, const Program *program);
+char *survey_tell_left(Survey *survey, Client *watcher, const Program *program);
 
 /* Before a load writes to the program's tables, which are up to date: makes sure that they can be
  * put back, also by a later run. */

@@ -282,8 +282,10 @@ static void record_tables(Target *target, const Program *program, bool has_loade
         run_note(target->run, "%s", moved);
 
     /* Such a run is judged as one with --no-reload is. */
-    g_autofree char *left = survey_tell_left(target->survey, program);
-    if (left && !target->plan->options.no_reload) {
+    g_autofree char *left = target->plan->options.no_reload
+                                ? NULL
+                                : survey_tell_left(target->survey, target->client, program);
+    if (left) {
         run_note(target->run, "%s", left);
         json_object_del(server, RUN_DATA_RELOADS);
     }

@@ -172,6 +172,22 @@ start_inserting() {
     [[ $second == 0*'still going'* && $second != *'putting the data'* ]] || fail "$second"
 }
 
+@test "nothing is put back on a replica or a read-only server" {
+    stays() {
+        on "$1" insert --table-size 100 --prepare
+        sql "$1" "$2"
+        run loadline run point_select "$(url_of "$1")" --table-size 100 --threads 1 --events 50 --repeat 1
+        sql "$1" "$3"
+        assert_status 0
+        assert_output 'read-only or a replica'
+        assert_equal "$(inserted_rows "$1")" 150
+    }
+    stays mysql 'SET GLOBAL read_only = 1' 'SET GLOBAL read_only = 0'
+    stays mysql "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = $MYSQL_PORT" 'RESET SLAVE ALL'
+    stays pgsql 'ALTER ROLE loadline SET default_transaction_read_only = on' \
+        'SET transaction_read_only = off; ALTER ROLE loadline RESET default_transaction_read_only'
+}
+
 @test "Redis: new keys go before each repeat, also in the next run, but lpop gets what lpush left" {
     on redis insert --table-size 10 --repeat 3 --prepare
     assert_equal "$(redis redis KEYS 'loadline:inserted:*' | wc -l)" 50
