@@ -123,7 +123,9 @@ static void add_kernel_options(GPtrArray *list, Pair host)
 static void add_kernel(GPtrArray *list, Pair host)
 {
     add_member(list, DIFFERENCE_KERNEL, "kernel", host, "kernel", NULL);
-    add_member(list, DIFFERENCE_KERNEL, "kernel build", host, KERNEL_BUILD, NULL);
+    if (!kernel_build_agrees(json_get_text(host.before, KERNEL_BUILD),
+                             json_get_text(host.after, KERNEL_BUILD)))
+        add_member(list, DIFFERENCE_KERNEL, "kernel build", host, KERNEL_BUILD, NULL);
     add_member(list, DIFFERENCE_KERNEL, "emulated patch", host, "emulated_patch",
                both_have(host, "kernel") ? "none" : NULL);
 

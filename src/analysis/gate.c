@@ -63,13 +63,18 @@ static const Run *find_control(const Gate *gate, const Run *run)
     return NULL;
 }
 
-/* A patched kernel often keeps its release. So a control that loadline has not booted must show the
- * reference's build or, where that was not recorded, be in the same boot. */
+/* A patched kernel often keeps its release, and even its stamp. So a control must show the
+ * reference's build id. Where none was recorded it must have no live patch, and be in the same boot
+ * unless loadline has booted it. */
 static bool may_be_other_build(const Run *reference, const Run *control)
 {
     const json_t *before = run_host_facts(reference), *after = run_host_facts(control);
-    return !json_object_get(control->hosts, "boots") && !json_get_text(before, KERNEL_BUILD) &&
-           g_strcmp0(json_get_text(before, "boot_id"), json_get_text(after, "boot_id")) != 0;
+    const char *was = json_get_text(before, KERNEL_BUILD), *is = json_get_text(after, KERNEL_BUILD);
+    if (kernel_build_has_id(was) && kernel_build_has_id(is))
+        return false;
+    return (kernel_build_is_patched(is) && g_strcmp0(was, is) != 0) ||
+           (!json_object_get(control->hosts, "boots") &&
+            g_strcmp0(json_get_text(before, "boot_id"), json_get_text(after, "boot_id")) != 0);
 }
 
 char *gate_control_fault(const Run *reference, const Run *control)

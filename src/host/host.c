@@ -17,6 +17,8 @@ static const char facts_script[] =
     "smt/control " CPU "cpu0/cpufreq/scaling_governor /sys/kernel/mm/transparent_hugepage/enabled "
     "/sys/devices/system/clocksource/clocksource0/current_clocksource /sys/hypervisor/type "
     "/sys/class/dmi/id/sys_vendor; "
+    "echo notes: $(od -An -v -tx1 /sys/kernel/notes 2>/dev/null); "
+    "(cd /sys/kernel/livepatch && grep -s . /dev/null */enabled) 2>/dev/null; "
     "(cd " VULNERABILITIES " && grep -s . /dev/null ./*); true";
 
 /* What finds each fact in the script's output. Of several for one fact, the first to match wins. */
@@ -60,6 +62,18 @@ static json_t *guess_hypervisor(const char *text)
     return json_text(vendor ? vendor : "unnamed");
 }
 
+/* The build id is the ELF note of type 3, in either byte order, that is named GNU. Its first eight
+ * bytes are enough. */
+static json_t *describe_build(const char *text, const char *stamp, const char *patches)
+{
+    g_autofree char *bytes =
+        find("^notes:.* (?:03 00 00 00|00 00 00 03) 47 4e 55 00((?: \\w\\w){8})", text);
+    g_autoptr(GString) id = g_string_new(bytes);
+    g_string_replace(id, " ", "", 0);
+    g_autofree char *build = stamp ? kernel_build_describe(stamp, id->str, patches) : NULL;
+    return json_text(build);
+}
+
 static json_t *parse_facts(const char *text)
 {
     json_t *facts = json_object();
@@ -72,6 +86,7 @@ static json_t *parse_facts(const char *text)
         json_object_set_new(facts, "hypervisor", guess_hypervisor(text));
 
     g_autoptr(json_t) vulnerabilities = json_object();
+    g_autoptr(GString) patches = g_string_new(NULL);
     json_int_t cpus = 0;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
@@ -79,7 +94,12 @@ static json_t *parse_facts(const char *text)
         g_auto(GStrv) parts = g_strsplit(*line, ":", 2);
         if (g_str_has_prefix(*line, "./") && parts[1])
             json_object_set_new(vulnerabilities, parts[0] + 2, json_text(parts[1]));
+        if (g_str_has_suffix(*line, "/enabled:1"))
+            g_string_append_printf(patches, "%s%.*s", patches->len ? " " : "",
+                                   (int)strcspn(*line, "/"), *line);
     }
+    json_object_set_new(facts, KERNEL_BUILD,
+                        describe_build(text, json_get_text(facts, KERNEL_BUILD), patches->str));
     g_autofree char *memory_kb = find("^\\S*/meminfo:MemTotal:\\h*(\\d{1,15}) kB", text);
     json_object_set_new(facts, "cpus", cpus ? json_integer(cpus) : json_null());
     json_object_set_new(facts, "memory_bytes",

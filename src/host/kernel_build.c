@@ -6,6 +6,34 @@
 
 #define PREFIX "CONFIG_"
 #define NOT_SET " is not set"
+#define BUILD_ID ", build id "
+#define PATCHES ", live patches "
+
+char *kernel_build_describe(const char *stamp, const char *id, const char *patches)
+{
+    return g_strconcat(stamp, *id ? BUILD_ID : "", id, *patches ? PATCHES : "", patches, NULL);
+}
+
+bool kernel_build_has_id(const char *build)
+{
+    return build && strstr(build, BUILD_ID);
+}
+
+bool kernel_build_is_patched(const char *build)
+{
+    return build && strstr(build, PATCHES);
+}
+
+static bool is_stamp_of(const char *stamp, const char *build)
+{
+    return stamp && !kernel_build_has_id(stamp) && kernel_build_has_id(build) &&
+           g_str_has_prefix(build, stamp) && g_str_has_prefix(build + strlen(stamp), BUILD_ID);
+}
+
+bool kernel_build_agrees(const char *one, const char *other)
+{
+    return g_strcmp0(one, other) == 0 || is_stamp_of(one, other) || is_stamp_of(other, one);
+}
 
 bool kernel_build_read(const char *shell, json_t *facts, GError **error)
 {

@@ -5,11 +5,20 @@
 #include "base/error.h"
 #include "base/json.h"
 
-#define KERNEL_BUILD "kernel_build"   /* as from uname -v */
+#define KERNEL_BUILD "kernel_build"   /* as kernel_build_describe() gives it */
 #define KERNEL_CONFIG "kernel_config" /* a line NAME=VALUE for each option, without CONFIG_ */
 #define KERNEL_CONFIG_DIGEST "kernel_config_digest"
 
-/* Adds the last two to a host's facts, unless the host has no configuration. */
+/* What uname -v gives, followed by the build id and the enabled live patches. Either may be "". */
+char *kernel_build_describe(const char *stamp, const char *id, const char *patches);
+
+/* Of such texts, which may be NULL. Version 0.2 recorded the stamp alone, which agrees with any
+ * build that has that stamp. */
+bool kernel_build_agrees(const char *one, const char *other);
+bool kernel_build_has_id(const char *build);
+bool kernel_build_is_patched(const char *build);
+
+/* Adds the configuration and its digest to a host's facts, unless the host has no configuration. */
 bool kernel_build_read(const char *shell, json_t *facts, GError **error);
 
 /* The same, from the text of a .config. */

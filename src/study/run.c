@@ -25,7 +25,8 @@ static const char *const boot_facts[] = {"hostname", "kernel", "cmdline", KERNEL
 static bool is_same_boot(const json_t *ours, const json_t *theirs)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(boot_facts); i++)
-        if (g_strcmp0(json_get_text(ours, boot_facts[i]), json_get_text(theirs, boot_facts[i])))
+        if (!kernel_build_agrees(json_get_text(ours, boot_facts[i]),
+                                 json_get_text(theirs, boot_facts[i])))
             return false;
     return true;
 }

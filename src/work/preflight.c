@@ -102,7 +102,7 @@ static bool check_unchanged(const Target *target, const Run *now, GError **error
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
         const char *before = json_get_text(was, facts[i][0]),
                    *after = json_get_text(is, facts[i][0]);
-        if (before && after && !g_str_equal(before, after))
+        if (before && after && !kernel_build_agrees(before, after))
             return error_failed(error, "the %s was '%s' and is now '%s'", facts[i][1], before,
                                 after);
     }

@@ -242,6 +242,30 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
     assert_output "is not known to have the reference's kernel"
 }
 
+@test "a live patch, or a rebuild with the same stamp, is another build of the kernel" {
+    # shellcheck disable=SC2016 # the shell's own argument
+    printf '%s\n' 'sh -c "$(printf %s "$1" | sed -E "s, /sys/kernel/(notes|livepatch), \1,g")"' >shell
+    build_of() {
+        printf '\4\0\0\0\10\0\0\0\3\0\0\0GNU\0%s' "$1" >notes
+        loadline host --server-shell 'sh shell' --format json | jq -r .kernel_build
+    }
+    assert_equal "$(build_of AAAAAAAB)" "$(uname -v), build id 4141414141414142"
+    mkdir -p livepatch/{fix,undone}
+    echo 1 >livepatch/fix/enabled
+    echo 0 >livepatch/undone/enabled
+    assert_equal "$(build_of AAAAAAAA)" "$(uname -v), build id 4141414141414141, live patches fix"
+
+    loadline run "${quick[@]}" reference=sandbox:redis
+    basis_with() {
+        in_store "UPDATE runs SET hosts = json_set(hosts, '$.server.kernel_build', '$1') WHERE id = 1"
+        loadline check reference sandbox:redis --metric min --tolerance 1000% --format json |
+            jq -r '.comparisons[0] | "\(.basis) \(any(.differences[]; .name == "kernel build"))"'
+    }
+    assert_equal "$(basis_with "$(build_of AAAAAAAA)")" 'reference true'
+    # Version 0.2 recorded the stamp alone.
+    assert_equal "$(basis_with "$(uname -v)")" 'control false'
+}
+
 @test "check refuses before it measures what could share no cell with the reference" {
     loadline run point_select sandbox:redis --label capacity --table-size 100 --threads 1 --time 50ms \
         --warmup 0 --repeat 1 --rate max --require 'p99<2s'
