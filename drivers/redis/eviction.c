@@ -198,8 +198,10 @@ static bool grant_more(Guard *guard, double cost, GError **error)
     double room = room_in(*memory) - REHASH_SHARE * memory->used - (unanswered + cost) * growth;
     if (room < SPARE_BYTES)
         return refuse(guard, error);
-    guard->last_grant = fmin(GRANT_GROWTH * fmax(guard->last_grant, cost),
-                             room / fmax(growth, guard->machines) / 2);
+    /* Only commands that have been answered show how much the server grows. */
+    double proven = fmin(guard->last_grant, guard->granted - unanswered);
+    guard->last_grant =
+        fmin(GRANT_GROWTH * fmax(proven, cost), room / fmax(growth, guard->machines) / 2);
     guard->granted += guard->last_grant + cost;
     guard->credit = (int64_t)guard->last_grant;
     return true;
@@ -216,9 +218,11 @@ bool redis_eviction_admit(const Endpoint *endpoint, Link *link, const Request *r
 
     g_autoptr(GError) problem = NULL;
     pthread_mutex_lock(&guard->lock);
-    if (!read_hosts(guard, &problem))
+    /* Another loop may have renewed the credit meanwhile. */
+    bool is_spent = atomic_fetch_sub(&guard->credit, cost) < cost;
+    if (is_spent && !read_hosts(guard, &problem))
         driver_fail(link, FAULT_UNAVAILABLE, "maxmemory", "%s", problem->message);
-    else if (!grant_more(guard, (double)cost, &problem))
+    else if (is_spent && !grant_more(guard, (double)cost, &problem))
         driver_fail(link, FAULT_CAPACITY, "maxmemory", "%s", problem->message);
     pthread_mutex_unlock(&guard->lock);
     return !problem;
