@@ -4,6 +4,7 @@
 
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
+#include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL_CTX, SSL_CTX_free)
 
@@ -12,7 +13,7 @@ const char *tls_last_error(void)
     unsigned long code = ERR_get_error();
     ERR_clear_error();
     if (ERR_GET_LIB(code) == ERR_LIB_SYS)
-        return g_strerror(ERR_GET_REASON(code));
+        return strerror(ERR_GET_REASON(code));
     const char *reason = ERR_reason_error_string(code);
     return reason ? reason : "no reason given";
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <openssl/err.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 const char wire_hang_up[] = "the server closed the connection";
@@ -53,7 +54,7 @@ Step wire_after_short_send(Wire *wire, ssize_t count)
     if (count < 0 && (errno == EPIPE || errno == ECONNRESET))
         return finish_sending(wire);
     if (count < 0 && errno != EAGAIN && errno != EINTR) {
-        wire->problem = g_strerror(errno);
+        wire->problem = strerror(errno);
         return STEP_FAILED;
     }
     wire->sent += (size_t)MAX(count, 0);
@@ -77,7 +78,7 @@ ssize_t wire_after_empty_read(Wire *wire, ssize_t count)
 {
     if (count < 0 && (errno == EAGAIN || errno == EINTR))
         return 0;
-    wire->problem = count == 0 || errno == ECONNRESET ? wire_hang_up : g_strerror(errno);
+    wire->problem = count == 0 || errno == ECONNRESET ? wire_hang_up : strerror(errno);
     return -1;
 }
 

@@ -32,7 +32,7 @@ static Study *find_server(const Arguments *arguments, GError **error)
     if (target && target->ops->is_disposable)
         (void)error_usage(error,
                           "a sandbox lasts for one command, and `run` loads its data itself");
-    return *error || !target->ops->start(target, error) ? NULL : g_steal_pointer(&study);
+    return !target || *error || !target->ops->start(target, error) ? NULL : g_steal_pointer(&study);
 }
 
 static Status prepare(const Arguments *arguments, GError **error)

@@ -301,10 +301,11 @@ static bool add_restart(Load *load, Repeat *repeat)
     }
     if (!phase_ended_in_silence(repeat))
         was_down |= has_restarted(load, TARGET_CHECK_NS);
-    if (was_down)
-        g_array_append_vals(repeat->outages, &(Outage){.ended = true}, 1);
-    repeat->warnings |= (unsigned)was_down << WARNING_RESTARTED;
-    return was_down;
+    if (!was_down)
+        return false;
+    g_array_append_vals(repeat->outages, &(Outage){.ended = true}, 1);
+    repeat->warnings |= 1U << WARNING_RESTARTED;
+    return true;
 }
 
 /* Whether the repeat shows what it claims to. One that does not is measured again, unless the

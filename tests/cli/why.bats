@@ -157,7 +157,7 @@ end_other_clients() {
         assert_output 'Other clients were active: on average 0.0 on the reference and 1.0 on the candidate.'
     done
     run -0 --separate-stderr loadline compare free-mysql held-mysql
-    [[ ${lines[-1]} == *'of the extra time is waiting for locks'* ]]
+    assert_output 'of the extra time is waiting for locks'
     run -1 loadline check free-pgsql held-pgsql
     assert_output 'of the extra time is waiting for locks, most of it in `Lock:relation`; the statement that slowed is `UPDATE held SET n = 1`.'
 }
