@@ -137,7 +137,7 @@ end_other_clients() {
     printf '%s\n' '\repeat 9' 'SELECT 1;' '\endrepeat' 'UPDATE held SET n = 1;' >held.sql
     for server in pgsql mysql; do
         sql $server 'CREATE TABLE held (n int); INSERT INTO held VALUES (0)'
-        plan=(held.sql "$(url_of $server)" --threads 1 --warmup 0 --time 0.4 --repeat 3)
+        plan=(held.sql "$(url_of $server)" --threads 1 --warmup 0 --time 0.4 --repeat 6)
         measure "${plan[@]}" --label free-$server
         assert_json '[.cells[0].repeats[].counters[] | select(.name == "other_clients")] == []'
         if [[ $server == pgsql ]]; then
