@@ -24,8 +24,9 @@ setup_file() {
     chmod +x restless
     # --turn off restarts nothing, and --hook-timeout bounds the wait for a side to come to rest.
     measure get a=sandbox:redis 'b=sandbox:redis?program=restless' --threads 1 --time 0.5 --warmup 0 \
-        --repeat 2 --turn off --hook-timeout 0.2
-    run loadline check a b --tolerance 99%
+        --repeat 4 --turn off --hook-timeout 0.2
+    # The least latency hardly depends on how busy the machine is, so the figures alone would pass.
+    run loadline check a b --metric min --tolerance 10000%
     assert_status 3
     assert_output "The other side's server was working"
 }
