@@ -11,8 +11,6 @@ enum { KERNEL_THREAD_FLAG = 0x00200000 };
 /* A program is named if it took this much of what all of them did. */
 #define MIN_NAMED_SHARE 0.1
 
-const char neighbours_script[] = "grep -asE '^(cpu)?[0-9]' /proc/stat /proc/[0-9]*/stat; ";
-
 struct Neighbours {
     GHashTable *processes; /* from a pid to its ProcessStat */
     cpu_set_t cpus;        /* the server's, but for those that are offline */
@@ -76,7 +74,7 @@ void neighbours_free(Neighbours *neighbours)
     g_free(neighbours);
 }
 
-static bool is_same(const ProcessStat *a, const ProcessStat *b)
+bool process_is_same(const ProcessStat *a, const ProcessStat *b)
 {
     return a && a->pid == b->pid && a->field[STAT_STARTED] == b->field[STAT_STARTED];
 }
@@ -84,7 +82,7 @@ static bool is_same(const ProcessStat *a, const ProcessStat *b)
 static bool is_ours(const ProcessStat *process)
 {
     for (guint i = 0; servers && i < servers->len; i++)
-        if (is_same(&g_array_index(servers, ProcessStat, i), process))
+        if (process_is_same(&g_array_index(servers, ProcessStat, i), process))
             return true;
     return process->pid == getpid() || g_str_equal(process->name, "loadline-mpi");
 }
@@ -165,7 +163,7 @@ static Spending spending_of(const Neighbours *before, const Neighbours *after, i
     g_hash_table_iter_init(&all, after->processes);
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
         const ProcessStat *now = value, *then = find(before, (double)now->pid);
-        then = is_same(then, now) ? then : NULL;
+        then = process_is_same(then, now) ? then : NULL;
         double ticks = ticks_of(now, user_field) - ticks_of(then, user_field);
         if (ticks <= 0 || !is_neighbour(after, now))
             continue;

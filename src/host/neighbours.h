@@ -32,16 +32,17 @@ typedef struct {
 /* False for a text that is cut short. */
 bool process_stat_parse(const char *text, ProcessStat *stat);
 
+/* Not so if a pid has been given out again, or `a` is NULL. */
+bool process_is_same(const ProcessStat *a, const ProcessStat *b);
+
 /* Whether a program of this name passes connections on to a server, here or elsewhere. */
 bool process_is_relay(const char *name);
 
 /* A moment's totals of every process and CPU. */
 typedef struct Neighbours Neighbours;
 
-/* Shell commands that print what neighbours_parse() reads. It skips other lines. */
-extern const char neighbours_script[];
-
-/* `cpus` are those that the server may use. */
+/* From the lines of /proc/stat and each /proc/PID/stat, as PATH:LINE. It skips any others. `cpus`
+ * are those that the server may use. */
 Neighbours *neighbours_parse(char *const *lines, const cpu_set_t *cpus);
 void neighbours_free(Neighbours *neighbours);
 

@@ -1,7 +1,6 @@
 #include "host/processes.h"
 
 #include "host/counters.h"
-#include "host/neighbours.h"
 
 #include <netinet/in.h>
 #include <stdlib.h>
@@ -12,41 +11,11 @@
  * threads that are left did at least this share of the work. */
 #define MIN_COVERED_SHARE 0.9
 
-/* Sets $root to the processes of that name, but for their children, that hold the listening socket.
- * Only root and the owner may see who holds one. For others, it is a process of the socket's user.
- * With $peer, the socket must listen on the address at which a connection from that port arrived.
- * Reading one of the kernel's tables of TCP sockets takes milliseconds, even if it is empty.
- */
-static const char find_script[] =
-    "all=$(grep -lsE \"^($names)\\$\" /proc/[0-9]*/comm); sure=; likely=; "
-    "for p in $all; do p=${p%/comm}; "
-    "{ read -r _ _ _ parent _ <$p/stat; } 2>/dev/null || continue; "
-    "case $all in */proc/$parent/comm*) continue;; esac; "
-    "at=; [ -z \"$peer\" ] || { at=$(for f in tcp tcp6; do "
-    "grep -s \":$port [0-9A-F]*:$peer 01 \" $p/net/$f && break; done "
-    "| { read -r _ at _ && echo \" (0+|${at%:*})\"; }) || continue; }; "
-    "held=$(grep -hsE \"$at:$port [0:]* 0A \" $p/net/tcp $p/net/tcp6 | "
-    "while read -r _ _ _ _ _ _ _ user _ inode _; do echo $user:$inode; done; "
-    "[ \"$socket\" = none ] || "
-    "grep -hs ' 00010000 ' $p/net/unix | while read -r _ _ _ _ _ _ inode path; do "
-    "[ \"$path\" != \"$socket\" ] || echo '[0-9]*':$inode; done); "
-    "set -f; for one in $held; do if fds=$(ls -l $p/fd 2>&1 | grep socket:); then "
-    "case $fds in *\"[${one#*:}]\"*) sure=\"$sure ${p#/proc/}\"; break;; esac; "
-    "elif grep -qs \"^Uid:.${one%:*}[^0-9]\" $p/status; then likely=\"$likely ${p#/proc/}\"; "
-    "break; fi; done; set +f; done; root=${sure:-$likely}; root=${root# }; ";
-
 const char processes_list_script[] =
     "pids=$root; parents=$root; while [ -n \"$parents\" ]; do next=; "
     "for p in $(grep -lsE \"^PPid:.($parents)\\$\" /proc/[0-9]*/status); do "
     "p=${p%/status}; pids=\"$pids ${p#/proc/}\"; next=\"$next|${p#/proc/}\"; done; "
     "parents=${next#?}; done; ";
-
-/* The threads come first, so that the processes' totals hold all that the threads' do. */
-static const char read_script[] =
-    "cd /proc; threads=; own=; for p in $pids; do "
-    "threads=\"$threads $p/task/*/schedstat $p/task/*/status\"; own=\"$own $p/stat $p/io\"; done; "
-    "grep -sE '^([0-9]|[a-z]*voluntary_ctxt|Cpus_allowed:|read_bytes|write_bytes|wchar)' "
-    "$threads $own; true";
 
 typedef enum { USER, SYSTEM, FAULTS, MAJOR_FAULTS, READ, DIRTIED, HANDED, REAPED, TOTALS } Total;
 typedef enum { RUN_NS, WAIT_NS, VOLUNTARY, FORCED, THREAD_TOTALS } ThreadTotal;
@@ -147,42 +116,61 @@ Processes *processes_parse(const char *text)
     return g_steal_pointer(&processes);
 }
 
-static char *search_script(const ProcessQuery *query)
+static char *read_all(const Proc *proc, GError **error)
 {
-    if (query->pid)
-        return g_strdup_printf("root=%ld; ", query->pid);
-    g_autofree char *socket = g_shell_quote(query->socket ? query->socket : "none");
-    return g_strdup_printf("names='%s'; port=%04X; peer=; socket=%s; %s", query->names, query->port,
-                           socket, find_script);
+    return proc_grep(proc, "(cpu)?[0-9]", "/proc /proc/[0-9]*", "stat", error);
 }
 
-/* The search costs more than the reading, so it is skipped while the process that it found lives.
- */
-static char *unless_known(const char *search, const ProcessStat *known)
+/* Of ProcessStat. */
+static GArray *list_all(const char *text)
 {
-    if (!known)
-        return g_strdup(search);
-    return g_strdup_printf("root=%ld; stat=; { read -r stat </proc/$root/stat; } 2>/dev/null; "
-                           "set -- ${stat##*) }; [ \"${%d}\" = %.0f ] || { %s}; ",
-                           known->pid, STAT_STARTED - 2, known->field[STAT_STARTED], search);
+    GArray *all = g_array_new(false, false, sizeof(ProcessStat));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        ProcessStat stat;
+        if (strchr(*line, ':') && process_stat_parse(strchr(*line, ':') + 1, &stat))
+            g_array_append_val(all, stat);
+    }
+    return all;
+}
+
+/* Their pids, with spaces between them. The first is `root`. */
+static char *list_family(const GArray *all, long root)
+{
+    GString *pids = g_string_new(NULL);
+    g_string_printf(pids, "%ld", root);
+    g_autoptr(GHashTable) family = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(family, GSIZE_TO_POINTER(root));
+    for (size_t length = 0; length < pids->len;) {
+        length = pids->len;
+        FOR_EACH_STRUCT (const ProcessStat, process, all)
+            if (g_hash_table_contains(family, GSIZE_TO_POINTER(process->field[STAT_PARENT])) &&
+                g_hash_table_add(family, GSIZE_TO_POINTER(process->pid)))
+                g_string_append_printf(pids, " %ld", process->pid);
+    }
+    return g_string_free(pids, false);
+}
+
+/* The threads come first, so that the processes' totals hold all that the threads' do. */
+static char *read_family(const Proc *proc, const GArray *all, long root, GError **error)
+{
+    g_autofree char *pids = list_family(all, root);
+    return proc_grep(proc, "[0-9]|[a-z]*voluntary_ctxt|Cpus_allowed:|read_bytes|write_bytes|wchar",
+                     pids, "task/*/schedstat task/*/status stat io", error);
 }
 
 Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t timeout_ns,
                           GError **error)
 {
-    static GHashTable *known; /* from a shell and a search to the ProcessStat that it last found */
-    known = known ? known : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *search = search_script(query);
-    g_autofree char *key = g_strconcat(search, shell, NULL);
-    g_autofree char *find = unless_known(search, g_hash_table_lookup(known, key));
-    g_autofree char *script =
-        g_strconcat(find, "case $root in '' | *' '*) exit 0;; esac; ", processes_list_script,
-                    neighbours_script, read_script, NULL);
-    g_autofree char *text = host_run_sh(shell, script, timeout_ns, error);
+    const Proc proc = {shell, timeout_ns};
+    g_autofree char *everyones = read_all(&proc, error);
+    g_autoptr(GArray) all = everyones ? list_all(everyones) : NULL;
+    long root;
+    if (!all || !listener_find(&proc, query, all, &root, error))
+        return NULL;
+    g_autofree char *own = root ? read_family(&proc, all, root, error) : g_strdup("");
+    g_autofree char *text = own ? g_strconcat(everyones, own, NULL) : NULL;
     Processes *processes = text ? processes_parse(text) : NULL;
-    if (processes && !query->pid)
-        g_hash_table_insert(known, g_steal_pointer(&key),
-                            g_memdup2(&processes->first, sizeof processes->first));
     if (text && !processes)
         error_failed(error,
                      "its host's /proc shows no single %s that listens on its port or socket",
@@ -203,11 +191,13 @@ bool processes_serve_here(int fd, const char *names)
         g_autofree char *path = g_strdup_printf("/proc/%d/comm", peer.pid);
         return !g_file_get_contents(path, &name, NULL, NULL) || !process_is_relay(g_strchomp(name));
     }
-    g_autofree char *script =
-        g_strdup_printf("names='%s'; port=%04X; peer=%04X; socket=none; %s echo $root", names,
-                        ntohs(far.sin6_port), ntohs(near.sin6_port), find_script);
-    g_autofree char *root = host_run_sh(NULL, script, HOST_FACTS_TIMEOUT_NS, NULL);
-    return root && g_ascii_isdigit(*root);
+    const Proc proc = {NULL, HOST_FACTS_TIMEOUT_NS};
+    ProcessQuery query = {
+        .names = names, .port = ntohs(far.sin6_port), .peer = ntohs(near.sin6_port)};
+    g_autofree char *text = read_all(&proc, NULL);
+    g_autoptr(GArray) all = list_all(text);
+    long root;
+    return listener_find(&proc, &query, all, &root, NULL) && root;
 }
 
 /* Returns whether every thread of `before` is still there. */
@@ -241,8 +231,7 @@ json_t *processes_spent(const Processes *before, const Processes *after, double 
                         double client_s, const char **taken_by)
 {
     json_t *spent = json_object();
-    if (before->first.pid != after->first.pid ||
-        before->first.field[STAT_STARTED] != after->first.field[STAT_STARTED])
+    if (!process_is_same(&before->first, &after->first))
         return spent;
     double total[TOTALS], threads[THREAD_TOTALS] = {0}, busiest[THREAD_TOTALS] = {0};
     for (int i = 0; i < TOTALS; i++)

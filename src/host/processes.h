@@ -2,15 +2,7 @@
  * those that have exited. `shell` is as in host.h. */
 #pragma once
 
-#include "host/host.h"
-
-/* The pid of the server's first process, or else how to find it. */
-typedef struct {
-    long pid;
-    const char *names; /* an extended regular expression for its program's name */
-    unsigned port;
-    const char *socket; /* may be NULL */
-} ProcessQuery;
+#include "host/listener.h"
 
 /* A moment's totals. */
 typedef struct Processes Processes;
@@ -19,7 +11,7 @@ typedef struct Processes Processes;
 Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t timeout_ns,
                           GError **error);
 
-/* From what that function's script prints. NULL if it shows no server. */
+/* From the lines of /proc that that function reads. NULL if it shows no server. */
 Processes *processes_parse(const char *text);
 
 void processes_free(Processes *processes);

@@ -1,0 +1,18 @@
+/* Which of a host's processes is the server that listens on a port or a socket. */
+#pragma once
+
+#include "host/neighbours.h"
+#include "host/proc.h"
+
+/* The pid of the server's first process, or else how to find it. */
+typedef struct {
+    long pid;
+    const char *names; /* an extended regular expression for its program's name */
+    unsigned port;
+    const char *socket; /* may be NULL */
+    unsigned peer;      /* if not 0, it must have accepted a connection from this port */
+} ProcessQuery;
+
+/* `all` holds the ProcessStat of every process there. Sets `pid` to 0 unless exactly one fits. */
+bool listener_find(const Proc *proc, const ProcessQuery *query, const GArray *all, long *pid,
+                   GError **error);
