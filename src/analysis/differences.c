@@ -120,12 +120,23 @@ static void add_kernel_options(GPtrArray *list, Pair host)
     add_members(list, DIFFERENCE_KERNEL, (Pair){before, after}, is_one_release ? "n" : NULL, NULL);
 }
 
+/* Modules are loaded as they are needed, so only those that both have are compared. */
+static void add_modules(GPtrArray *list, Pair modules)
+{
+    FOR_EACH_MEMBER (module, unused, modules.before) {
+        g_autofree char *name = g_strconcat("build of module ", module, NULL);
+        add_member(list, DIFFERENCE_KERNEL, name, modules, module, NULL);
+    }
+}
+
 static void add_kernel(GPtrArray *list, Pair host)
 {
     add_member(list, DIFFERENCE_KERNEL, "kernel", host, "kernel", NULL);
     if (!kernel_build_agrees(json_get_text(host.before, KERNEL_BUILD),
                              json_get_text(host.after, KERNEL_BUILD)))
         add_member(list, DIFFERENCE_KERNEL, "kernel build", host, KERNEL_BUILD, NULL);
+    else
+        add_modules(list, member(host, KERNEL_MODULES));
     add_member(list, DIFFERENCE_KERNEL, "emulated patch", host, "emulated_patch",
                both_have(host, "kernel") ? "none" : NULL);
 

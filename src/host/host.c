@@ -9,6 +9,7 @@
 
 #define CPU "/sys/devices/system/cpu/"
 #define VULNERABILITIES CPU "vulnerabilities/"
+#define MODULE_ID "/notes/.note.gnu.build-id"
 
 /* Each line comes as SOURCE:TEXT, which is how grep prints several files. */
 static const char facts_script[] =
@@ -18,6 +19,7 @@ static const char facts_script[] =
     "/sys/devices/system/clocksource/clocksource0/current_clocksource /sys/hypervisor/type "
     "/sys/class/dmi/id/sys_vendor; "
     "echo notes: $(od -An -v -tx1 /sys/kernel/notes 2>/dev/null); "
+    "(cd /sys/module && cksum *" MODULE_ID ") 2>/dev/null; "
     "(cd /sys/kernel/livepatch && grep -s . /dev/null */enabled) 2>/dev/null; "
     "(cd " VULNERABILITIES " && grep -s . /dev/null ./*); true";
 
@@ -74,6 +76,14 @@ static json_t *describe_build(const char *text, const char *stamp, const char *p
     return json_text(build);
 }
 
+/* From a line of cksum's: the sum, the size and the path. */
+static void add_module(json_t *modules, const char *line)
+{
+    g_auto(GStrv) words = g_strsplit_set(line, " /", 4);
+    if (g_strv_length(words) == 4)
+        json_object_set_new(modules, words[2], json_text(words[0]));
+}
+
 static json_t *parse_facts(const char *text)
 {
     json_t *facts = json_object();
@@ -86,6 +96,7 @@ static json_t *parse_facts(const char *text)
         json_object_set_new(facts, "hypervisor", guess_hypervisor(text));
 
     g_autoptr(json_t) vulnerabilities = json_object();
+    g_autoptr(json_t) modules = json_object();
     g_autoptr(GString) patches = g_string_new(NULL);
     json_int_t cpus = 0;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
@@ -94,6 +105,8 @@ static json_t *parse_facts(const char *text)
         g_auto(GStrv) parts = g_strsplit(*line, ":", 2);
         if (g_str_has_prefix(*line, "./") && parts[1])
             json_object_set_new(vulnerabilities, parts[0] + 2, json_text(parts[1]));
+        if (g_str_has_suffix(*line, MODULE_ID))
+            add_module(modules, *line);
         if (g_str_has_suffix(*line, "/enabled:1"))
             g_string_append_printf(patches, "%s%.*s", patches->len ? " " : "",
                                    (int)strcspn(*line, "/"), *line);
@@ -107,6 +120,8 @@ static json_t *parse_facts(const char *text)
                                   : json_null());
     json_object_set(facts, "vulnerabilities",
                     json_object_size(vulnerabilities) ? vulnerabilities : json_null());
+    if (json_object_size(modules))
+        json_object_set(facts, KERNEL_MODULES, modules);
     return facts;
 }
 

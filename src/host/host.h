@@ -9,7 +9,7 @@
 
 /* An object with hostname, kernel, boot_id, cmdline, vulnerabilities (file name to its text),
  * cpu_model, cpus, microcode, smt, governor, transparent_hugepages, clocksource, hypervisor and
- * memory_bytes. Each is null where the host does not tell.
+ * memory_bytes. Each is null where the host does not tell. A host with modules also has those.
  *
  * Others add emulated_patch (a sandbox's or a probe's tax) and cves (an imported checker report:
  * CVE id to "vulnerable", "mitigated", "not affected" or "unknown"). */

@@ -8,6 +8,7 @@
 #define KERNEL_BUILD "kernel_build"   /* as kernel_build_describe() gives it */
 #define KERNEL_CONFIG "kernel_config" /* a line NAME=VALUE for each option, without CONFIG_ */
 #define KERNEL_CONFIG_DIGEST "kernel_config_digest"
+#define KERNEL_MODULES "modules" /* from each loaded one to the checksum of its build id */
 
 /* What uname -v gives, followed by the build id and the enabled live patches. Either may be "". */
 char *kernel_build_describe(const char *stamp, const char *id, const char *patches);

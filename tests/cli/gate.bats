@@ -300,3 +300,16 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
     run -0 loadline history nightly --format csv
     [[ ${lines[3]} == *,,,invalid,, && ${lines[4]} == *,tcg ]] || fail_run 'the runs are not marked'
 }
+
+@test "a module that was built again is another kernel, and one that is merely loaded is not" {
+    # shellcheck disable=SC2016 # the shell's own argument
+    printf '%s\n' 'sh -c "$(printf %s "$1" | sed "s, /sys/module, module,")"' >shell
+    start_server redis
+    with_module() {
+        mkdir -p "module/$1/notes" && echo "$2" >"module/$1/notes/.note.gnu.build-id"
+        loadline run get "$REDIS_URL" --prepare --table-size 10 --threads 1 --events 5 --repeat 1 --server-shell 'sh shell' -q
+    }
+    with_module xfs old && with_module tun any && with_module xfs new
+    run --separate-stderr loadline compare 1 2 3 --format json
+    assert_json '[.comparisons[] | [.differences[].name]] == [[], ["build of module xfs"]]'
+}

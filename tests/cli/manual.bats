@@ -49,7 +49,7 @@ flags_in_help() {
     } >all.json 2>/dev/null
     # Below these, the keys are the user's or the host's own.
     jq -r 'walk(if type == "object" then with_entries(
-            if .key | IN("params", "flags", "plan", "settings", "tables", "sysctls", "cgroup", "vulnerabilities", "versions") then .value = 0 else . end)
+            if .key | IN("params", "flags", "plan", "settings", "tables", "sysctls", "cgroup", "modules", "vulnerabilities", "versions") then .value = 0 else . end)
         else . end) | .. | objects | keys[]' all.json | sort -u >keys
     (($(wc -l <keys) > 100))
     grep -oE '[a-z0-9_.]*[a-z0-9]' "$page" | sort -u >words
