@@ -85,7 +85,8 @@ static Row *row_new(const Comparison *comparison, const Cell *cell, const Cell *
     row->ratio = before == after ? 1 : higher ? before / after : after / before;
     row->flaws =
         flaws_of_pair(row->cells, row->totals, row->metric, criteria->kind, criteria->tolerance);
-    row->flaws |= flaws_of_data(comparison->sets, row->totals, row->flaws);
+    row->flaws |= flaws_of_data(comparison->sets, row->totals, row->flaws) |
+                  flaws_of_client(comparison->sets, row->cells, row->totals, criteria->tolerance);
     row->derived =
         match_family(cell) == FAMILY_UNIXBENCH && g_str_equal(cell->workload, "index_score");
     row->ignored = criteria_ignore(criteria, cell);

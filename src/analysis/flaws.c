@@ -230,3 +230,31 @@ Flaws flaws_of_data(RunSet *const sets[SIDES], const Totals totals[SIDES], Flaws
     }
     return flaws;
 }
+
+static double client_s_per_transaction(const Cell *cell, const Totals *totals)
+{
+    double seconds = 0;
+    FOR_EACH (const Repeat, repeat, cell->repeats)
+        seconds += repeat_counter(repeat, "client_cpu_s");
+    return seconds / totals->counts[COUNT_TRANSACTIONS];
+}
+
+/* What the client saves comes off a transaction's latency, or goes to a server on the same CPUs. */
+Flaws flaws_of_client(RunSet *const sets[SIDES], const Cell *const cells[SIDES],
+                      const Totals totals[SIDES], double tolerance)
+{
+    const Run *candidate = run_set_newest(sets[CANDIDATE]);
+    bool is_other_version = false;
+    FOR_EACH (const Run, reference, sets[REFERENCE]->runs)
+        is_other_version |= g_strcmp0(json_get_text(reference->versions, "loadline"),
+                                      json_get_text(candidate->versions, "loadline")) != 0;
+    if (!is_other_version)
+        return 0;
+    const Totals *after = &totals[CANDIDATE];
+    double saved_s = client_s_per_transaction(cells[REFERENCE], &totals[REFERENCE]) -
+                     client_s_per_transaction(cells[CANDIDATE], after);
+    double cpus = fmax(json_get_figure(json_object_get(candidate->hosts, "client"), "cpus"), 1);
+    double gain = saved_s * fmax(1000 / after->latency.ms[LATENCY_MEAN],
+                                 after->counts[COUNT_TRANSACTIONS] / after->seconds / cpus);
+    return flag(FLAW_FASTER_CLIENT, gain > tolerance / 2);
+}

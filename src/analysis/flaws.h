@@ -27,6 +27,7 @@ typedef enum {
     FLAW_LESS_DATA,        /* one of the candidate's tables is much smaller */
     FLAW_FOUND_NOTHING,    /* many more of the candidate's statements found no row */
     FLAW_REFERENCE_COLD,   /* only the candidate was prewarmed, and it read less from disk */
+    FLAW_FASTER_CLIENT,    /* another version of loadline saved enough CPU time to matter */
 
     FLAW_HIT_RATE, /* the pools' hit rates differ; only a warning */
     FLAWS,
@@ -44,7 +45,7 @@ typedef unsigned Flaws;
 #define FLAWS_FLATTERING                                                                           \
     (1U << FLAW_REFERENCE_OUTAGE | 1U << FLAW_DISTURBED | 1U << FLAW_RESTED |                      \
      1U << FLAW_CLIENT_BOUND | 1U << FLAW_LESS_DATA | 1U << FLAW_FOUND_NOTHING |                   \
-     1U << FLAW_REFERENCE_COLD)
+     1U << FLAW_REFERENCE_COLD | 1U << FLAW_FASTER_CLIENT)
 
 /* Of a cell that is judged alone, against bounds. */
 Flaws flaws_of_candidate(const Cell *cell, Metric metric, const char *kind);
@@ -54,6 +55,9 @@ Flaws flaws_of_pair(const Cell *const cells[SIDES], const Totals totals[SIDES], 
 
 /* Those that come from the sides' data and its warmth. `others` are those of flaws_of_pair(). */
 Flaws flaws_of_data(RunSet *const sets[SIDES], const Totals totals[SIDES], Flaws others);
+
+Flaws flaws_of_client(RunSet *const sets[SIDES], const Cell *const cells[SIDES],
+                      const Totals totals[SIDES], double tolerance);
 
 /* Whether nothing ran in this repeat of the cell. */
 bool flaws_is_idle(const Cell *cell, const Repeat *repeat);

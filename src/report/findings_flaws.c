@@ -49,6 +49,10 @@ static const struct {
     [FLAW_REFERENCE_COLD] =
         {"reference_cold", "The reference was not prewarmed, and read more from disk in",
          "a slower candidate could look unchanged. Measure the reference again"},
+    [FLAW_FASTER_CLIENT] =
+        {"faster_client",
+         "Another version of loadline measured the reference, and took more CPU time in",
+         "a slower server could look unchanged. Measure the reference again"},
     [FLAW_HIT_RATE] = {"hit_rate", "The pools' hit rates differ in",
                        "one side read more from disk, which may explain a change"},
 };

@@ -23,6 +23,7 @@ static Side side_of(const char *cells)
         g_autoptr(json_t) json = parse("{'workload': 'w', 'threads': 1, 'unit': 'tps', "
                                        "'higher_is_better': true, 'value': 100, 'p95': 1}");
         json_object_update(json, json_array_get(list, i));
+        json_object_set(run->versions, "loadline", json_object_get(json, "version"));
         g_autoptr(Cell) cell = cell_from_json(json);
         for (int r = -1; r <= 1; r++) {
             Repeat *repeat =
@@ -32,6 +33,8 @@ static Side side_of(const char *cells)
             repeat_tell(repeat, COUNT_TRANSACTIONS, 1000);
             repeat_tell(repeat, COUNT_FAILED, (uint64_t)json_get_integer(json, "failed"));
             repeat_set_counter(repeat, METRIC_UNBROKEN, json_get_figure(json, "unbroken"));
+            repeat->latency.ms[LATENCY_MEAN] = 1;
+            repeat_set_counter(repeat, "client_cpu_s", json_get_figure(json, "client_ms"));
             repeat_set_counter(repeat, "pool_requests", 1000);
             repeat_set_counter(repeat, "pool_misses", json_get_figure(json, "misses"));
         }
@@ -68,6 +71,10 @@ static const struct {
     {"[{}, {'threads': 2}]", "[{}]", "invalid", "lacks w, 2 threads"},
     {"[{'unbroken': 100}]", "[{'unbroken': 85}]", "invalid", "gained from its rests"},
     {"[{'unbroken': 85}]", "[{'unbroken': 85}]", "pass"},
+    {"[{'version': '1', 'client_ms': 0.2}]", "[{'version': '2', 'client_ms': 0.1}]", "invalid",
+     "Another version"},
+    {"[{'version': '1', 'client_ms': 0.2}]", "[{'version': '2', 'client_ms': 0.19}]", "pass"},
+    {"[{'version': '2', 'client_ms': 0.2}]", "[{'version': '2', 'client_ms': 0.1}]", "pass"},
     {"[{}]", "[{'threads': 2}]"},
     {"[{}]", "[{'rate': 5}]"},
     {"[{}]", "[{'unit': 's'}]"},
