@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     double lowest_limit; /* of all that the server has had or is to get */
     bool may_evict;
+    bool is_blind; /* the server withholds INFO */
     Keys keys;
     Endpoint *hosts;
     GPtrArray *clients; /* one for each host; none while the guard is off */
@@ -72,6 +73,7 @@ static bool read_master(Client *client, void *data, GError **error)
                      fmin(limit > 0 ? limit : (double)INFINITY, guard->lowest_limit)};
     if (room_in(memory) < room_in(guard->fullest))
         guard->fullest = memory;
+    guard->is_blind |= !*info;
     guard->may_evict |= limit > 0 && !strstr(info, "maxmemory_policy:noeviction");
     return true;
 }
@@ -147,7 +149,8 @@ static bool learn_keys(Guard *guard, GError **error)
 
 static bool is_at_risk(const Guard *guard)
 {
-    return guard->may_evict && isfinite(guard->fullest.limit) && guard->keys != KEYS_OWN;
+    return (guard->is_blind || (guard->may_evict && isfinite(guard->fullest.limit))) &&
+           guard->keys != KEYS_OWN;
 }
 
 bool redis_eviction_guard(Client *client, uint64_t connections, uint32_t pipeline,
@@ -191,6 +194,10 @@ static int64_t cost_of(const Request *request)
  * small, and shrink by how much faster the server has grown than they would explain. */
 static bool grant_more(Guard *guard, double cost, GError **error)
 {
+    if (guard->is_blind)
+        return error_failed(error, "this user may not run INFO, so loadline cannot see whether its "
+                                   "writes would evict keys that are not its own: allow that "
+                                   "with ACL SETUSER NAME +info, or use a sandbox");
     const Memory *memory = &guard->fullest;
     guard->largest_cost = fmax(guard->largest_cost, cost);
     double growth = fmax(1, (memory->used - guard->first_used) / (guard->granted + cost));

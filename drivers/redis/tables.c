@@ -369,18 +369,33 @@ static bool judge_key(Client *client, Scan *scan, const Value *key, GError **err
     return true;
 }
 
+/* A text in which a line begins with db3 or db.3 if that database has keys. It is empty if the
+ * server does not tell. The usual ACL of an application, -@dangerous, refuses only INFO. */
+static char *list_databases(Client *client, GError **error)
+{
+    g_autofree char *info = redis_read_info(client, "keyspace", error);
+    if (!info || *info)
+        return g_steal_pointer(&info);
+    g_autoptr(GPtrArray) rows =
+        client_command(client, (const char *[]){"MEMORY", "STATS", NULL}, NULL);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; rows && i < rows->len; i++)
+        g_string_append_printf(text, "\n%s", *(GStrv)rows->pdata[i]);
+    return g_string_free(text, false);
+}
+
 bool redis_find_foreign_keys(Client *client, bool *found, GError **error)
 {
     const char *database = client_endpoint(client)->database;
-    g_autofree char *other = g_strdup_printf("\ndb(?!%s:)", database ? database : "0");
-    g_autofree char *info = redis_read_info(client, "keyspace", error);
+    g_autofree char *other = g_strdup_printf("\ndb\\.?(?!%s\\b)\\d", database ? database : "0");
+    g_autofree char *info = list_databases(client, error);
     if (!info)
         return false;
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(known, g_strdup(TABLES_OWN_PREFIX));
     Scan scan = {"", judge_key, known};
     /* Keys that cannot be looked at may be anybody's. */
-    *found = g_regex_match_simple(other, info, G_REGEX_RAW, 0) ||
+    *found = !*info || g_regex_match_simple(other, info, G_REGEX_RAW, 0) ||
              !redis_each_master(client, scan_master, &scan, NULL) || scan.is_done;
     return interrupt_check(error);
 }

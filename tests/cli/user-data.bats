@@ -79,6 +79,23 @@ stopped_in_time() {
     stopped_in_time
 }
 
+@test "Redis: a user who cannot see the limit writes only where all keys are loadline's" {
+    redis cache ACL SETUSER app on '>secret' '~*' +@all -@dangerous
+    local url=redis://app:secret@127.0.0.1:$CACHE_PORT database
+    echo 'GET user:1' >read.redis
+    for database in 0 3; do
+        redis cache <<<$'CONFIG SET maxmemory 0\nFLUSHALL' >/dev/null
+        measure set "$url" --prepare --table-size 100 "${once[@]}"
+        add_users_keys -n $database
+        redis cache CONFIG SET maxmemory "$(above_use 1000)"
+        measure read.redis "$url" "${once[@]}"
+        run loadline run set "$url" --prepare --table-size 50k "${once[@]}"
+        assert_status 3
+        assert_output 'may not run INFO'
+        assert_equal "$(info evicted_keys)" 0
+    done
+}
+
 @test "Redis: a server that holds only loadline's keys may evict them" {
     printf '%s\n' '\table log:' '\transaction add' '\set id unique()' "\\set text repeat('x', 2000)" 'SET log:${id} ${text}' >log.redis
     redis cache CONFIG SET maxmemory "$(above_use 2000)"
