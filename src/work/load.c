@@ -270,6 +270,8 @@ static Repeat *measure_step(void *data, double rate, uint64_t time_ns, GError **
     uint64_t warmup_ns = plan_step_warmup_ns(target->plan);
     load->steps++;
     if (!target_connect(target, wait_ns(&load->last, target), error) ||
+        (target->is_writing &&
+         !data_set_before_repeat(target, load->last.cell % target->plan->cells->len, error)) ||
         !open_connections(load, &load->last, rate, time_ns, error))
         return NULL;
     g_autoptr(Repeat) warmed =

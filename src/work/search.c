@@ -90,6 +90,7 @@ bool capacity_advance(Capacity *search, CapacityResult result)
 }
 
 #define MAX_FAILED_SHARE 0.01
+#define MIN_BEYOND 10
 
 /* A rate this near to the closed loop's is held back by whatever held that back. */
 #define NEAR_CEILING 0.8
@@ -156,11 +157,22 @@ static unsigned find_limits(const Bounds *bounds, const Repeat *closed_loop, dou
     return (unsigned)has_room << WARNING_FEW_CONNECTIONS;
 }
 
+/* A percentile rests on the few transactions beyond it, so a short step must hold enough. */
+static uint64_t length_ns(const Plan *plan, CapacityStep step)
+{
+    const Bounds *bounds = &plan->bounds;
+    double needed = step.is_full ? (double)INFINITY : 0;
+    for (const Bound *bound = bounds->items; bound < bounds->items + bounds->count; bound++)
+        if (bound->is_upper && bound->metric < LATENCY_MAX)
+            needed = fmax(needed, MIN_BEYOND / (1 - latency_percents[bound->metric] / 100));
+    return (uint64_t)fmin(fmax(needed / step.rate * NS_PER_S, (double)plan_step_ns(plan)),
+                          (double)plan->options.rules.time_ns);
+}
+
 Repeat *search_run(const Plan *plan, Repeat *closed_loop, SearchMeasure measure, void *data,
                    GError **error)
 {
     const Bounds *bounds = &plan->bounds;
-    uint64_t time_ns = plan->options.rules.time_ns;
     g_autoptr(Repeat) first = closed_loop;
     g_autoptr(Repeat) last = NULL;
     g_autoptr(json_t) steps = json_array();
@@ -169,7 +181,7 @@ Repeat *search_run(const Plan *plan, Repeat *closed_loop, SearchMeasure measure,
     for (bool more = capacity_advance(&search, record_step(steps, bounds, 0, first)); more;) {
         CapacityStep next = search.next;
         g_clear_pointer(&last, repeat_free);
-        if (!(last = measure(data, next.rate, next.is_full ? time_ns : plan_step_ns(plan), error)))
+        if (!(last = measure(data, next.rate, length_ns(plan, next), error)))
             return NULL;
         idle_ms = isnan(idle_ms) ? last->service.ms[LATENCY_P50] : idle_ms;
         more = capacity_advance(&search, record_step(steps, bounds, next.rate, last));

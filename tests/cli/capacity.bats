@@ -43,6 +43,11 @@ setup() {
     assert_json '.cells[0] | .value == 0 and (.repeats[0].steps | length == 2 and .[1].broke == "p99<1ms")'
 }
 
+@test "a short step lasts until it holds enough transactions for its percentile" {
+    run -1 --separate-stderr loadline run "${plan[@]}" --time 1.5 --rate max --require 'p99<1ms' --format json
+    assert_json '[.cells[0].repeats[0].steps[].seconds] == [1, 1.5]'
+}
+
 @test "a search needs a latency to stay under, a time, and a scenario without think times" {
     run loadline run "${plan[@]}" --rate max --require 'tps>5'
     assert_status 2

@@ -53,6 +53,13 @@ judge() { run --separate-stderr loadline check a b --metric tps --tolerance 90% 
     assert_json '.rows[0].warnings | index("unequal_reload") != null'
 }
 
+@test "each step of a search for a rate finds the planned rows" {
+    printf '%s\n' '\table log' 'CREATE TABLE log (n INTEGER);' '\load 1' '\column n 0' '\endload' '\transaction add' \
+        'INSERT INTO log SELECT 1 FROM pg_sleep(0.005);' >log.sql
+    measure log.sql "$PGSQL_URL" --prepare --threads 1 --time 0.2 --warmup 0 --repeat 1 --rate max --require 'p50<5s'
+    assert_json ".cells[0].repeats[0] | (.steps | length > 2) and 1 + .transactions + .late == $(sql pgsql 'SELECT count(*) FROM log')"
+}
+
 @test "only the table that has moved by over 5% is loaded again" {
     on pgsql update_non_index --table-size 1000 --repeat 2 --prepare
     refute_output 'putting the data'
