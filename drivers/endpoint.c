@@ -118,6 +118,7 @@ static bool parse_parts(Endpoint *endpoint, char *url, GError **error)
         /* An empty one is given too, and keeps password files out of it. */
         if (password && !*password)
             endpoint->password = g_strdup("");
+        endpoint->has_password_in_url = password != NULL;
     }
     return parse_hosts(endpoint, hosts, error) && decode(database, &endpoint->database, error) &&
            parse_options(endpoint, query, error);

@@ -14,6 +14,7 @@ struct Endpoint {
     char *scheme;
     char *user; /* this and the next three are NULL when not given */
     char *password;
+    bool has_password_in_url; /* and not from a file or the environment */
     char *database;
     char *socket;
     EndpointHost *hosts; /* at least one, also with a socket */

@@ -334,7 +334,11 @@ static Repeat *collect_repeat(Coordinator *coordinator, const Order *order, GErr
 Coordinator *coordinator_new(const Plan *plan, const Endpoint *endpoint, GError **error)
 {
     if (ranks_size() > 1) {
-        g_autofree char *url = endpoint_url(endpoint, true);
+        /* MPI does not encrypt. A password in the URL has gone to each rank as its argument
+         * already, and each rank looks for any other by itself. */
+        Endpoint told = *endpoint;
+        told.password = endpoint->has_password_in_url ? endpoint->password : NULL;
+        g_autofree char *url = endpoint_url(&told, true);
         g_autoptr(json_t) json = plan_to_json(plan);
         json_object_set_new(json, "only_data", json_boolean(plan->only_data));
         json_object_set_new(json, "url", json_text(url));

@@ -54,6 +54,15 @@ ranks() { mpirun -n "$1" loadline-mpi "${@:2}" </dev/null; }
     assert_equal "$(sql mysql 'SELECT count(*), count(DISTINCT client, k) FROM drawn')" $'200\t100'
 }
 
+@test "a password that is not in the URL is not sent to the other ranks" {
+    plan=(loadline-mpi run point_select "${MYSQL_URL/:$MYSQL_PASSWORD/}" --table-size 500 --threads 2 --events 2 --repeat 1)
+    knowing=(-n 1 env "MYSQL_PWD=$MYSQL_PASSWORD" "${plan[@]}")
+    run -3 mpirun "${knowing[@]}" : -n 1 "${plan[@]}" </dev/null
+    assert_output 'rank 1: '
+    assert_output 'check the user and the password'
+    run -0 mpirun "${knowing[@]}" : "${knowing[@]}" </dev/null
+}
+
 @test "--replace reaches every rank" {
     sql mysql 'CREATE DATABASE other; CREATE TABLE other.sbtest2 (note TEXT)'
     run ranks 2 run point_select "${MYSQL_URL%/*}/other" --tables 2 --table-size 10 --replace --threads 2 --events 2 --repeat 1
