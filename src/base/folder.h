@@ -14,7 +14,7 @@ typedef struct {
     GPid remover;
 } Folder;
 
-/* Under $TMPDIR. With `never_root`, root's folder belongs to the user nobody. */
+/* Under $TMPDIR, or else /var/tmp. With `never_root`, root's folder belongs to the user nobody. */
 Folder *folder_new(bool never_root, GError **error);
 Folder *folder_new_in(const char *parent, GError **error);
 void folder_free(Folder *folder);

@@ -158,3 +158,10 @@ END
     assert_output 'I am first, and was given requirepass ***'
     nothing_is_left
 }
+
+@test "without TMPDIR the data is not kept in /tmp, which may be memory" {
+    # shellcheck disable=SC2016 # the hook expands its own variables
+    run -0 env -u TMPDIR loadline run get sandbox:redis --table-size 10 --threads 1 --events 1 --repeat 1 \
+        --before-repeat 'for child in $(cat /proc/$PPID/task/*/children); do readlink /proc/$child/cwd; done >places || true'
+    grep -q '^/var/tmp/loadline-' places
+}
