@@ -4,6 +4,7 @@
 #define MIN_RISE 1.03        /* a smaller one cannot be what a queue grew from */
 #define MIN_SYNCS_PER_S 10.0 /* fewer are a background task's */
 #define MAX_PING_CPU_US 200.0
+#define MAX_CPU_US_PER_READ_BYTE (50.0 / 16384)
 #define ROUNDED_WAIT_US 1000.0 /* MariaDB rounds each wait for a row down to milliseconds */
 
 const PartInfo part_table[PARTS] = {
@@ -19,6 +20,7 @@ const PartInfo part_table[PARTS] = {
 enum {
     IN_SERVER = PARTS,
     DISK_READS,
+    READ_BYTES,
     ROW_LOCKS,
     ROW_LOCK_WAITS,
     BACKLOG,
@@ -48,6 +50,7 @@ static const struct {
     [PART_CPU_WAIT] = {"server_cpu_wait_s", 1e6},
     [IN_SERVER] = {"wait.in_server_us", 1},
     [DISK_READS] = {"host.disk_read_wait_us", 1},
+    [READ_BYTES] = {"server_read_bytes", 1},
     [ROW_LOCKS] = {"status.Innodb_row_lock_time", 1000},
     [ROW_LOCK_WAITS] = {"status.Innodb_row_lock_waits", 1},
     [PINGS] = {"round_trip_us"},
@@ -161,6 +164,7 @@ static Times times_of(const Repeat *repeat, const double *in, bool knows_cpu)
         .taken = fmin(in[TAKEN], MAX_SHARE),
         .saturation = in[SATURATION],
         .other_clients = in[OTHER_CLIENTS],
+        .read_bytes = in[READ_BYTES],
     };
     double cpu = in[PART_USER] + in[PART_SYSTEM];
     /* Locks come first, as the CPU time also holds the work of whoever has them meanwhile. */
@@ -201,6 +205,7 @@ void account_add_times(Times *sum, const Times *times, double weight)
     sum->taken += weight * times->taken;
     sum->saturation += weight * times->saturation;
     sum->other_clients += weight * times->other_clients;
+    sum->read_bytes += weight * times->read_bytes;
 }
 
 double account_latency_us(const Times *times)
@@ -257,6 +262,23 @@ static void charge_cpu_wait(Times *before, Times *after)
     charge(after, PART_CPU_WAIT, most > 0 ? fmin(more - foreign, most) : 0, growths);
 }
 
+static double cpu_us(const Times *times)
+{
+    return times->us[PART_USER] + times->us[PART_SYSTEM];
+}
+
+/* On a fast disk, asking for a page, checking it and making room for it take longer than the disk
+ * does. So CPU time that came with more reads belongs to them, and with it the queue for that time.
+ * `growth_us` is without that queue. */
+static void charge_reading(const Times *before, Times *after, double growth_us)
+{
+    double most_us = (after->read_bytes - before->read_bytes) * MAX_CPU_US_PER_READ_BYTE;
+    for (Part part = PART_USER; growth_us > 0 && part <= PART_SYSTEM; part++)
+        charge(after, part,
+               fmax(after->us[part] - before->us[part], 0) * fmin(most_us / growth_us, 1),
+               (const double[PARTS]){[PART_READS] = 1});
+}
+
 /* Whoever holds a lock holds it for longer when everything else is slower. */
 static void charge_holders(const Times *before, Times *after, Part queue)
 {
@@ -311,7 +333,9 @@ Account account_of(GPtrArray *const repeats[SIDES], GArray *each[SIDES])
         g_array_unref(inputs[side]);
     }
     Times *before = &account.sides[REFERENCE], *after = &account.sides[CANDIDATE];
+    double cpu_growth_us = cpu_us(after) - cpu_us(before);
     charge_cpu_wait(before, after);
+    charge_reading(before, after, cpu_growth_us);
     charge_holders(before, after, PART_LOCKS);
     charge_holders(before, after, PART_OTHER_WAITS);
     charge_backlog(before, after);

@@ -32,6 +32,7 @@ typedef struct {
     double taken;      /* the share of the server's CPUs that others took */
     double saturation; /* the share of the time for which it had no CPU to spare */
     double other_clients;
+    double read_bytes; /* from disk, by the server, for each transaction */
 } Times;
 
 typedef struct {
