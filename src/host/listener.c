@@ -94,12 +94,12 @@ static bool search(const Proc *proc, const ProcessQuery *query, const GArray *al
         counts[holding]++;
     }
     Holding best = counts[HOLDS_SURELY] ? HOLDS_SURELY : HOLDS_LIKELY;
-    *found = counts[best] == 1 ? holders[best] : NULL;
+    *found = counts[best] == 1 || query->peer ? holders[best] : NULL;
     return true;
 }
 
-/* The search is skipped while the process that it last found lives. That process need not have
- * accepted another connection, so a query with a peer always searches. */
+/* The search is skipped while the process that it last found lives. Not so with a peer, which tells
+ * apart servers that have one port on several addresses. */
 bool listener_find(const Proc *proc, const ProcessQuery *query, const GArray *all, long *pid,
                    GError **error)
 {
@@ -114,7 +114,7 @@ bool listener_find(const Proc *proc, const ProcessQuery *query, const GArray *al
             found = process;
     if (!found && !query->pid && !search(proc, query, all, &found, error))
         return false;
-    if (found && !query->pid)
+    if (found && !query->pid && !query->peer)
         g_hash_table_insert(known, g_steal_pointer(&key), g_memdup2(found, sizeof *found));
     *pid = found ? found->pid : 0;
     return true;

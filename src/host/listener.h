@@ -13,6 +13,7 @@ typedef struct {
     unsigned peer;      /* if not 0, it must have accepted a connection from this port */
 } ProcessQuery;
 
-/* `all` holds the ProcessStat of every process there. Sets `pid` to 0 unless exactly one fits. */
+/* `all` holds the ProcessStat of every process there. Sets `pid` to 0 unless exactly one fits. With
+ * a peer, it is any one that fits. */
 bool listener_find(const Proc *proc, const ProcessQuery *query, const GArray *all, long *pid,
                    GError **error);

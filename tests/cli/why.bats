@@ -32,6 +32,32 @@ counters='(.cells[0].repeats[0].counters | from_entries)'
     assert_between "$(jq "$own_cpu_s / ($counters | .[\"status.used_cpu_sys\"] + .[\"status.used_cpu_user\"])" <<<"$output")" 0.9 1.05
 }
 
+@test "of two servers on one port, neither gets the other's CPU time" {
+    local port=$MYSQL_PORT host pids=()
+    for host in 127.0.0.2 127.0.0.3; do
+        timeout 60 redis-server --bind $host --port "$port" --save '' >/dev/null 3>&- &
+        pids+=($!)
+        wait_until redis-cli -h $host -p "$port" PING
+    done
+    measure get "a=redis://127.0.0.2:$port" "b=redis://127.0.0.3:$port" --prepare "${once[@]}" --events 50
+    kill "${pids[@]}"
+    for host in a b; do
+        run -0 --separate-stderr loadline show $host --format json
+        assert_json '.hosts.server.kernel != null and any(.notes[]; test("CPU time is unknown"))'
+    done
+}
+
+@test "a user who cannot see which of two servers has the port still learns the host" {
+    ((EUID == 0)) || skip 'only root can become another user'
+    local home
+    home=$(mktemp -d /tmp/loadline-user.XXXXXX)
+    chown nobody "$home" && cp "$(command -v loadline)" "$home"
+    run --separate-stderr env -C "$home" HOME="$home" LOADLINE_STORE=own.db setpriv --reuid nobody \
+        ./loadline run get "$REDIS_URL" --prepare "${once[@]}" --events 50 --format json
+    rm -r "$home"
+    assert_json ".hosts.server.kernel == \"$(uname -r)\""
+}
+
 @test "PostgreSQL backends that have exited count, and what left with them is unknown" {
     echo 'SELECT count(*) FROM generate_series(1, 200000);' >burn.sql
     measure burn.sql "$PGSQL_URL" --threads 1 --warmup 0 --repeat 1 --events 10
