@@ -51,7 +51,8 @@ static bool column_json(sqlite3_stmt *row, int column, json_t **json)
     return ok;
 }
 
-static const char *const signs_of_trouble[] = {"busy_share", "pool_requests", "pool_misses", NULL};
+static const char *const signs_of_trouble[] = {"busy_share",   "pool_requests", "pool_misses",
+                                               "client_cpu_s", METRIC_UNBROKEN, NULL};
 
 /* Columns are found by name, as a store may be older or newer than the table of metrics. */
 static GArray *find_columns(sqlite3_stmt *row)

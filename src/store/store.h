@@ -45,7 +45,7 @@ typedef enum {
     STORE_VALUES = 1 << 0,      /* cells, and their repeats' values, counts and latencies */
     STORE_USAGE = 1 << 1,       /* the counters that have a row in model/metrics.h */
     STORE_COUNTERS = 1 << 2,    /* all other counters */
-    STORE_TROUBLES = 1 << 3,    /* outages, errors, and signs of a busy host or a cold pool */
+    STORE_TROUBLES = 1 << 3,    /* outages, errors, and the counters that can void a pass */
     STORE_PACED_KINDS = 1 << 4, /* each kind of transaction's figures, in cells with a rate */
     STORE_KINDS = 1 << 5,       /* and in all cells */
     STORE_NEWEST = 1 << 6,      /* everything, of the newest STORE_NEWEST_RUNS runs */

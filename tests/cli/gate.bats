@@ -313,3 +313,14 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
     run --separate-stderr loadline compare 1 2 3 --format json
     assert_json '[.comparisons[] | [.differences[].name]] == [[], ["build of module xfs"]]'
 }
+
+@test "history voids the passes that check voids" {
+    night reference 6.1 1000~1
+    nights 6.1 1001 1002
+    in_store "UPDATE repeats SET unbroken_tps = value * iif(cell_id = 2, 0.8, 1), client_cpu_s = iif(cell_id = 3, 1, 2),
+        transactions = 1000, mean_ms = 2; UPDATE runs SET versions = json_object('loadline', iif(id = 3, '9', '8'))"
+    verdict 3 2 '.rows[0].warnings == ["rested"]'
+    verdict 3 3 '.rows[0].warnings == ["faster_client"]'
+    run -0 loadline history nightly --reference reference --format json
+    assert_json '[.runs[].verdict] == ["invalid", "invalid"]'
+}
