@@ -108,6 +108,15 @@ static Comparison *judge(const Experiment *experiment, const Side *reference, gu
     return gate_judge(reference, candidate, study->criteria, error);
 }
 
+/* A latency that has risen far comes with less work, which rules out a pass. More repeats can still
+ * make that a fail. */
+static Verdict standing_of(const Comparison *comparison)
+{
+    bool did_less = (comparison->flaws & (FLAWS_VOIDING | FLAWS_UNDONE)) == 1U << FLAW_LESS_WORK;
+    return did_less && comparison->verdict == VERDICT_INVALID ? comparison->by_numbers
+                                                              : comparison->verdict;
+}
+
 static bool add_candidate(const Experiment *experiment, const Side *reference, guint nth,
                           Undecided *undecided, GError **error)
 {
@@ -121,8 +130,8 @@ static bool add_candidate(const Experiment *experiment, const Side *reference, g
             const Row *row = section->rows->pdata[i];
             if (!row->judged)
                 continue;
-            bool wanted = repeats_is_undecided(&section->judgement, judged++, comparison->verdict,
-                                               &comparison->rule);
+            bool wanted = repeats_is_undecided(&section->judgement, judged++,
+                                               standing_of(comparison), &comparison->rule);
             if (match_family(row->cells[CANDIDATE]) == FAMILY_DATABASE)
                 add_cell(undecided, row, wanted, experiment->repeat_s);
         }

@@ -159,6 +159,18 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
     assert_equal "$output" "$live"
 }
 
+@test "a latency that rose far, but not in every repeat, is measured until it fails" {
+    start_server pgsql
+    sql pgsql 'CREATE TABLE nap AS SELECT 0.01 AS seconds'
+    echo 'SELECT pg_sleep(seconds) FROM nap;' >nap.sql
+    # shellcheck disable=SC2016 # the hook's own variables
+    printf '%s\n' 'case $LOADLINE_LABEL$LOADLINE_REPEAT in a* | b1) s=0.01 ;; *) s=0.06 ;; esac' \
+        "psql -Xq '$PGSQL_URL' -c \"UPDATE nap SET seconds = \$s\"" >hook
+    run -0 --separate-stderr loadline run nap.sql "a=$PGSQL_URL" "b=$PGSQL_URL" --threads 1 --time 300ms --warmup 0 \
+        --turn off --metric min --budget 1m --before-repeat 'sh hook' --format json
+    assert_json '.comparisons[0] | .verdict == "fail" and .rows[0].sides[1].repeats > 3'
+}
+
 @test "a side that fails during the repeats that a budget adds is incomplete" {
     write_scenario
     start_server redis
