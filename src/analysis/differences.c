@@ -418,3 +418,21 @@ char *mixed_describe(const GPtrArray *runs, MixedFacts facts)
     }
     return NULL;
 }
+
+char *mixed_versions(const GPtrArray *runs, const GPtrArray *others)
+{
+    const char *first = NULL;
+    for (guint i = 0; i < runs->len + others->len; i++) {
+        const Run *run = i < runs->len ? runs->pdata[i] : others->pdata[i - runs->len];
+        const char *version = json_get_text(run->versions, "loadline");
+        if (!version || g_str_equal(run->origin, "import"))
+            continue;
+        if (first && !g_str_equal(first, version))
+            return g_strdup_printf(
+                "The runs were measured by loadline %s and %s. A faster client raises tps and can "
+                "hide a slower server, so measure the reference again with this version.",
+                first, version);
+        first = version;
+    }
+    return NULL;
+}

@@ -213,6 +213,9 @@ static void say_incomplete(GPtrArray *lines, const RunSet *set)
 static void say_if_mixed(const Findings *findings)
 {
     RunSet *const *sets = findings->comparison->sets;
+    char *versions = mixed_versions(sets[REFERENCE]->runs, sets[CANDIDATE]->runs);
+    if (versions)
+        g_ptr_array_add(findings->warnings, versions);
     for (int side = 0; side < SIDES; side++) {
         g_autofree char *mixed = mixed_describe(sets[side]->runs, MIXED_ANY);
         if (mixed)

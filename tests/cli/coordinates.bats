@@ -136,3 +136,12 @@ as_measured() { edit_runs "origin = 'run'"; }
         assert_output "runs 2 and 4 differ in maxmemory-policy ('v2' and 'v4')"
     done
 }
+
+@test "a comparison warns of runs that another version measured" {
+    fill-nights loadline.db 1
+    run -0 loadline compare reference nightly
+    refute_output 'measured by loadline'
+    edit_runs "versions = '{\"loadline\": \"0.0.9\"}' WHERE id = 2"
+    run -0 loadline check reference nightly --tolerance 50%
+    assert_output 'and 0.0.9. A faster client'
+}
