@@ -15,7 +15,8 @@ static const char script[] =
 
 static const char left_out[] =
     /* Commands, names, and what other facts tell. */
-    "^kernel\\.(core_pattern|poweroff_cmd|modprobe|hotplug|(host|domain)name|osrelease|version)$"
+    "^kernel\\.(core_pattern|poweroff_cmd|modprobe|hotplug|(host|domain)name|osrelease|version)$|"
+    "fips_version"
     /* Of things that come and go: devices and modules. */
     "|^dev\\.(cdrom|parport)|sched_domain|\\.nf_log\\."
     "|available|tcp_allowed_congestion|^sunrpc\\.transports"
@@ -25,8 +26,9 @@ static const char left_out[] =
     "|^kernel\\.hung_task_(detect_count|warnings)|nf_conntrack_count$|drop_caches$";
 
 /* The kernel works out their defaults from the memory that it finds free. */
-static const char sized_by_memory[] = "^user\\.max_|max_user_(watches|marks)$|(file|threads)-max$|_"
-                                      "kbytes$|\\.(tcp|udp|sctp)_[rw]?mem$";
+static const char sized_by_memory[] =
+    "^user\\.max_|inet_peer_threshold|max_user_(watches|marks)$|(file|threads)-max$|_"
+    "kbytes$|\\.(tcp|udp|sctp)_[rw]?mem$";
 
 char *sysctls_swap_separators(char *name)
 {
