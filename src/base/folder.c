@@ -51,6 +51,8 @@ Folder *folder_new(bool never_root, GError **error)
     /* /tmp is often kept in memory, where a small pool would cost no reads from a disk. */
     const char *parent = g_getenv("TMPDIR");
     g_autoptr(Folder) folder = folder_new_in(parent && *parent ? parent : "/var/tmp", error);
+    if (!folder)
+        g_prefix_error(error, "set TMPDIR to a folder for the sandbox: ");
     if (!folder || (never_root && folder->owner == 0 && !give_to_nobody(folder, error)))
         return NULL;
     return g_steal_pointer(&folder);
