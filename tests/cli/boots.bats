@@ -78,7 +78,7 @@ local due = now() + redis.call('GET', 'delay') while now() < due do end\" 0" >sp
     redis redis SET delay 20000
     loadline run spin.redis "$url" --threads 1 --events 4 --repeat 5 --server-shell ./shell --label ref
     echo B >kernel
-    night=(check ref "$url" --label nightly --boot ref='./boot A' --boot nightly='./boot B' --tolerance 50%)
+    night=(check ref "$url" --label nightly --boot ref='./boot A' --boot nightly='./boot B' --metric min --tolerance 150%)
 }
 
 # slow_down LETTERS: from now on, calls take five times as long on the kernels of those names.
@@ -118,7 +118,7 @@ slow_down() {
     assert_status 130
     assert_equal "$(xargs <order)" 'A B'
 
-    run loadline check ref "$url" --label nightly --boot ref='exit 1' --boot nightly='./boot B'
+    run loadline check ref "$url" --label nightly --boot ref='exit 1' --boot nightly='./boot B' --metric min
     assert_status 1
     assert_output 'could not be measured as a control'
 

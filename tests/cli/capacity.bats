@@ -6,8 +6,8 @@ setup_file() { start_server pgsql; }
 
 setup() {
     common_setup
-    echo 'SELECT pg_sleep(0.02);' >slow.sql
-    plan=(slow.sql "$PGSQL_URL" --threads 4 --time 400ms --warmup 0 --repeat 1 --arrivals even)
+    echo 'SELECT pg_sleep(0.04);' >slow.sql
+    plan=(slow.sql "$PGSQL_URL" --threads 8 --time 400ms --warmup 0 --repeat 1 --arrivals even)
 }
 
 @test "the search finds a rate that the server holds, and keeps every step" {

@@ -124,7 +124,7 @@ kill_one_connection() {
     sql pgsql "ALTER SYSTEM SET deadlock_timeout = '5ms'"
     sql pgsql 'SELECT pg_reload_conf(), pg_stat_statements_reset()'
     before=$(mysql_status mysql Com_commit)
-    measure oltp_read_write "$MYSQL_URL" "${once[@]}" --threads 64 --events 640
+    measure oltp_read_write "$MYSQL_URL" "${once[@]}" --threads 64 --events 640 --max-tries 0
     assert_json ".cells[0] | .errors > 0 and .transactions == 640 and .transactions == $(mysql_status mysql Com_commit) - $before"
 
     measure oltp_read_write "$PGSQL_URL" "${once[@]}" --threads 64 --events 320

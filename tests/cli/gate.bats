@@ -173,7 +173,7 @@ busy() {
         '\transaction rare weight 3' 'BRPOPLPUSH gate gate 0.3' >mix.redis
     start_server redis
     redis redis RPUSH gate open
-    loadline run mix.redis "$REDIS_URL" --label reference --threads 32 --rate 1500 --time 0.9 --warmup 0 --repeat 4
+    loadline run mix.redis "$REDIS_URL" --label reference --threads 32 --rate 1500 --time 0.9 --warmup 0 --repeat 6
     redis redis DEL gate
     loadline run --like reference "$REDIS_URL" --label nightly
     verdict 1 latest '[.rows[] | [.kind, .metric]] == [[null, "p95"], ["common", "p50"], ["rare", "p50"]]
@@ -187,7 +187,7 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
 @test "check starts a sandbox's reference again as a control, and history keeps the verdict" {
     loadline run "${quick[@]}" reference=sandbox:redis
     run -1 --separate-stderr loadline check reference 'sandbox:redis?syscall-tax=6' --label nightly \
-        --metric min --format json
+        --metric min --repeat 12 --format json
     assert_json '.comparisons[0] | .basis == "control" and .paired and [.sides[].runs] == [[2], [3]]
         and .since == 3 and .drift.reference.runs == [1] and [.differences[].name] == ["emulated patch"]'
     live=$output
@@ -268,7 +268,7 @@ quick=(point_select --table-size 100 --threads 1 --events 300 --repeat 5)
 
 @test "check refuses before it measures what could share no cell with the reference" {
     loadline run point_select sandbox:redis --label capacity --table-size 100 --threads 1 --time 50ms \
-        --warmup 0 --repeat 1 --rate max --require 'p99<2s'
+        --warmup 0 --repeat 1 --rate max --require 'p99<2s' || (($? == 1)) # only its plan matters
     run -2 loadline check capacity sandbox:redis --require 'p99<5s'
     assert_output "meet 'p99<2000ms'"
     run -2 loadline check capacity sandbox:redis --threads 2

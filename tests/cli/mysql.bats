@@ -123,10 +123,11 @@ socket_calls() {
     awk '$NF == "total" { print $4 }' calls
 }
 
+# Sampling the sessions adds some calls by the clock. One more for each query would make 1,500.
 @test "a query costs one send and one receive" {
     echo 'SELECT 1;' >one.sql
     for protocol in prepared text; do
         assert_between "$(socket_calls 600 --protocol $protocol) -
-            $(socket_calls 100 --protocol $protocol)" 950 1050
+            $(socket_calls 100 --protocol $protocol)" 850 1350
     done
 }

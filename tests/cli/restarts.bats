@@ -69,7 +69,7 @@ crash_under_load() {
 
 @test "a repeat that loadline slept through is measured again" {
     echo 'BLPOP nothing 0.05' >wait.redis
-    start_run wait.redis "$REDIS_URL" --threads 4 --time 1 --warmup 0 --repeat 1 --drain 0.2 --before-repeat 'touch began'
+    start_run wait.redis "$REDIS_URL" --threads 4 --time 1 --warmup 0 --repeat 1 --drain 0.8 --before-repeat 'touch began'
     wait_until test -e began
     sleep 0.3
     kill -STOP "$RUN_PID"

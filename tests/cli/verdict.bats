@@ -140,7 +140,7 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
 @test "a budget stops as soon as it knows" {
     write_scenario
     start_server redis
-    run -0 --separate-stderr loadline run naps.redis "a=$REDIS_URL" "b=$REDIS_URL" --threads 4 --time 100ms \
+    run -0 --separate-stderr loadline run naps.redis "a=$REDIS_URL" "b=$REDIS_URL" --threads 4 --time 400ms \
         --warmup 0 --metric min --tolerance 10000% --budget 10m --format json
     assert_json '.comparisons[0] | .verdict == "pass" and .budget.looks > 5 and .budget.used_s < 60'
 }
@@ -150,7 +150,7 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
     write_scenario
     start_server redis
     criteria=(--metric 'tps,p50,p90' --tolerance 0 --format json)
-    run -0 --separate-stderr loadline run naps.redis "a=$REDIS_URL" "b=$REDIS_URL" --threads 2 --time 100ms \
+    run -0 --separate-stderr loadline run naps.redis "a=$REDIS_URL" "b=$REDIS_URL" --threads 2 --time 250ms \
         --warmup 0 --budget 4s "${criteria[@]}"
     assert_json '.comparisons[0] | .verdict != "pass" and (.rows[0].sides | .[0].repeats == .[1].repeats)'
     assert_json '.comparisons[0] | .budget.seconds == 4 and (.rows[0].sides[0].repeats > 3 or .budget.used_s > 3)'
@@ -175,9 +175,9 @@ in_xml() { xmllint --xpath "$1" - <<<"$output"; }
     write_scenario
     start_server redis
     # shellcheck disable=SC2016 # the hook's shell expands it
-    run -3 loadline run naps.redis "a=$REDIS_URL" "b=$REDIS_URL" --threads 2 --time 100ms --warmup 0 \
-        --repeat 2 --metric 'tps,p50,p90' --tolerance 0 --budget 1m \
-        --before-repeat 'b=[ "$LOADLINE_REPEAT" -le 2 ]'
+    run -3 loadline run naps.redis "a=$REDIS_URL" "b=$REDIS_URL" --threads 2 --time 300ms --warmup 0 \
+        --repeat 4 --metric 'tps,p50,p90' --tolerance 0 --budget 1m \
+        --before-repeat 'b=[ "$LOADLINE_REPEAT" -le 4 ]'
     run -3 loadline check a latest --metric min --tolerance 10000%
     assert_output 'Run 2 is incomplete'
 }
