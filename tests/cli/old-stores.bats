@@ -41,6 +41,10 @@ opens_whole() {
     opens_whole 0.2.0
 }
 
+@test "so does a store of release 0.3.0" {
+    opens_whole 0.3.0
+}
+
 @test "--like draws the values that release 0.2.0 drew" {
     start_server redis
     sqlite3 loadline.db <"$fixtures/store-0.2.0.sql"
