@@ -8,7 +8,7 @@
 #include <float.h>
 
 /* A double brings back this many digits. A longer number is kept as text. */
-enum { EXACT_DIGITS = 15, INTEGER_DIGITS = 18, MOST_LISTS = 16 };
+enum { EXACT_DIGITS = 15, MOST_LISTS = 16 };
 
 typedef struct {
     Query *query;
@@ -232,12 +232,21 @@ static void read_number(Lexer *lexer)
         return;
     }
     lexer->at = at;
+    /* MySQL's way to say that a LIMIT has no end. As a value it would be a text, which is refused.
+     */
+    static const char no_limit[] = "18446744073709551615";
+    if ((size_t)(at - start) == strlen(no_limit) &&
+        memcmp(start, no_limit, strlen(no_limit)) == 0) {
+        emit(lexer, 'w', start, strlen(no_limit));
+        return;
+    }
     /* A decimal such as 2.0 may come back as 2, and make PostgreSQL divide whole numbers. */
     char next = at[strspn(at, " ")];
     bool needs_type = !lexer->is_mysql && at > whole_end &&
                       (lexer->last == '/' || lexer->last == '*' || next == '/' || next == '*');
-    bool is_exact = at - whole <= (at == whole_end ? INTEGER_DIGITS : EXACT_DIGITS + 1) &&
-                    (at == whole_end || fabs(g_ascii_strtod(start, NULL)) <= DBL_MAX);
+    bool is_exact = at == whole_end ? g_ascii_strtoull(whole, NULL, 10) <= INT64_MAX
+                                    : at - whole <= EXACT_DIGITS + 1 &&
+                                          fabs(g_ascii_strtod(start, NULL)) <= DBL_MAX;
     add_value(lexer, needs_type ? "\1::numeric" : "\1", span_between(start, at), !is_exact);
 }
 

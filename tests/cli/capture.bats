@@ -238,6 +238,14 @@ END
     assert_equal "$(sql mysql 'SELECT count(*) FROM visits')" 1
 }
 
+@test "the largest limits and offsets stay numbers" {
+    log_mysql sql mysql 'SELECT id FROM sbtest1 LIMIT 1 OFFSET 9223372036854775807;
+        SELECT id FROM sbtest1 LIMIT 18446744073709551615 OFFSET 1990; SELECT k FROM sbtest1 LIMIT 1995, 18446744073709551615'
+    loadline capture general.log --output shop.sql
+    run -0 --separate-stderr replay shop.sql "$MYSQL_URL" 60 --format json
+    assert_json '.cells[0] | .transactions == 60 and .errors == 0 and .misses > 0 and .hits > 0'
+}
+
 @test "a value reaches only its private file, which a stored run needs" {
     sql pgsql 'CREATE TABLE people (name text)'
     echo "SELECT /* Zebra77 */ * FROM people WHERE name IN ('Zebra77') LIMIT 4242;" >people.sql
