@@ -21,6 +21,8 @@ struct Store {
     int64_t version;          /* which is older than the newest only for a reader */
     GPtrArray *counter_names; /* those read so far, interned; the first has id 1 */
     GHashTable *counter_ids;  /* the reverse */
+    json_t *settings;         /* those last written, as a run is saved many times */
+    char *settings_digest;
 };
 
 /* Runs statements that take no values. */

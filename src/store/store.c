@@ -204,6 +204,8 @@ void store_close(Store *store)
     g_hash_table_unref(store->statements);
     g_ptr_array_unref(store->counter_names);
     g_hash_table_unref(store->counter_ids);
+    json_decref(store->settings);
+    g_free(store->settings_digest);
     sqlite3_close(store->db);
     g_free(store->path);
     g_free(store);

@@ -16,14 +16,24 @@ static bool finish_insert(Store *store, sqlite3_stmt *insert, int64_t *id, GErro
     return true;
 }
 
+static const char *digest_of(Store *store, const json_t *settings)
+{
+    if (json_equal(settings, store->settings))
+        return store->settings_digest;
+    g_autofree char *text = json_dumps(settings, JSON_COMPACT | JSON_SORT_KEYS);
+    json_decref(store->settings);
+    g_free(store->settings_digest);
+    store->settings = json_deep_copy(settings);
+    return store->settings_digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
 /* The hundreds of settings of a server and its host seldom change from night to night, so runs
  * share them. *id stays 0 if there are none. */
 static bool find_or_add_settings(Store *store, json_t *settings, int64_t *id, GError **error)
 {
     if (json_object_size(settings) == 0)
         return true;
-    g_autofree char *text = json_dumps(settings, JSON_COMPACT | JSON_SORT_KEYS);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    const char *digest = digest_of(store, settings);
     sqlite3_stmt *find =
         store_query(store, error, "SELECT id FROM settings WHERE digest = ?", "t", digest);
     if (!store_finish(store, find, id, error) || *id)
