@@ -3,25 +3,65 @@
 #include "base/process.h"
 #include "base/strv.h"
 #include "host/kernel_build.h"
+#include "host/proc.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #define CPU "/sys/devices/system/cpu/"
-#define VULNERABILITIES CPU "vulnerabilities/"
+#define NOTES "/sys/kernel/notes"
+#define MODULES "/sys/module"
 #define MODULE_ID "/notes/.note.gnu.build-id"
+#define FILES                                                                                      \
+    "/proc/sys/kernel/random/boot_id /proc/cmdline /proc/cpuinfo /proc/meminfo " CPU               \
+    "smt/control " CPU                                                                             \
+    "cpu0/cpufreq/scaling_governor /sys/kernel/mm/transparent_hugepage/enabled "                   \
+    "/sys/devices/system/clocksource/clocksource0/current_clocksource /sys/hypervisor/type "       \
+    "/sys/class/dmi/id/sys_vendor /sys/kernel/livepatch/*/enabled " CPU "vulnerabilities/*"
 
 /* Each line comes as SOURCE:TEXT, which is how grep prints several files. */
 static const char facts_script[] =
     "echo \"hostname:$(uname -n)\"; echo \"kernel:$(uname -r)\"; echo \"build:$(uname -v)\"; "
-    "grep -s . /proc/sys/kernel/random/boot_id /proc/cmdline /proc/cpuinfo /proc/meminfo " CPU
-    "smt/control " CPU "cpu0/cpufreq/scaling_governor /sys/kernel/mm/transparent_hugepage/enabled "
-    "/sys/devices/system/clocksource/clocksource0/current_clocksource /sys/hypervisor/type "
-    "/sys/class/dmi/id/sys_vendor; "
-    "echo notes: $(od -An -v -tx1 /sys/kernel/notes 2>/dev/null); "
-    "(cd /sys/module && cksum *" MODULE_ID ") 2>/dev/null; "
-    "(cd /sys/kernel/livepatch && grep -s . /dev/null */enabled) 2>/dev/null; "
-    "(cd " VULNERABILITIES " && grep -s . /dev/null ./*); true";
+    "sh -c 'grep -s . " FILES "'; echo notes: $(od -An -v -tx1 " NOTES " 2>/dev/null); "
+    "(cd " MODULES " && cksum *" MODULE_ID ") 2>/dev/null; true";
+
+/* As cksum prints it: the CRC of the bytes and then of their number. */
+static uint32_t posix_checksum(const char *bytes, size_t length)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0, rest = length; rest > 0; rest >>= i++ < length ? 0 : 8) {
+        sum ^= (uint32_t)(i < length ? (uint8_t)bytes[i] : (uint8_t)rest) << 24;
+        for (int bit = 0; bit < 8; bit++)
+            sum = sum << 1 ^ (sum >> 31 ? 0x04c11db7 : 0);
+    }
+    return ~sum;
+}
+
+/* What that script would print on this host. */
+static char *read_facts_here(void)
+{
+    struct utsname names;
+    uname(&names);
+    g_autofree char *lines = proc_grep_here(".", FILES);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "hostname:%s\nkernel:%s\nbuild:%s\n%snotes:", names.nodename,
+                    names.release, names.version, lines);
+    g_autofree char *notes = NULL;
+    gsize length;
+    g_file_get_contents(NOTES, &notes, &length, NULL);
+    for (gsize i = 0; i < length; i++)
+        g_string_append_printf(text, " %02x", (uint8_t)notes[i]);
+    g_autoptr(GDir) modules = g_dir_open(MODULES, 0, NULL);
+    for (const char *name; modules && (name = g_dir_read_name(modules));) {
+        g_autofree char *path = g_strconcat(MODULES "/", name, MODULE_ID, NULL);
+        g_autofree char *id = NULL;
+        if (g_file_get_contents(path, &id, &length, NULL))
+            g_string_append_printf(text, "\n%u %zu %s" MODULE_ID, posix_checksum(id, length),
+                                   length, name);
+    }
+    return g_string_free(text, FALSE);
+}
 
 /* What finds each fact in the script's output. Of several for one fact, the first to match wins. */
 static const struct {
@@ -103,13 +143,14 @@ static json_t *parse_facts(const char *text)
     for (char **line = lines; *line; line++) {
         cpus += strstr(*line, "/cpuinfo:processor") != NULL;
         g_auto(GStrv) parts = g_strsplit(*line, ":", 2);
-        if (g_str_has_prefix(*line, "./") && parts[1])
-            json_object_set_new(vulnerabilities, parts[0] + 2, json_text(parts[1]));
+        if (**line && parts[1] && strstr(parts[0], "/vulnerabilities/"))
+            json_object_set_new(vulnerabilities, strrchr(parts[0], '/') + 1, json_text(parts[1]));
         if (g_str_has_suffix(*line, MODULE_ID))
             add_module(modules, *line);
-        if (g_str_has_suffix(*line, "/enabled:1"))
-            g_string_append_printf(patches, "%s%.*s", patches->len ? " " : "",
-                                   (int)strcspn(*line, "/"), *line);
+        g_autofree char *patch =
+            g_str_has_suffix(*line, "/enabled:1") ? find("([^/]+)/enabled:1$", *line) : NULL;
+        if (patch)
+            g_string_append_printf(patches, "%s%s", patches->len ? " " : "", patch);
     }
     json_object_set_new(facts, KERNEL_BUILD,
                         describe_build(text, json_get_text(facts, KERNEL_BUILD), patches->str));
@@ -132,7 +173,8 @@ json_t *host_facts(const char *shell, GError **error)
 
 json_t *host_facts_within(const char *shell, uint64_t timeout_ns, GError **error)
 {
-    g_autofree char *text = host_run(shell, facts_script, timeout_ns, error);
+    g_autofree char *text =
+        shell ? host_run(shell, facts_script, timeout_ns, error) : read_facts_here();
     return text ? parse_facts(text) : NULL;
 }
 

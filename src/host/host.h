@@ -1,4 +1,4 @@
-/* Facts about a Linux host, read by one plain sh script, here or through a command such as ssh.
+/* Facts about a Linux host, read directly here, or by one plain sh script through ssh or the like.
  * In each function `shell` is that command as the user typed it, or NULL for this host. */
 #pragma once
 

@@ -14,20 +14,22 @@ static bool judge(const Proc *proc, const char *pid, const char *table, const ch
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(sockets, table, 0, &match))
         return true;
-    g_autofree char *script = g_strdup_printf(
-        "cd /proc/%s 2>/dev/null && { ls -l fd 2>/dev/null; grep -s ^Uid: status; }; true", pid);
-    g_autofree char *files = host_run_sh(proc->shell, script, proc->timeout_ns, error);
-    for (; files && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    g_autofree char *files = proc_open_files(proc, pid, error);
+    g_autofree char *status = !files ? NULL
+                              : strstr(files, "socket:")
+                                  ? g_strdup("")
+                                  : proc_grep(proc, "Uid:", pid, "status", error);
+    for (; status && g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *socket = g_match_info_expand_references(match, "socket:[\\2]", NULL);
         g_autofree char *user = g_match_info_expand_references(match, "Uid:\t\\1", NULL);
-        const char *own = strstr(files, user);
+        const char *own = strstr(status, user);
         bool is_users = own && (g_str_has_suffix(user, "\t") || own[strlen(user)] == '\t');
         if (strstr(files, socket))
             *holding = HOLDS_SURELY;
-        else if (is_users && !strstr(files, "socket:"))
+        else if (is_users)
             *holding = MAX(*holding, HOLDS_LIKELY);
     }
-    return files != NULL;
+    return status != NULL;
 }
 
 /* With a peer, the socket must listen on the address at which that connection arrived. */
@@ -95,27 +97,20 @@ static bool search(const Proc *proc, const ProcessQuery *query, const GArray *al
     }
     Holding best = counts[HOLDS_SURELY] ? HOLDS_SURELY : HOLDS_LIKELY;
     *found = counts[best] == 1 || query->peer ? holders[best] : NULL;
+    if (counts[best] == 1 && query->known)
+        *query->known = *holders[best];
     return true;
 }
 
-/* The search is skipped while the process that it last found lives. Not so with a peer, which tells
- * apart servers that have one port on several addresses. */
 bool listener_find(const Proc *proc, const ProcessQuery *query, const GArray *all, long *pid,
                    GError **error)
 {
-    static GHashTable *known; /* from a host and a query to a ProcessStat */
-    known = known ? known : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *key =
-        g_strdup_printf("%s\n%s\n%u\n%s", proc->shell ? proc->shell : "", query->names, query->port,
-                        query->socket ? query->socket : "");
-    const ProcessStat *last = query->peer ? NULL : g_hash_table_lookup(known, key), *found = NULL;
+    const ProcessStat *found = NULL;
     FOR_EACH_STRUCT (const ProcessStat, process, all)
-        if (query->pid ? process->pid == query->pid : process_is_same(last, process))
+        if (query->pid ? process->pid == query->pid : process_is_same(query->known, process))
             found = process;
     if (!found && !query->pid && !search(proc, query, all, &found, error))
         return false;
-    if (found && !query->pid && !query->peer)
-        g_hash_table_insert(known, g_steal_pointer(&key), g_memdup2(found, sizeof *found));
     *pid = found ? found->pid : 0;
     return true;
 }

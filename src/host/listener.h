@@ -11,6 +11,7 @@ typedef struct {
     unsigned port;
     const char *socket; /* may be NULL */
     unsigned peer;      /* if not 0, it must have accepted a connection from this port */
+    ProcessStat *known; /* may be NULL; a search fills it in, and none is made while that lives */
 } ProcessQuery;
 
 /* `all` holds the ProcessStat of every process there. Sets `pid` to 0 unless exactly one fits. With

@@ -23,7 +23,7 @@ enum {
     STAT_FIELDS,
 };
 
-typedef struct {
+typedef struct ProcessStat {
     long pid;
     char name[16];
     double field[STAT_FIELDS];

@@ -1,7 +1,7 @@
 #include "host/perf.h"
 
 #include "base/clock.h"
-#include "host/processes.h"
+#include "host/host.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,6 +14,13 @@ enum { MIN_HZ = 11, MAX_HZ = 1999, MAX_FRAMES = 64, MAX_SYMBOL_CHARS = 200, MAX_
 
 /* perf falls back on the software clock by itself. It writes to a pipe, to leave no file. */
 #define RECORD "perf record -g -o - "
+
+/* Takes a pid in $root, and lists it and its descendants in $pids. */
+static const char list_family[] =
+    "pids=$root; parents=$root; while [ -n \"$parents\" ]; do next=; "
+    "for p in $(grep -lsE \"^PPid:.($parents)\\$\" /proc/[0-9]*/status); do "
+    "p=${p%/status}; pids=\"$pids ${p#/proc/}\"; next=\"$next|${p#/proc/}\"; done; "
+    "parents=${next#?}; done; ";
 
 static bool explain(const char *problem, const char *printed, GError **error)
 {
@@ -52,12 +59,11 @@ char *perf_sample(const char *shell, long pid, uint64_t duration_ns, double busy
 {
     double hz = WANTED_SAMPLES / (clock_seconds(duration_ns) * busy_cpus);
     uint64_t ms = duration_ns / NS_PER_MS;
-    g_autofree char *script =
-        g_strdup_printf("root=%ld; %s list=$(echo $pids | tr ' ' ,); "
-                        "{ " RECORD "-F %d -p $list -- sleep %" PRIu64 ".%03" PRIu64 " | "
-                        "perf script -i - -F ip,sym --no-inline --max-stack %d; } 2>&1; true",
-                        pid, processes_list_script, (int)fmax(fmin(hz, MAX_HZ), MIN_HZ), ms / 1000,
-                        ms % 1000, MAX_FRAMES);
+    g_autofree char *script = g_strdup_printf(
+        "root=%ld; %s list=$(echo $pids | tr ' ' ,); "
+        "{ " RECORD "-F %d -p $list -- sleep %" PRIu64 ".%03" PRIu64 " | "
+        "perf script -i - -F ip,sym --no-inline --max-stack %d; } 2>&1; true",
+        pid, list_family, (int)fmax(fmin(hz, MAX_HZ), MIN_HZ), ms / 1000, ms % 1000, MAX_FRAMES);
     g_autofree char *text = host_run_sh(shell, script, duration_ns + SYMBOLS_WAIT_NS, error);
     g_autofree char *folded = text ? perf_fold(text) : NULL;
     if (folded && !*folded) {

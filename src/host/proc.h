@@ -1,5 +1,5 @@
-/* Reading a host's /proc: directly on this host, where starting programs would cost more than all
- * the rest of a short run, and with grep on any other. `shell` is as in host.h. */
+/* Reading a host's /proc and /sys: directly on this host, where starting programs would cost more
+ * than all the rest of a short run, and with grep on any other. `shell` is as in host.h. */
 #pragma once
 
 #include "host/host.h"
@@ -15,3 +15,10 @@ typedef struct {
  * file that cannot be read is left out. */
 char *proc_grep(const Proc *proc, const char *start, const char *folders, const char *files,
                 GError **error);
+
+/* The same on this host, for one list of patterns. */
+char *proc_grep_here(const char *start, const char *paths);
+
+/* A line for each file that a process has open, which ends in its name, such as socket:[123]. It is
+ * empty for another user's process. */
+char *proc_open_files(const Proc *proc, const char *pid, GError **error);

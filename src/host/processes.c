@@ -11,17 +11,12 @@
  * threads that are left did at least this share of the work. */
 #define MIN_COVERED_SHARE 0.9
 
-const char processes_list_script[] =
-    "pids=$root; parents=$root; while [ -n \"$parents\" ]; do next=; "
-    "for p in $(grep -lsE \"^PPid:.($parents)\\$\" /proc/[0-9]*/status); do "
-    "p=${p%/status}; pids=\"$pids ${p#/proc/}\"; next=\"$next|${p#/proc/}\"; done; "
-    "parents=${next#?}; done; ";
-
 typedef enum { USER, SYSTEM, FAULTS, MAJOR_FAULTS, READ, DIRTIED, HANDED, REAPED, TOTALS } Total;
 typedef enum { RUN_NS, WAIT_NS, VOLUNTARY, FORCED, THREAD_TOTALS } ThreadTotal;
 
 struct Processes {
     ProcessStat first;
+    long program;
     cpu_set_t cpus; /* that any of the threads may use */
     Neighbours *neighbours;
     guint count;
@@ -40,6 +35,11 @@ void processes_free(Processes *processes)
 long processes_pid(const Processes *processes)
 {
     return processes->first.pid;
+}
+
+long processes_program(const Processes *processes)
+{
+    return processes->program;
 }
 
 /* A parent inherits the totals of each child that it has waited for, which is how PostgreSQL's
@@ -134,29 +134,39 @@ static GArray *list_all(const char *text)
     return all;
 }
 
-/* Their pids, with spaces between them. The first is `root`. */
-static char *list_family(const GArray *all, long root)
+/* Of `all`, that process and those that descend from it, each after its parent. */
+static GPtrArray *list_family(const GArray *all, long root)
 {
-    GString *pids = g_string_new(NULL);
-    g_string_printf(pids, "%ld", root);
-    g_autoptr(GHashTable) family = g_hash_table_new(NULL, NULL);
-    g_hash_table_add(family, GSIZE_TO_POINTER(root));
-    for (size_t length = 0; length < pids->len;) {
-        length = pids->len;
-        FOR_EACH_STRUCT (const ProcessStat, process, all)
-            if (g_hash_table_contains(family, GSIZE_TO_POINTER(process->field[STAT_PARENT])) &&
-                g_hash_table_add(family, GSIZE_TO_POINTER(process->pid)))
-                g_string_append_printf(pids, " %ld", process->pid);
+    GPtrArray *family = g_ptr_array_new();
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    for (guint count = G_MAXUINT; count != family->len;) {
+        count = family->len;
+        FOR_EACH_STRUCT (ProcessStat, process, all)
+            if ((process->pid == root ||
+                 g_hash_table_contains(pids, GSIZE_TO_POINTER(process->field[STAT_PARENT]))) &&
+                g_hash_table_add(pids, GSIZE_TO_POINTER(process->pid)))
+                g_ptr_array_add(family, process);
     }
-    return g_string_free(pids, false);
+    return family;
+}
+
+static long find_program(const GPtrArray *family, const char *names)
+{
+    g_autofree char *pattern = g_strdup_printf("^(%s)$", names);
+    FOR_EACH (const ProcessStat, process, family)
+        if (g_regex_match_simple(pattern, process->name, G_REGEX_RAW, 0))
+            return process->pid;
+    return ((const ProcessStat *)family->pdata[0])->pid;
 }
 
 /* The threads come first, so that the processes' totals hold all that the threads' do. */
-static char *read_family(const Proc *proc, const GArray *all, long root, GError **error)
+static char *read_family(const Proc *proc, const GPtrArray *family, GError **error)
 {
-    g_autofree char *pids = list_family(all, root);
+    g_autoptr(GString) pids = g_string_new(NULL);
+    FOR_EACH (const ProcessStat, process, family)
+        g_string_append_printf(pids, "%s%ld", pids->len ? " " : "", process->pid);
     return proc_grep(proc, "[0-9]|[a-z]*voluntary_ctxt|Cpus_allowed:|read_bytes|write_bytes|wchar",
-                     pids, "task/*/schedstat task/*/status stat io", error);
+                     pids->str, "task/*/schedstat task/*/status stat io", error);
 }
 
 Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t timeout_ns,
@@ -168,17 +178,20 @@ Processes *processes_read(const char *shell, const ProcessQuery *query, uint64_t
     long root;
     if (!all || !listener_find(&proc, query, all, &root, error))
         return NULL;
-    g_autofree char *own = root ? read_family(&proc, all, root, error) : g_strdup("");
+    g_autoptr(GPtrArray) family = list_family(all, root);
+    g_autofree char *own = root ? read_family(&proc, family, error) : g_strdup("");
     g_autofree char *text = own ? g_strconcat(everyones, own, NULL) : NULL;
     Processes *processes = text ? processes_parse(text) : NULL;
-    if (text && !processes)
+    if (processes)
+        processes->program = find_program(family, query->names);
+    else if (text)
         error_failed(error,
                      "its host's /proc shows no single %s that listens on its port or socket",
                      query->names);
     return processes;
 }
 
-bool processes_serve_here(int fd, const char *names)
+bool processes_serve_here(int fd, const char *names, ProcessStat *known)
 {
     struct sockaddr_in6 near = {0}, far = {0}; /* IPv4 has its port in the same place */
     getsockname(fd, (struct sockaddr *)&near, &(socklen_t){sizeof near});
@@ -192,8 +205,10 @@ bool processes_serve_here(int fd, const char *names)
         return !g_file_get_contents(path, &name, NULL, NULL) || !process_is_relay(g_strchomp(name));
     }
     const Proc proc = {NULL, HOST_FACTS_TIMEOUT_NS};
-    ProcessQuery query = {
-        .names = names, .port = ntohs(far.sin6_port), .peer = ntohs(near.sin6_port)};
+    ProcessQuery query = {.names = names,
+                          .port = ntohs(far.sin6_port),
+                          .peer = ntohs(near.sin6_port),
+                          .known = known};
     g_autofree char *text = read_all(&proc, NULL);
     g_autoptr(GArray) all = list_all(text);
     long root;

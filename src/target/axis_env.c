@@ -52,8 +52,13 @@ static bool begin(Change *change, Node *node, GError **error)
  * Returns the first such, or "". A name without a folder is looked for in any. */
 static char *find_missing(Target *target, const char *list, GError **error)
 {
-    g_autoptr(GString) script = g_string_new("mapped=$(sed -n 's|^[^/]*/|/|p' /proc/$root/maps) || "
-                                             "exit; for library in");
+    g_autoptr(Processes) processes = server_process_find(target, error);
+    if (!processes)
+        return NULL;
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_string_printf(script,
+                    "mapped=$(sed -n 's|^[^/]*/|/|p' /proc/%ld/maps) || exit; for library in",
+                    processes_program(processes));
     g_auto(GStrv) libraries = split_libraries(list);
     for (char **library = libraries; *library; library++) {
         g_autofree char *quoted = g_shell_quote(*library);
@@ -63,7 +68,7 @@ static char *find_missing(Target *target, const char *list, GError **error)
                             "*/*) grep -qxF -e \"$library\" -e \"$(readlink -f \"$library\")\";; "
                             "*) grep -qF \"/$library\";; esac || "
                             "{ printf %s \"$library\"; break; }; done");
-    return server_process_ask(target, script->str, error);
+    return host_run_sh(target->shell, script->str, HOST_FACTS_TIMEOUT_NS, error);
 }
 
 static bool check_preloaded(const Change *change, Node *node, const char *value, GError **error)

@@ -1,19 +1,13 @@
 #include "target/server_process.h"
 
+#include "base/text.h"
 #include "settings.h"
 
-/* Prints a line with the allocators that it has loaded, and then FILE:VALUE for each limit, under
- * version 1 of cgroups or 2. Any user may read the second, but not the first. */
-static const char facts_script[] =
-    "if names=$(sed -nE 's,.*/lib((je|tc|mi|sn|rp|tbb)malloc|hoard).*\\.so.*,\\1,p' "
-    "/proc/$root/maps 2>/dev/null); then echo $(echo \"${names:-built in}\" | sort -u); "
-    "else echo; fi; set --; cat /proc/$root/cgroup 2>/dev/null | { while IFS=: read -r _ kinds "
-    "path; do "
-    "folder=/sys/fs/cgroup${kinds:+/$kinds}${path%/}; while [ \"$folder\" != /sys/fs ]; do "
-    "for file in cpu.max cpu.weight cpuset.cpus io.max memory.high memory.max memory.swap.max "
-    "cpu.cfs_quota_us memory.limit_in_bytes; do [ ! -f \"$folder/$file\" ] || "
-    "set -- \"$@\" \"$folder/$file\"; done; folder=${folder%/*}; done; done; "
-    "grep -s . /dev/null \"$@\" | sort -u | sed 's,.*/,,'; }";
+/* Under version 1 of cgroups or 2. */
+#define LIMIT_FILES                                                                                \
+    "cpu.max cpu.weight cpuset.cpus io.max memory.high memory.max memory.swap.max "                \
+    "cpu.cfs_quota_us memory.limit_in_bytes"
+#define CGROUPS "/sys/fs/cgroup"
 
 static const char is_no_limit[] = ":(max|-1$|922337203685477)|^cpu.weight:100$";
 
@@ -44,6 +38,7 @@ Processes *server_process_find(const Target *target, GError **error)
                 : port           ? port
                                  : endpoint->hosts[0].port,
         .socket = endpoint->socket,
+        .known = target->process,
     };
     uint64_t wait_ns = MIN(HOST_FACTS_TIMEOUT_NS, target->hook_timeout_ns);
     Processes *processes = processes_read(target->shell, &query, wait_ns, error);
@@ -55,27 +50,62 @@ Processes *server_process_find(const Target *target, GError **error)
     return processes_read(target->shell, &query, wait_ns, error);
 }
 
-char *server_process_ask(const Target *target, const char *script, GError **error)
+/* The distinct texts that a pattern's first group captures, in order. */
+static GStrv list_captures(const char *pattern, const char *text)
 {
-    g_autoptr(Processes) processes = target->pid ? NULL : server_process_find(target, error);
-    if (!target->pid && !processes)
-        return NULL;
-    /* A script that starts the server without exec stands above it. */
-    g_autofree char *whole = g_strdup_printf(
-        "root=%ld; is_server() { grep -qsE '^(%s)$' /proc/$1/comm; }; is_server $root || { %s "
-        "for p in $pids; do if is_server $p; then root=$p; break; fi; done; }; %s",
-        processes ? processes_pid(processes) : target->pid, target->driver->admin->process_names,
-        processes_list_script, script);
-    return host_run_sh(target->shell, whole, HOST_FACTS_TIMEOUT_NS, error);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GMatchInfo) match = NULL;
+    GPtrArray *all = g_ptr_array_new();
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *capture = g_match_info_fetch(match, 1);
+        if (!g_hash_table_contains(seen, capture)) {
+            g_hash_table_add(seen, capture);
+            g_ptr_array_add(all, g_steal_pointer(&capture));
+        }
+    }
+    g_ptr_array_sort(all, text_compare);
+    g_ptr_array_add(all, NULL);
+    return (GStrv)g_ptr_array_free(all, FALSE);
 }
 
-static json_t *parse_limits(char *const *lines)
+/* NULL if its maps could not be read, which only root and its own user may. */
+static char *name_allocators(const char *text)
 {
+    g_auto(GStrv) names =
+        list_captures("^\\d+/maps:.*/lib((?:je|tc|mi|sn|rp|tbb)malloc|hoard)[^/\n]*\\.so", text);
+    return *names ? g_strjoinv(" ", names) : g_strdup(strstr(text, "/maps:") ? "built in" : NULL);
+}
+
+/* The folders of its cgroups and of all above them, as shell patterns with spaces between them. */
+static char *list_cgroups(const char *text)
+{
+    g_auto(GStrv) cgroups = list_captures("^\\d+/cgroup:\\d+:(.*:/.*)", text);
+    GString *folders = g_string_new(CGROUPS);
+    for (char **cgroup = cgroups; *cgroup; cgroup++) {
+        g_auto(GStrv) parts = g_strsplit(*cgroup, ":", 2);
+        g_autofree char *folder = g_build_filename(CGROUPS, parts[0], parts[1] + 1, NULL);
+        g_strcanon(folder, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-@:,=", '?');
+        for (; strlen(folder) > strlen(CGROUPS); *strrchr(folder, '/') = '\0')
+            g_string_append_printf(folders, " %s", folder);
+    }
+    return g_string_free(folders, FALSE);
+}
+
+static json_t *read_limits(const Proc *proc, const char *text)
+{
+    g_autofree char *folders = list_cgroups(text);
+    g_autofree char *found = proc_grep(proc, ".", folders, LIMIT_FILES, NULL);
+    if (!found)
+        return json_null();
     json_t *limits = json_object();
-    for (; *lines && strchr(*lines, ':'); lines++) {
-        g_auto(GStrv) sides = g_strsplit(*lines, ":", 2);
+    g_auto(GStrv) lines = list_captures("^(.*/[\\w.]+:[^/\n]*)$", found);
+    for (char **line = lines; *line; line++) {
+        const char *limit = strrchr(*line, '/') + 1;
+        g_auto(GStrv) sides = g_strsplit(limit, ":", 2);
         const char *others = json_get_text(limits, sides[0]);
-        if (!g_regex_match_simple(is_no_limit, *lines, 0, 0))
+        if (!g_regex_match_simple(is_no_limit, limit, 0, 0))
             json_object_set_new(limits, sides[0],
                                 others ? json_sprintf("%s; %s", others, sides[1])
                                        : json_text(sides[1]));
@@ -88,12 +118,15 @@ json_t *server_process_facts(const Target *target, Client *client)
     const DriverSettings *driver = target->driver->admin->settings;
     g_autoptr(GPtrArray) settings = driver->allocator ? driver->read(client, NULL) : NULL;
     const Setting *own = settings ? settings_find(settings, driver->allocator) : NULL;
+    const Proc proc = {target->shell, HOST_FACTS_TIMEOUT_NS};
+    g_autoptr(Processes) processes =
+        target_reaches_host(target) ? server_process_find(target, NULL) : NULL;
+    g_autofree char *pid = processes ? g_strdup_printf("%ld", processes_program(processes)) : NULL;
     g_autofree char *text =
-        target_reaches_host(target) ? server_process_ask(target, facts_script, NULL) : NULL;
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-    const char *loaded = *lines && **lines ? *lines : NULL;
+        pid ? proc_grep(&proc, "[^ ]+ r-xp |[0-9]+:", pid, "maps cgroup", NULL) : NULL;
+    g_autofree char *loaded = text ? name_allocators(text) : NULL;
     return json_pack("{so so}", "allocator", json_text(own ? own->value : loaded), "cgroup",
-                     *lines ? parse_limits(lines + 1) : json_null());
+                     text ? read_limits(&proc, text) : json_null());
 }
 
 void server_process_forget_allocator(const Target *target)

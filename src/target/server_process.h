@@ -11,9 +11,6 @@ unsigned server_process_port(const Target *target);
 /* Of a target whose host can be reached. Fails unless there is exactly one such server. */
 Processes *server_process_find(const Target *target, GError **error);
 
-/* Runs a script on its host, with the server's process id in $root. */
-char *server_process_ask(const Target *target, const char *script, GError **error);
-
 /* Members for its run's `server`, each null where it cannot be read. "allocator" is as the server
  * names it, or else by the libraries that it has loaded. "cgroup" is an object from the file of
  * each limit to its values in the server's cgroup and above it. */

@@ -69,6 +69,7 @@ Target *target_new(const char *word, GError **error)
     target->neighbours = g_ptr_array_new();
     target->changes = g_ptr_array_new();
     target->locks = g_ptr_array_new_with_free_func((GDestroyNotify)client_free);
+    target->process = g_new0(ProcessStat, 1);
     target->has_new_pool = true;
     if (url != word)
         target->label = g_strndup(word, (gsize)(url - word - 1));
@@ -91,6 +92,7 @@ void target_free(Target *target)
     g_clear_pointer(&target->run, run_free);
     for (Hook hook = 0; hook < HOOKS; hook++)
         g_free(target->hooks[hook]);
+    g_free(target->process);
     g_free(target->boot);
     g_free(target->boot_flags);
     g_strfreev(target->environment);
@@ -155,8 +157,8 @@ bool target_connect(Target *target, uint64_t wait_ns, GError **error)
     if (!target->client)
         return false;
     if (!target->was_located && !target_reaches_host(target) && target->endpoint->host_count == 1)
-        target->is_here = processes_serve_here(client_link(target->client)->fd,
-                                               target->driver->admin->process_names);
+        target->is_here = processes_serve_here(
+            client_link(target->client)->fd, target->driver->admin->process_names, target->process);
     target->was_located = true;
     return true;
 }

@@ -105,7 +105,8 @@ struct Target {
     Client *client;     /* NULL until connected, and while the server is silent */
 
     bool was_located;
-    bool is_here; /* at its first connection, its server was found on this machine */
+    bool is_here;                /* at its first connection, its server was found on this machine */
+    struct ProcessStat *process; /* its server's, as last found; all zero before that */
 
     char *boot;        /* the id of its host's present boot; NULL where unknown */
     char *boot_flags;  /* that it was given for that boot, or NULL */

@@ -170,3 +170,13 @@ flags\t\t: fpu hypervisor\n\nprocessor\t: 1'
     run -3 loadline run "${plan[@]}" "$REDIS_URL" --server-shell 'env PATH=/usr/bin:/bin sh -c'
     assert_output "--probes needs loadline on the PATH of the server's host"
 }
+
+@test "this host is read without starting a program, and as a shell reads it" {
+    local plan=(get "$REDIS_URL" --prepare --table-size 100 --events 50 --threads 1 --repeat 1)
+    local facts='[.hosts.server, .server.allocator, .server.cgroup]'
+    ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=execve loadline run "${plan[@]}" --format json >direct
+    assert_equal "$(grep -c 'execve(' calls)" 1
+    measure "${plan[@]}" --server-shell 'sh -c'
+    assert_json '.hosts.server.sysctls | length > 100'
+    assert_silent diff <(jq -S "$facts" direct) <(jq -S "$facts" <<<"$output")
+}

@@ -39,11 +39,15 @@ counters='(.cells[0].repeats[0].counters | from_entries)'
         pids+=($!)
         wait_until redis-cli -h $host -p "$port" PING
     done
-    measure get "a=redis://127.0.0.2:$port" "b=redis://127.0.0.3:$port" --prepare "${once[@]}" --events 50
+    measure get "a=redis://127.0.0.2:$port" "b=redis://127.0.0.3:$port" --prepare "${once[@]}" --events 2000
+    # Through a shell, only the port tells the server.
+    measure get "c=redis://127.0.0.3:$port" --server-shell 'sh -c' "${once[@]}" --events 50
     kill "${pids[@]}"
+    assert_json '.hosts.server.kernel != null and any(.notes[]; test("CPU time is unknown"))'
+    # A request costs its server over a microsecond, while the other server is idle.
     for host in a b; do
         run -0 --separate-stderr loadline show $host --format json
-        assert_json '.hosts.server.kernel != null and any(.notes[]; test("CPU time is unknown"))'
+        assert_json "$own_cpu_s * 1e6 > 2000"
     done
 }
 

@@ -119,3 +119,19 @@ SCRIPT
     assert_output 'was killed: setting net.ipv4.tcp_fin_timeout back to 61'
     timeout_is 61
 }
+
+@test "modules and live patches are read on this host as a shell reads them" {
+    mkdir -p module/{xfs,tun,empty}/notes module/built_in kernel/livepatch/{fix,undone}
+    printf '\4\0\0\0\10\0\0\0\3\0\0\0GNU\0\377AAAAAAB' | tee kernel/notes >module/xfs/notes/.note.gnu.build-id
+    seq 200 >module/tun/notes/.note.gnu.build-id
+    touch module/empty/notes/.note.gnu.build-id
+    echo 1 >kernel/livepatch/fix/enabled
+    echo 0 >kernel/livepatch/undone/enabled
+    facts() {
+        unshare --mount sh -c 'mount --bind module /sys/module && mount --bind kernel /sys/kernel && "$@"' \
+            sh loadline host --format json "$@" | jq -S .
+    }
+    run -0 facts
+    assert_json '(.modules | keys) == ["empty", "tun", "xfs"] and (.kernel_build | endswith("build id ff41414141414142, live patches fix"))'
+    assert_equal "$output" "$(facts --server-shell 'sh -c')"
+}
