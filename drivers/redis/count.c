@@ -92,12 +92,8 @@ G_GNUC_NO_INLINE static bool take_cut_line(RedisCount *count, const uint8_t *par
     return is_last ? take_line(count, line, line + count->cut_line->len) : is_type(*line);
 }
 
-RedisCountStatus redis_count_read(RedisCount *count, FrameInput *input)
+G_GNUC_NO_INLINE static RedisCountStatus read_lines(RedisCount *count, FrameInput *input)
 {
-    if (count->elements_left == 0 && count->bytes_left == 0) {
-        memset(count, 0, offsetof(RedisCount, error));
-        count->elements_left = 1;
-    }
     const uint8_t *at = input->next, *end = input->end;
     for (;;) {
         if (count->bytes_left > 0) {
@@ -116,6 +112,36 @@ RedisCountStatus redis_count_read(RedisCount *count, FrameInput *input)
             return REDIS_COUNT_INVALID;
         at = lf ? lf + 1 : end;
     }
+}
+
+/* The usual reply is a short string that has come whole. */
+static inline bool skip_string(FrameInput *input)
+{
+    enum { SHORT_HEAD_BYTES = sizeof "$9999\r\n" - 1 };
+    const uint8_t *digits = input->next + 1, *at = digits;
+    if (*input->next != '$' || input->end - input->next < SHORT_HEAD_BYTES)
+        return false;
+    ptrdiff_t length = 0;
+    for (; at < input->next + SHORT_HEAD_BYTES - CRLF_BYTES && *at - (unsigned)'0' <= 9; at++)
+        length = length * 10 + (*at - '0');
+    length += 2 * (ptrdiff_t)CRLF_BYTES;
+    if (at == digits || memcmp(at, "\r\n", CRLF_BYTES) != 0 || length > input->end - at)
+        return false;
+    input->next = at + length;
+    return true;
+}
+
+RedisCountStatus redis_count_read(RedisCount *count, FrameInput *input)
+{
+    if (count->elements_left == 0 && count->bytes_left == 0) {
+        memset(count, 0, offsetof(RedisCount, error));
+        if (skip_string(input)) {
+            count->rows = 1;
+            return REDIS_COUNT_DONE;
+        }
+        count->elements_left = 1;
+    }
+    return read_lines(count, input);
 }
 
 void redis_count_clear(RedisCount *count)

@@ -7,13 +7,17 @@
 /* Every integer that is sent as text comes through here, and snprintf costs ten times as much. */
 static const char *integer_to_text(int64_t integer, char scratch[VALUE_DIGITS], size_t *length)
 {
+#define TEN(d) #d "0" #d "1" #d "2" #d "3" #d "4" #d "5" #d "6" #d "7" #d "8" #d "9"
+    static const char pairs[] =
+        TEN(0) TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9);
     char *end = &scratch[VALUE_DIGITS - 1];
     char *first = end;
     *end = '\0';
     uint64_t rest = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
     do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
+        first = memcpy(first - 2, &pairs[rest % 100 * 2], 2);
+    while (rest /= 100);
+    first += *first == '0';
     if (integer < 0)
         *--first = '-';
     *length = (size_t)(end - first);

@@ -36,10 +36,31 @@ static void test_literals_never_make_a_comment(void **state)
     assert_string_equal(text->str, "t7 1- -1 2- -2,<ab>,NULL");
 }
 
+static void assert_spelled_as_printf(int64_t integer)
+{
+    char scratch[VALUE_DIGITS];
+    size_t length;
+    g_autofree char *expected = g_strdup_printf("%" G_GINT64_FORMAT, integer);
+    assert_string_equal(value_to_text(&(Value){VALUE_INT, .integer = integer}, scratch, &length),
+                        expected);
+    assert_int_equal(length, strlen(expected));
+}
+
+static void test_integers_of_every_length(void **state)
+{
+    (void)state;
+    for (int64_t integer = -1100; integer <= 1100; integer++)
+        assert_spelled_as_printf(integer);
+    for (int64_t integer = INT64_MAX; integer > 0; integer /= 10)
+        assert_spelled_as_printf(integer);
+    assert_spelled_as_printf(INT64_MIN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_placeholders),
+        cmocka_unit_test(test_integers_of_every_length),
         cmocka_unit_test(test_literals_never_make_a_comment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
