@@ -75,7 +75,7 @@ static double sampled_us(const Repeat *repeat, Part part)
 {
     g_autofree char *prefix = g_strdup_printf("wait.%s.", part_table[part].name);
     double sum = 0 * repeat_counter(repeat, plain_inputs[IN_SERVER].counter);
-    FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
+    FOR_EACH_COUNTER (counter, repeat)
         sum += g_str_has_prefix(counter->name, prefix) ? counter->value : 0;
     return sum;
 }

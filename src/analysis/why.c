@@ -101,7 +101,8 @@ static void collect(GHashTable *table, guint row, guint count, int side, const R
                     const Times *times)
 {
     double transactions = repeat_count(repeat, COUNT_TRANSACTIONS);
-    g_autoptr(GArray) counters = g_array_copy(repeat->counters);
+    g_autoptr(GArray) counters = g_array_new(FALSE, FALSE, sizeof(Counter));
+    g_array_append_vals(counters, repeat->counters, repeat->counter_count);
     Counter cpu = {g_intern_static_string(COUNTER_SERVER_CPU),
                    metric_value(METRIC_CPU, NULL, repeat) * transactions};
     g_array_append_val(counters, cpu);
@@ -427,7 +428,7 @@ static const char *name_wait(GPtrArray *const repeats[SIDES], const Account *acc
     for (guint side = 0; side < SIDES; side++) {
         FOR_EACH (const Repeat, repeat, repeats[side]) {
             double weight = (side == CANDIDATE ? 1 : -1) / account_transactions(repeat);
-            FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
+            FOR_EACH_COUNTER (counter, repeat)
                 if (g_str_has_prefix(counter->name, prefix))
                     json_add_figure(growths, counter->name + strlen(prefix),
                                     weight * counter->value / repeats[side]->len);
@@ -589,7 +590,7 @@ bool why_can_explain(const Row *row)
         const GPtrArray *repeats = row->cells[side]->repeats;
         guint known = 0;
         FOR_EACH (const Repeat, repeat, repeats)
-            known += repeat->counters->len > 0;
+            known += repeat->counter_count > 0;
         if (known < 2 || match_family(row->cells[side]) != FAMILY_DATABASE)
             return false;
     }

@@ -524,7 +524,7 @@ static bool read_figures(const Reader *reader, Repeat *repeat, GError **error)
             return false;
         metrics_set(&metric_table[column - FIRST_METRIC], repeat, number);
     }
-    repeat->boot = g_strdup(field(reader, BOOT));
+    repeat->boot = g_intern_string(field(reader, BOOT));
     repeat->warnings = field(reader, WARNED) ? warnings_parse(field(reader, WARNED)) : 0;
     return read_number(reader, SECONDS, &repeat->seconds, error);
 }

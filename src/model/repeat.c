@@ -155,7 +155,6 @@ Repeat *repeat_new(uint32_t index, double value)
     repeat->index = index;
     repeat->value = value;
     repeat->seconds = NAN;
-    repeat->counters = g_array_new(FALSE, FALSE, sizeof(Counter));
     latency_init(&repeat->latency);
     latency_init(&repeat->service);
     new_detail(repeat);
@@ -170,7 +169,6 @@ Repeat *repeat_new_bare(uint32_t index, double value)
     Repeat *repeat = g_memdup2(blank, sizeof *blank);
     repeat->index = index;
     repeat->value = value;
-    g_array_ref(repeat->counters);
     g_array_ref(repeat->kinds);
     g_array_ref(repeat->statements);
     g_array_ref(repeat->series);
@@ -185,8 +183,7 @@ void repeat_free(Repeat *repeat)
         return;
     latency_clear(&repeat->latency);
     latency_clear(&repeat->service);
-    g_free(repeat->boot);
-    g_array_unref(repeat->counters);
+    g_free(repeat->counters);
     free_detail(repeat);
     g_free(repeat->busy_with);
     g_free(repeat->profile);
@@ -194,21 +191,15 @@ void repeat_free(Repeat *repeat)
     g_free(repeat);
 }
 
+G_STATIC_ASSERT(COUNTS <= 16); /* the bits of unknown_counts */
+
 void repeat_tell(Repeat *repeat, Count count, uint64_t number)
 {
     if (!repeat->has_counts)
         repeat->unknown_counts = (1U << COUNTS) - 1;
     repeat->has_counts = true;
-    repeat->unknown_counts &= ~(1U << count);
+    repeat->unknown_counts &= (uint16_t) ~(1U << count);
     repeat->counts[count] = number;
-}
-
-static Counter *find_counter(const Repeat *repeat, const char *name)
-{
-    for (guint i = 0; i < repeat->counters->len; i++)
-        if (g_str_equal(g_array_index(repeat->counters, Counter, i).name, name))
-            return &g_array_index(repeat->counters, Counter, i);
-    return NULL;
 }
 
 const KindResult *repeat_add_kind(Repeat *repeat, const char *name, uint64_t transactions,
@@ -226,32 +217,35 @@ const KindResult *repeat_add_kind(Repeat *repeat, const char *name, uint64_t tra
 
 double repeat_counter(const Repeat *repeat, const char *name)
 {
-    const Counter *counter = find_counter(repeat, name);
-    return counter ? counter->value : (double)NAN;
+    FOR_EACH_COUNTER (counter, repeat)
+        if (g_str_equal(counter->name, name))
+            return counter->value;
+    return NAN;
 }
 
 void repeat_add_counters(Repeat *repeat, const Counter *counters, guint count)
 {
-    if (count > 0 && repeat->counters->len == 0) { /* it may be the one that bare repeats share */
-        g_array_unref(repeat->counters);
-        repeat->counters = g_array_new(FALSE, FALSE, sizeof(Counter));
-    }
-    g_array_append_vals(repeat->counters, counters, count);
+    repeat->counters = g_renew(Counter, repeat->counters, repeat->counter_count + count);
+    for (guint i = 0; i < count; i++)
+        repeat->counters[repeat->counter_count++] = counters[i];
 }
 
 void repeat_set_counter(Repeat *repeat, const char *name, double value)
 {
-    Counter *counter = find_counter(repeat, name);
-    if (counter)
-        counter->value = value;
-    else
-        repeat_add_counters(repeat, &(Counter){g_intern_string(name), value}, 1);
+    Counter counter = {g_intern_string(name), value};
+    for (guint i = 0; i < repeat->counter_count; i++) {
+        if (repeat->counters[i].name == counter.name) {
+            repeat->counters[i] = counter;
+            return;
+        }
+    }
+    repeat_add_counters(repeat, &counter, 1);
 }
 
 static json_t *counters_json(const Repeat *repeat)
 {
     json_t *json = json_object();
-    FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
+    FOR_EACH_COUNTER (counter, repeat)
         if (isfinite(counter->value))
             json_object_set_new(json, counter->name, json_real(counter->value));
     return json;
@@ -361,7 +355,7 @@ Repeat *repeat_unpack(GBytes *packed, GError **error)
     Repeat *repeat =
         repeat_new((uint32_t)json_get_integer(json, "index"), json_get_figure(json, "value"));
     repeat->seconds = json_get_figure(json, "seconds");
-    repeat->boot = g_strdup(json_get_text(json, "boot"));
+    repeat->boot = g_intern_string(json_get_text(json, "boot"));
     repeat->warnings = (unsigned)json_get_integer(json, "warnings");
     size_t count;
     const char *name;

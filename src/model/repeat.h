@@ -126,15 +126,16 @@ typedef struct {
 } Counter;
 
 typedef struct {
-    uint32_t index; /* from 0 */
-    double value;   /* in the cell's unit */
+    uint32_t index;    /* from 0 */
+    unsigned warnings; /* a bit for each Warning */
+    double value;      /* in the cell's unit */
     double seconds;
-    char *boot;      /* the id of the boot of the server's kernel; NULL where unknown */
-    bool has_counts; /* false for a figure that came without any */
+    const char *boot; /* interned: the id of the boot of the server's kernel, or NULL */
     uint64_t counts[COUNTS];
-    unsigned unknown_counts; /* a bit for each Count that a source with counts did not tell */
-    unsigned warnings;       /* a bit for each Warning */
-    GArray *counters;        /* of Counter, each name once */
+    bool has_counts;         /* false for a figure that came without any */
+    uint16_t unknown_counts; /* a bit for each Count that a source with counts did not tell */
+    guint counter_count;
+    Counter *counters; /* each name once; a GArray would take up to twice the memory */
     Latency latency;
 
     /* Detail, which a store loads only when asked. */
@@ -152,11 +153,17 @@ typedef struct {
     json_t *steps; /* of a search for a rate, an object each as in loadline(1); else NULL */
 } Repeat;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that it declares. */
+#define FOR_EACH_COUNTER(counter, repeat)                                                          \
+    for (const Counter *counter = (repeat)->counters;                                              \
+         counter != NULL && counter < (repeat)->counters + (repeat)->counter_count; counter++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* With everything unknown or empty. */
 Repeat *repeat_new(uint32_t index, double value);
 
 /* The same in half the memory, as such repeats share their empty arrays. So only the functions
- * below may give it counters or detail. For the main thread only. */
+ * below may give it detail. For the main thread only. */
 Repeat *repeat_new_bare(uint32_t index, double value);
 void repeat_free(Repeat *repeat);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repeat, repeat_free)

@@ -28,7 +28,7 @@ json_t *run_json_head(const Run *run)
 static json_t *other_counters_json(const Repeat *repeat, const json_t *usage)
 {
     json_t *list = json_array();
-    FOR_EACH_STRUCT (const Counter, counter, repeat->counters)
+    FOR_EACH_COUNTER (counter, repeat)
         if (counter->value != 0 && !json_object_get(usage, counter->name))
             json_array_append_new(list, json_pack("{so so}", "name", json_text(counter->name),
                                                   "value", json_figure(counter->value)));

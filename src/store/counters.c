@@ -55,6 +55,8 @@ static GByteArray *pack(const Entry *entries, guint count)
 /* `names` has the name of id 1 first. */
 static bool unpack(VarintReader reader, const GPtrArray *names, Repeat *repeat)
 {
+    g_autofree Counter *counters = g_new(Counter, names->len);
+    guint count = 0;
     uint64_t done = 0, word, bits;
     while (reader.next < reader.end) {
         if (!varint_get(&reader, &word))
@@ -68,9 +70,10 @@ static bool unpack(VarintReader reader, const GPtrArray *names, Repeat *repeat)
         if (token == TOKEN_REAL)
             memcpy(&value, &bits, sizeof value);
         for (uint64_t i = 0; i < ids && token != TOKEN_UNKNOWN; i++)
-            repeat_add_counters(repeat, &(Counter){names->pdata[done + i], value}, 1);
+            counters[count++] = (Counter){names->pdata[done + i], value};
         done += ids;
     }
+    repeat_add_counters(repeat, counters, count);
     return true;
 }
 
@@ -116,8 +119,8 @@ bool store_write_counters(Store *store, int64_t cell_id, const Repeat *repeat, G
     g_assert(store->depth > 0);
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     bool ok = true;
-    for (guint i = 0; i < repeat->counters->len && ok; i++) {
-        const Counter *counter = &g_array_index(repeat->counters, Counter, i);
+    for (guint i = 0; i < repeat->counter_count && ok; i++) {
+        const Counter *counter = &repeat->counters[i];
         Entry entry = {id_of(store, counter->name, &ok, error), counter->value};
         if (entry.id && isfinite(entry.value))
             g_array_append_val(entries, entry);

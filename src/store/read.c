@@ -72,7 +72,7 @@ static void read_figures(Loader *loader, sqlite3_stmt *row, Repeat *repeat)
 {
     repeat->seconds = column_figure(row, 2);
     repeat->warnings = warnings_parse(column_text(row, 3));
-    repeat->boot = g_strdup(column_text(row, 4));
+    repeat->boot = g_intern_string(column_text(row, 4));
     if (!loader->columns)
         loader->columns = find_columns(row);
     Counter counters[MAX_METRICS];

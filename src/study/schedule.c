@@ -181,8 +181,7 @@ static void stamp(const Entry *entry)
     const Run *run = entry->work->run;
     entry->repeat->index = entry->task.round;
     if (run && !entry->repeat->boot)
-        entry->repeat->boot =
-            g_strdup(json_get_text(json_object_get(run->hosts, "server"), "boot_id"));
+        entry->repeat->boot = g_intern_string(json_get_text(run_host_facts(run), "boot_id"));
 }
 
 static bool store_entry(Store *store, const Entry *entry, GError **error)

@@ -252,7 +252,7 @@ static Repeat *measure_window(Load *load, EngineFairness *fairness, GError **err
     /* A guest's idle time would hold the other side's turns. */
     if (load->turns && target->ops->has_own_host)
         repeat_set_counter(repeat, "cpu_idle_s", NAN);
-    repeat->boot = g_strdup(target->boot);
+    repeat->boot = g_intern_string(target->boot);
     repeat_set_counter(repeat, METRIC_UNBROKEN, load->warmup.tps);
     repeat_set_counter(repeat, "warmup_s", clock_seconds(load->warmup.elapsed_ns));
     /* A server that has restarted is cold. */

@@ -52,13 +52,13 @@ static void add_counters(Repeat *repeat, const Repeat *measured, Random *random)
     repeat_tell(repeat, COUNT_TRANSACTIONS, (uint64_t)(repeat->value * repeat->seconds));
     double scale =
         repeat_count(repeat, COUNT_TRANSACTIONS) / repeat_count(measured, COUNT_TRANSACTIONS);
-    for (guint i = 0; i < measured->counters->len; i++) {
-        Counter counter = g_array_index(measured->counters, Counter, i);
+    for (guint i = 0; i < measured->counter_count; i++) {
+        Counter counter = measured->counters[i];
         bool is_whole = counter.value == floor(counter.value);
         if (counter.value > 0)
             counter.value *= scale * (1 + 0.02 * simulation_normal(random));
         counter.value = is_whole ? ceil(counter.value) : counter.value;
-        g_array_append_val(repeat->counters, counter);
+        repeat_add_counters(repeat, &counter, 1);
     }
 }
 
@@ -102,7 +102,8 @@ static Run *make_run(Night night, int day, Random *random)
             Repeat *repeat = import_repeat(run, cell, tps * exp(noise));
             repeat->seconds = SECONDS;
             if (night.measured) {
-                repeat->boot = g_strdup_printf("%036d", day);
+                g_autofree char *id = g_strdup_printf("%036d", day);
+                repeat->boot = g_intern_string(id);
                 add_counters(repeat, night.measured, random);
             }
             if (night.detailed)

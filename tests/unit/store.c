@@ -83,7 +83,7 @@ static void any_counter_comes_back_exactly(void **path)
         repeat_set_counter(repeat_at(run, 1), name, i % 3 == 1 ? (double)NAN : 0);
     }
     repeat_set_counter(repeat_at(run, 1), "reads", 5); /* which is not the client's count */
-    repeat_at(run, 1)->boot = g_strdup("b1");
+    repeat_at(run, 1)->boot = g_intern_string("b1");
     g_autoptr(Store) store = store_open(*path, STORE_WRITE, NULL);
 
     /* Names that were rolled back must not be taken for stored. */
@@ -149,7 +149,7 @@ static void a_caller_gets_what_it_needs(void **path)
         assert_true(store_add_run(store, run, NULL));
     }
     g_autoptr(GPtrArray) values = store_select(store, "a", false, STORE_VALUES, NULL);
-    assert_int_equal(first_repeat(values, 0)->counters->len + first_repeat(values, 0)->outages->len,
+    assert_int_equal(first_repeat(values, 0)->counter_count + first_repeat(values, 0)->outages->len,
                      0);
 
     g_autoptr(GPtrArray) runs = store_select(store, "a", false, STORE_FIGURES | STORE_NEWEST, NULL);
@@ -159,7 +159,7 @@ static void a_caller_gets_what_it_needs(void **path)
     assert_true(repeat_counter(new, "status.x") == 7 && new->latency.histogram);
 
     /* Those of one night must not have gone into the arrays that the others share. */
-    assert_int_equal(first_repeat(values, 1)->counters->len + first_repeat(values, 1)->outages->len,
+    assert_int_equal(first_repeat(values, 1)->counter_count + first_repeat(values, 1)->outages->len,
                      0);
 }
 
@@ -192,7 +192,7 @@ static void a_store_of_version_1_opens(void **path)
         /* The counts after COUNT_MISSED are newer than this store, so they read as unknown. */
         const GPtrArray *repeats = ((Cell *)expected->cells->pdata[i])->repeats;
         for (guint j = 0; j < repeats->len; j++)
-            ((Repeat *)repeats->pdata[j])->unknown_counts = ~0U << (COUNT_MISSED + 1);
+            ((Repeat *)repeats->pdata[j])->unknown_counts = (uint16_t)(~0U << (COUNT_MISSED + 1));
     }
     for (StoreAccess access = STORE_READ; access <= STORE_WRITE; access++) {
         g_autoptr(Store) store = store_open(*path, access, NULL);

@@ -481,7 +481,7 @@ static void boots_count_on_both_sides(void **state)
 static void give_boots(const Side *side, const char *const boots[3])
 {
     for (guint i = 0; i < 6; i++)
-        repeat_at(side, 0, i)->boot = g_strdup(boots[i / 2]);
+        repeat_at(side, 0, i)->boot = g_intern_string(boots[i / 2]);
 }
 
 static void sides_that_alternate_boots_have_not_taken_turns(void **state)
@@ -529,7 +529,7 @@ static void guests_are_paired_and_their_boots_still_count(void **state)
             for (guint r = 0; r < recipe.repeats; r++) {
                 Repeat *repeat = repeat_at(sides[side], 0, r);
                 guint boot = r / (recipe.repeats / 3);
-                repeat->boot = g_strdup(boots[side][boot]);
+                repeat->boot = g_intern_string(boots[side][boot]);
                 repeat->value *= machine[boot] * (side == CANDIDATE ? cases[i].ratios[boot] : 1);
             }
         }

@@ -41,7 +41,7 @@ static Side side_of(Server server, Random *random)
                 g_autofree char *name = g_strdup_printf("status.%d", i);
                 Counter counter = {g_intern_string(name),
                                    round(tps * exp(server.noise * simulation_normal(random)))};
-                g_array_append_val(repeat->counters, counter);
+                repeat_add_counters(repeat, &counter, 1);
             }
         }
     }
