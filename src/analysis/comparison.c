@@ -290,7 +290,8 @@ static Rule rule_of(const Comparison *comparison)
                   criteria->boot_noise_given,
                   criteria->boot_noise,
                   (guint)CLAMP(json_get_integer(budget, "looks"), 0, G_MAXUINT8),
-                  budget && !json_equal(budget, budget_of(comparison->sets[REFERENCE]))};
+                  budget && !json_equal(budget, budget_of(comparison->sets[REFERENCE])),
+                  criteria->siblings};
 }
 
 static Verdict judge_rows(Comparison *comparison)

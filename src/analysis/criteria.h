@@ -16,6 +16,7 @@ typedef struct {
     double boot_noise; /* a share */
     Bounds bounds;
     const json_t *ignore; /* an array of texts such as "workload=insert,threads=64", borrowed */
+    guint siblings;       /* the other comparisons of one --across, which share its false alarms */
 } Criteria;
 
 /* What `asked` comes to for a cell. By default a cell with a rate, whose tps is fixed, is judged on

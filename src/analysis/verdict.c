@@ -201,9 +201,10 @@ Verdict verdict_judge(Judgement *metrics, size_t count, const Rule *rule)
         cells += (double)metrics[m].count;
         rows += (double)metrics[m].count + (metrics[m].count > 1);
     }
-    double cell_tail = SLOWER_TAIL / cells, all_tail = SLOWER_TAIL / (double)count;
-    if (rule->looks)
-        cell_tail = all_tail = BUDGET_SLOWER_TAIL / rows / rule->looks;
+    double tail =
+        (rule->looks ? BUDGET_SLOWER_TAIL / rule->looks : SLOWER_TAIL) / (rule->siblings + 1);
+    double cell_tail = tail / (rule->looks ? rows : cells);
+    double all_tail = tail / (rule->looks ? rows : (double)count);
 
     bool failed = false, passed = true;
     for (Judgement *metric = metrics; metric < metrics + count; metric++) {

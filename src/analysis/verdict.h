@@ -29,6 +29,7 @@ typedef struct {
 
     guint looks; /* how often a budget allowed these runs to be judged as they grew; 0 for none */
     bool fixed_reference; /* more repeats would go to the candidate alone */
+    guint siblings;       /* as in Criteria */
 } Rule;
 
 /* What the rule says of one row. The figures are changes of level, and NAN where unknown. */

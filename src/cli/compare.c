@@ -178,6 +178,7 @@ GPtrArray *compare_sides(GArray *all, Criteria criteria, GError **error)
         drop_runs(&sides[i], &sides[0]);
     }
     tell_apart(sides, count);
+    criteria.siblings = across_is_part(&sides[0]) ? all->len - SIDES : 0;
     g_autoptr(GPtrArray) comparisons =
         g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
     for (size_t i = 1; i < count; i++) {

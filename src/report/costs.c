@@ -101,6 +101,7 @@ void costs_add_within(GPtrArray *all, const GPtrArray *runs, Criteria criteria)
     g_autoptr(GPtrArray) splits = across_split_server(runs);
     FOR_EACH (const GArray, sides, splits) {
         const Side *first = &g_array_index(sides, Side, 0);
+        criteria.siblings = sides->len - SIDES;
         g_autoptr(GPtrArray) comparisons =
             g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
         /* A run that was cut short may have values that share no cell with the first. */

@@ -145,3 +145,19 @@ as_measured() { edit_runs "origin = 'run'"; }
     run -0 loadline check reference nightly --tolerance 50%
     assert_output 'and 0.0.9. A faster client'
 }
+
+@test "the values of --across share one chance of a false alarm" {
+    # Value 2 is 8% slower, which is just beyond chance if it is the only one that was tried.
+    for last in 2 20; do
+        {
+            echo workload,threads,scenario_digest,settings,tps
+            awk -v last=$last 'BEGIN { split("0.88 0.905 0.92 0.935 0.96", speed)
+                for (r = 1; r <= 5; r++) for (v = 1; v <= last; v++)
+                    printf "w,1,d,\"{\"\"hz\"\":\"\"%d\"\"}\",%f\n", v, 1000 * r * (v == 2 ? speed[r] : 1) }'
+        } >values.csv
+        loadline import values.csv --label "to$last" >/dev/null
+    done
+    as_measured
+    run -1 loadline check to2 --across hz
+    run -4 loadline check to20 --across hz
+}
