@@ -89,7 +89,7 @@ cpu_floor() {
     us_per "$(floor_figure '$1')"
 }
 
-# The loops' own CPU inside the window, as opening thousands of connections would swamp a round.
+# The loops' own CPU inside the window, without starting and ending the run.
 cpu_in_window() {
     loadline_client "$1" point_select "$2" --warmup 1
     timed "${client[@]}"

@@ -2,7 +2,7 @@
 # The rows of the table, in groups that each start the servers that they need.
 
 # shellcheck disable=SC2034 # for bench/run
-groups=(headline floor startup instructions counts peers latency connections engine prepare orders growth tax)
+groups=(headline floor window startup instructions counts peers latency connections engine prepare orders growth tax)
 
 declare -A titles=([mysql]=MariaDB [pgsql]=PostgreSQL [redis]=Redis)
 settings=()
@@ -52,6 +52,15 @@ measure_floor() {
     for name in mysql pgsql redis; do
         serve $name
         versus "CPU per point lookup, ${titles[$name]} : the floor" µs "cpu_loadline $name point_select" "cpu_floor $name" '≤ 1.10'
+        stop_servers
+    done
+}
+
+measure_window() {
+    local name
+    for name in mysql pgsql redis; do
+        serve $name
+        versus "CPU per point lookup inside the window, ${titles[$name]} : the floor" µs "cpu_in_window $name 64" "cpu_floor_in_window $name 64" ''
         stop_servers
     done
 }
