@@ -26,16 +26,23 @@ static const char facts_script[] =
     "sh -c 'grep -s . " FILES "'; echo notes: $(od -An -v -tx1 " NOTES " 2>/dev/null); "
     "(cd " MODULES " && cksum *" MODULE_ID ") 2>/dev/null; true";
 
-/* As cksum prints it: the CRC of the bytes and then of their number. */
+static uint32_t add_to_crc(uint32_t crc, uint8_t byte)
+{
+    crc ^= (uint32_t)byte << 24;
+    for (int bit = 0; bit < 8; bit++)
+        crc = crc << 1 ^ (crc >> 31 ? 0x04c11db7 : 0);
+    return crc;
+}
+
+/* As cksum prints it, which GLib cannot: the CRC of the bytes and then of their number. */
 static uint32_t posix_checksum(const char *bytes, size_t length)
 {
-    uint32_t sum = 0;
-    for (size_t i = 0, rest = length; rest > 0; rest >>= i++ < length ? 0 : 8) {
-        sum ^= (uint32_t)(i < length ? (uint8_t)bytes[i] : (uint8_t)rest) << 24;
-        for (int bit = 0; bit < 8; bit++)
-            sum = sum << 1 ^ (sum >> 31 ? 0x04c11db7 : 0);
-    }
-    return ~sum;
+    uint32_t crc = 0;
+    for (size_t i = 0; i < length; i++)
+        crc = add_to_crc(crc, (uint8_t)bytes[i]);
+    for (; length > 0; length >>= 8)
+        crc = add_to_crc(crc, (uint8_t)length);
+    return ~crc;
 }
 
 /* What that script would print on this host. */
